@@ -1,0 +1,1 @@
+//! Settings, and the files and flags that set them.

@@ -1,0 +1,1 @@
+//! Fields with values and optional deadlines.

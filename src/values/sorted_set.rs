@@ -1,0 +1,1 @@
+//! Distinct members ordered by score.
