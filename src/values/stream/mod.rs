@@ -1,1 +1,115 @@
 //! An append-only log with consumer groups.
+//!
+//! To rebuild a stream, append its entries in order and then set the log's `history`. Build each
+//! group with `add_consumer` and `assign`, and hand it to `add_group`.
+
+mod block;
+mod group;
+mod id;
+mod log;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+pub use block::{BLOCK_ENTRIES, Entry};
+pub use group::{Consumer, Group, Pending};
+pub use id::StreamId;
+pub use log::{History, Keep, Log};
+
+use crate::heap::block_size;
+
+#[derive(Clone, Default)]
+pub struct Stream(Box<Inner>);
+
+#[derive(Clone, Default)]
+struct Inner {
+    log: Log,
+    groups: BTreeMap<Box<[u8]>, Group>,
+    /// The sum of the heap sizes of the groups and their names.
+    group_bytes: usize,
+}
+
+impl Stream {
+    pub fn len(&self) -> usize {
+        self.0.log.len()
+    }
+
+    pub fn encoding(&self) -> &'static str {
+        "stream"
+    }
+
+    pub fn heap_size(&self) -> usize {
+        block_size(size_of::<Inner>())
+            + self.0.log.heap_size()
+            + tree_size::<(Box<[u8]>, Group)>(self.0.groups.len())
+            + self.0.group_bytes
+    }
+
+    pub fn log(&self) -> &Log {
+        &self.0.log
+    }
+
+    pub fn log_mut(&mut self) -> &mut Log {
+        &mut self.0.log
+    }
+
+    /// In order of name.
+    pub fn groups(&self) -> impl ExactSizeIterator<Item = (&[u8], &Group)> {
+        self.0.groups.iter().map(|(name, group)| (&**name, group))
+    }
+
+    pub fn group(&self, name: &[u8]) -> Option<&Group> {
+        self.0.groups.get(name)
+    }
+
+    /// Returns false, and changes nothing, if the name is taken.
+    pub fn add_group(&mut self, name: &[u8], group: Group) -> bool {
+        if self.0.groups.contains_key(name) {
+            return false;
+        }
+        self.0.group_bytes += block_size(name.len()) + group.heap_size();
+        self.0.groups.insert(name.into(), group);
+        true
+    }
+
+    pub fn remove_group(&mut self, name: &[u8]) -> bool {
+        let Some(group) = self.0.groups.remove(name) else {
+            return false;
+        };
+        self.0.group_bytes -= block_size(name.len()) + group.heap_size();
+        true
+    }
+
+    /// Changes a group, if there is one of that name, with the entries at hand.
+    pub fn edit_group<T>(
+        &mut self,
+        name: &[u8],
+        edit: impl FnOnce(&mut Group, &Log) -> T,
+    ) -> Option<T> {
+        let Inner {
+            log,
+            groups,
+            group_bytes,
+        } = &mut *self.0;
+        let group = groups.get_mut(name)?;
+        *group_bytes -= group.heap_size();
+        let result = edit(group, log);
+        *group_bytes += group.heap_size();
+        Some(result)
+    }
+}
+
+/// The heap size of a standard B-tree of `len` items, which doesn't tell its own.
+///
+/// This is the shape that it takes when keys arrive in order, as IDs do: a node has room for
+/// eleven items, and is left with six when it splits and passes one up.
+fn tree_size<Item>(len: usize) -> usize {
+    const CAPACITY: usize = 11;
+    const FAN_OUT: usize = 7;
+    let leaf = 2 * size_of::<usize>() + CAPACITY * size_of::<Item>();
+    let branch = leaf + (CAPACITY + 1) * size_of::<usize>();
+    let leaves = usize::from(len > 0) + len.saturating_sub(CAPACITY).div_ceil(FAN_OUT);
+    let branches = leaves.saturating_sub(1).div_ceil(FAN_OUT - 1);
+    leaves * block_size(leaf) + branches * block_size(branch)
+}
