@@ -4,3 +4,4 @@ mod config;
 mod heap;
 mod number;
 mod values;
+mod words;

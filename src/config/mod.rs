@@ -1,1 +1,147 @@
 //! Settings, and the files and flags that set them.
+//!
+//! To add a setting, give [`Config`] a field and a default, and write one row in
+//! `rows/implemented.rs`. Files, flags, `--help`, CONFIG and the docs all follow from the row.
+
+mod bind;
+mod events;
+mod formats;
+mod limits;
+mod policy;
+mod rows;
+mod save;
+mod setting;
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+pub use bind::BindAddress;
+pub use events::EventClasses;
+pub use limits::{ClientMemory, OutputLimit, OutputLimits};
+pub use policy::{Policy, Ranking};
+pub use save::SavePoint;
+pub use setting::Setting;
+
+const MB: usize = 1 << 20;
+
+/// The value of every setting. It has no `Debug`, so that a password cannot slip into a log.
+#[derive(Clone)]
+pub struct Config {
+    /// The file that the settings were loaded from.
+    pub file: Option<PathBuf>,
+
+    /// 0 picks a free port, or with `unixsocket` turns TCP off.
+    pub port: u16,
+    pub bind: Vec<BindAddress>,
+    pub unixsocket: Option<PathBuf>,
+    /// 0 leaves the mode to the umask.
+    pub unixsocketperm: u32,
+    pub tcp_backlog: u32,
+    /// In seconds; 0 is off.
+    pub tcp_keepalive: u32,
+    pub protected_mode: bool,
+    pub requirepass: Option<Vec<u8>>,
+
+    /// 0 is one per core.
+    pub threads: usize,
+    pub databases: usize,
+    pub dir: PathBuf,
+    pub logfile: Option<PathBuf>,
+    pub loglevel: LogLevel,
+    pub pidfile: Option<PathBuf>,
+
+    /// 0 is no limit.
+    pub maxmemory: usize,
+    pub maxmemory_policy: Policy,
+    pub lfu_log_factor: u32,
+    /// In minutes; 0 is never.
+    pub lfu_decay_time: u32,
+
+    pub maxclients: usize,
+    /// In seconds; 0 is never.
+    pub timeout: u32,
+    pub proto_max_bulk_len: usize,
+    pub client_query_buffer_limit: usize,
+    pub client_output_buffer_limit: OutputLimits,
+    pub maxmemory_clients: ClientMemory,
+
+    pub save: Vec<SavePoint>,
+    pub dbfilename: PathBuf,
+    pub stop_writes_on_bgsave_error: bool,
+    pub rdbcompression: bool,
+    pub rdbchecksum: bool,
+
+    pub notify_keyspace_events: EventClasses,
+    /// 0 is no limit.
+    pub tracking_table_max_keys: usize,
+    /// In microseconds; -1 is off.
+    pub slowlog_log_slower_than: i64,
+    pub slowlog_max_len: usize,
+    /// In milliseconds; 0 is never.
+    pub busy_reply_threshold: u64,
+    pub test_clock: bool,
+
+    /// What settings without effect were set to, kept only for CONFIG GET.
+    pub(crate) inert: BTreeMap<&'static str, Vec<u8>>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            file: None,
+
+            port: 6379,
+            bind: BindAddress::LOOPBACK.into(),
+            unixsocket: None,
+            unixsocketperm: 0,
+            tcp_backlog: 511,
+            tcp_keepalive: 300,
+            protected_mode: true,
+            requirepass: None,
+
+            threads: 0,
+            databases: 16,
+            dir: ".".into(),
+            logfile: None,
+            loglevel: LogLevel::Notice,
+            pidfile: None,
+
+            maxmemory: 0,
+            maxmemory_policy: Policy::NoEviction,
+            lfu_log_factor: 10,
+            lfu_decay_time: 1,
+
+            maxclients: 10_000,
+            timeout: 0,
+            proto_max_bulk_len: 512 * MB,
+            client_query_buffer_limit: 1024 * MB,
+            client_output_buffer_limit: OutputLimits::default(),
+            maxmemory_clients: ClientMemory::default(),
+
+            save: SavePoint::DEFAULT_SCHEDULE.into(),
+            dbfilename: "dump.rdb".into(),
+            stop_writes_on_bgsave_error: true,
+            rdbcompression: true,
+            rdbchecksum: true,
+
+            notify_keyspace_events: EventClasses::empty(),
+            tracking_table_max_keys: 1_000_000,
+            slowlog_log_slower_than: 10_000,
+            slowlog_max_len: 128,
+            busy_reply_threshold: 5000,
+            test_clock: false,
+
+            inert: BTreeMap::new(),
+        }
+    }
+}
+
+/// How much is logged, from most to least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LogLevel {
+    Debug,
+    Verbose,
+    #[default]
+    Notice,
+    Warning,
+    Nothing,
+}

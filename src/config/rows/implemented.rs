@@ -1,0 +1,119 @@
+//! The settings that take effect.
+
+use crate::config::{
+    LogLevel, MB,
+    bind::Addresses,
+    events::EventLetters,
+    formats::*,
+    limits::{ClassLimits, SizeOrPercent},
+    policy::POLICIES,
+    save::Schedule,
+    setting::{Kind, Setting},
+};
+
+/// A row: the name, the field of `Config` that holds the value, its [`Format`], and the help.
+macro_rules! setting {
+    ($name:literal, $field:ident, $format:expr, $help:literal) => {{
+        let kind = Kind::Implemented {
+            set: |config, text| $format.set(&mut config.$field, text),
+            add: |config, text| $format.add(&mut config.$field, text),
+            print: |config| $format.print(&config.$field),
+        };
+        Setting::new($name, &$format, kind, $help)
+    }};
+}
+
+const NATURAL: Count<u32> = Count(0, INT_MAX as u32);
+
+const LOG_LEVELS: Named<LogLevel> = Named(&[
+    ("debug", LogLevel::Debug),
+    ("verbose", LogLevel::Verbose),
+    ("notice", LogLevel::Notice),
+    ("warning", LogLevel::Warning),
+    ("nothing", LogLevel::Nothing),
+]);
+
+#[rustfmt::skip]
+pub const ROWS: &[Setting] = &[
+    // Network and access
+    setting!("port", port, Count(0, u16::MAX),
+        "The TCP port. 0 picks a free one or, with `unixsocket`, turns TCP off.").start_only(),
+    setting!("bind", bind, Addresses,
+        "Where to listen. `*` is all of IPv4, `::*` all of IPv6; a leading `-` makes one optional.").start_only(),
+    setting!("unixsocket", unixsocket, Optional(AnyPath),
+        "A Unix socket to listen on.").start_only(),
+    setting!("unixsocketperm", unixsocketperm, Mode,
+        "The Unix socket's permissions, in octal. 0 leaves them to the umask.").start_only(),
+    setting!("tcp-backlog", tcp_backlog, NATURAL,
+        "How many connections may wait to be accepted.").start_only(),
+    setting!("tcp-keepalive", tcp_keepalive, NATURAL,
+        "Seconds of silence before TCP probes a client. 0 is off."),
+    setting!("protected-mode", protected_mode, YesNo,
+        "Refuse clients on other machines while there is no password."),
+    setting!("requirepass", requirepass, Optional(Text),
+        "The password that clients must give."),
+
+    // The process
+    setting!("threads", threads, Count(0usize, 1024),
+        "Worker threads. 0 is one per core.").start_only(),
+    setting!("databases", databases, Count(1usize, 1024),
+        "How many databases SELECT can choose from.").start_only(),
+    setting!("dir", dir, AnyPath,
+        "The working folder, which holds snapshots and where relative paths start.").protected(),
+    setting!("logfile", logfile, Optional(AnyPath),
+        "A file to append the log to, in place of standard output.").start_only(),
+    setting!("loglevel", loglevel, LOG_LEVELS,
+        "How much to log."),
+    setting!("pidfile", pidfile, Optional(AnyPath),
+        "A file that holds the process id while the server runs.").start_only(),
+
+    // Memory
+    setting!("maxmemory", maxmemory, SizeFrom(0),
+        "The memory that keys and values may take. 0 is no limit."),
+    setting!("maxmemory-policy", maxmemory_policy, POLICIES,
+        "What to evict at the limit."),
+    setting!("lfu-log-factor", lfu_log_factor, NATURAL,
+        "How slowly a key's LFU counter grows with hits."),
+    setting!("lfu-decay-time", lfu_decay_time, NATURAL,
+        "Idle minutes that take one off a key's LFU counter. 0 is never."),
+
+    // Limits on clients
+    setting!("maxclients", maxclients, Count(1, u32::MAX as usize),
+        "How many clients may be connected at once."),
+    setting!("timeout", timeout, NATURAL,
+        "Seconds after which an idle client is closed. 0 is never."),
+    setting!("proto-max-bulk-len", proto_max_bulk_len, SizeFrom(MB),
+        "The largest key, value or other argument."),
+    setting!("client-query-buffer-limit", client_query_buffer_limit, SizeFrom(MB),
+        "How much of one client's requests may wait to be run."),
+    setting!("client-output-buffer-limit", client_output_buffer_limit, ClassLimits,
+        "Close a `normal` or `pubsub` client whose unsent replies pass HARD, or SOFT for SECONDS."),
+    setting!("maxmemory-clients", maxmemory_clients, SizeOrPercent,
+        "The memory for all clients' buffers, as a size or a share of `maxmemory`. 0 is no limit."),
+
+    // Snapshots
+    setting!("save", save, Schedule,
+        "Take a snapshot after SECONDS with at least CHANGES writes. `\"\"` is never."),
+    setting!("dbfilename", dbfilename, FileName,
+        "The snapshot's name within `dir`.").protected(),
+    setting!("stop-writes-on-bgsave-error", stop_writes_on_bgsave_error, YesNo,
+        "Refuse writes while scheduled snapshots are failing."),
+    setting!("rdbcompression", rdbcompression, YesNo,
+        "Compress long strings in snapshots."),
+    setting!("rdbchecksum", rdbchecksum, YesNo,
+        "Write and verify a checksum at the end of snapshots.").start_only(),
+
+    // Features
+    setting!("notify-keyspace-events", notify_keyspace_events, EventLetters,
+        "Which changes to keys are published, in Redis's letters, such as `Ex`."),
+    setting!("tracking-table-max-keys", tracking_table_max_keys, Count(0, usize::MAX),
+        "How many keys are remembered for client-side caching. 0 is no limit."),
+    setting!("slowlog-log-slower-than", slowlog_log_slower_than, Integer(-1, i64::MAX),
+        "Microseconds from which a command enters the slow log. -1 is off."),
+    setting!("slowlog-max-len", slowlog_max_len, Count(0, usize::MAX),
+        "How many commands the slow log keeps."),
+    setting!("busy-reply-threshold", busy_reply_threshold, Count(0, u64::MAX),
+        "Milliseconds that a script may run before other clients are answered BUSY.").alias(&["lua-time-limit"]),
+    setting!("test-clock", test_clock, YesNo,
+        "Let clients move the server's clock with CACHE.CLOCK. For tests only.").start_only(),
+];

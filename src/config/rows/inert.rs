@@ -1,0 +1,192 @@
+//! Redis's settings that change nothing here: tuning, and the details of features that are off.
+
+use crate::config::{
+    formats::{AnyWords, INT_MAX, Integer, OneOf, SizeFrom, Text, YesNo},
+    setting::{Kind, Setting, Syntax},
+};
+
+const fn inert(
+    name: &'static str,
+    default: &'static str,
+    syntax: &'static dyn Syntax,
+    why: &'static str,
+) -> Setting {
+    Setting::new(name, syntax, Kind::Inert { default }, why)
+}
+
+const INT: &Integer = &Integer(0, INT_MAX);
+const LONG: &Integer = &Integer(0, i64::MAX);
+const PORT: &Integer = &Integer(0, 65535);
+const SIZE: &SizeFrom = &SizeFrom(0);
+
+const ENCODING: &str = "Collections choose their own encoding.";
+const MEMORY: &str = "Eviction, expiry and freeing tune themselves.";
+const PROCESS: &str =
+    "They tune how Redis runs as a process; `threads` is the one such setting here.";
+const DIAGNOSTICS: &str = "They tune Redis's own log and diagnostics.";
+const SNAPSHOTS: &str = "They tune how Redis writes and checks its snapshots.";
+const AOF: &str = "There is no append-only file.";
+const REPLICATION: &str = "There is no replication.";
+const CLUSTER: &str = "There is no cluster mode.";
+const USERS: &str = "There are no users but the default one.";
+const TLS: &str = "TLS is off.";
+const NEWER: &str = "They belong to commands that Redis added after 7.4.";
+
+#[rustfmt::skip]
+pub const ROWS: &[Setting] = &[
+    inert("hash-max-listpack-entries", "512", LONG, ENCODING).alias(&["hash-max-ziplist-entries"]),
+    inert("hash-max-listpack-value", "64", SIZE, ENCODING).alias(&["hash-max-ziplist-value"]),
+    inert("hll-sparse-max-bytes", "3000", SIZE, ENCODING),
+    inert("list-compress-depth", "0", INT, ENCODING),
+    inert("list-max-listpack-size", "-2", &Integer(-INT_MAX - 1, INT_MAX), ENCODING).alias(&["list-max-ziplist-size"]),
+    inert("set-max-intset-entries", "512", LONG, ENCODING),
+    inert("set-max-listpack-entries", "128", LONG, ENCODING),
+    inert("set-max-listpack-value", "64", LONG, ENCODING),
+    inert("stream-node-max-bytes", "4096", SIZE, ENCODING),
+    inert("stream-node-max-entries", "100", LONG, ENCODING),
+    inert("zset-max-listpack-entries", "128", LONG, ENCODING).alias(&["zset-max-ziplist-entries"]),
+    inert("zset-max-listpack-value", "64", SIZE, ENCODING).alias(&["zset-max-ziplist-value"]),
+
+    inert("active-defrag-cycle-max", "25", &Integer(1, 99), MEMORY),
+    inert("active-defrag-cycle-min", "1", &Integer(1, 99), MEMORY),
+    inert("active-defrag-ignore-bytes", "104857600", SIZE, MEMORY),
+    inert("active-defrag-max-scan-fields", "1000", &Integer(1, i64::MAX), MEMORY),
+    inert("active-defrag-threshold-lower", "10", &Integer(0, 1000), MEMORY),
+    inert("active-defrag-threshold-upper", "100", &Integer(0, 1000), MEMORY),
+    inert("active-expire-effort", "1", &Integer(1, 10), MEMORY),
+    inert("activedefrag", "no", &YesNo, MEMORY),
+    inert("activerehashing", "yes", &YesNo, MEMORY),
+    inert("disable-thp", "yes", &YesNo, MEMORY).start_only(),
+    inert("dynamic-hz", "yes", &YesNo, MEMORY),
+    inert("hz", "10", INT, MEMORY),
+    inert("jemalloc-bg-thread", "yes", &YesNo, MEMORY),
+    inert("lazyfree-lazy-eviction", "no", &YesNo, MEMORY),
+    inert("lazyfree-lazy-expire", "no", &YesNo, MEMORY),
+    inert("lazyfree-lazy-server-del", "no", &YesNo, MEMORY),
+    inert("lazyfree-lazy-user-del", "no", &YesNo, MEMORY),
+    inert("lazyfree-lazy-user-flush", "no", &YesNo, MEMORY),
+    inert("maxmemory-eviction-tenacity", "10", &Integer(0, 100), MEMORY),
+    inert("maxmemory-samples", "5", &Integer(1, 64), MEMORY),
+
+    inert("aof-rewrite-cpulist", "", &Text, PROCESS).alias(&["aof_rewrite_cpulist"]).start_only(),
+    inert("bgsave-cpulist", "", &Text, PROCESS).alias(&["bgsave_cpulist"]).start_only(),
+    inert("bio-cpulist", "", &Text, PROCESS).alias(&["bio_cpulist"]).start_only(),
+    inert("io-threads", "1", &Integer(1, 128), PROCESS).start_only(),
+    inert("io-threads-do-reads", "no", &YesNo, PROCESS).start_only(),
+    inert("lookahead", "16", &Integer(1, INT_MAX), PROCESS),
+    inert("max-new-connections-per-cycle", "10", &Integer(1, 1000), PROCESS),
+    inert("oom-score-adj", "no", &OneOf(&["no", "yes", "relative", "absolute"]), PROCESS),
+    inert("oom-score-adj-values", "0 200 800", &AnyWords, PROCESS),
+    inert("proc-title-template", "{title} {listen-addr} {server-mode}", &Text, PROCESS),
+    inert("server-cpulist", "", &Text, PROCESS).alias(&["server_cpulist"]).start_only(),
+    inert("set-proc-title", "yes", &YesNo, PROCESS).start_only(),
+
+    inert("always-show-logo", "no", &YesNo, DIAGNOSTICS).start_only(),
+    inert("crash-log-enabled", "yes", &YesNo, DIAGNOSTICS),
+    inert("crash-memcheck-enabled", "yes", &YesNo, DIAGNOSTICS),
+    inert("hide-user-data-from-log", "no", &YesNo, DIAGNOSTICS),
+    inert("ignore-warnings", "", &Text, DIAGNOSTICS),
+    inert("key-memory-histograms", "no", &YesNo, DIAGNOSTICS),
+    inert("latency-monitor-threshold", "0", LONG, DIAGNOSTICS),
+    inert("latency-tracking", "yes", &YesNo, DIAGNOSTICS),
+    inert("latency-tracking-info-percentiles", "50 99 99.9", &AnyWords, DIAGNOSTICS),
+    inert("syslog-facility", "local0", &Text, DIAGNOSTICS).start_only(),
+    inert("syslog-ident", "redis", &Text, DIAGNOSTICS).start_only(),
+
+    inert("rdb-save-incremental-fsync", "yes", &YesNo, SNAPSHOTS),
+    inert("sanitize-dump-payload", "no", &OneOf(&["no", "yes", "clients"]), SNAPSHOTS),
+
+    inert("aof-load-corrupt-tail-max-size", "0", LONG, AOF),
+    inert("aof-load-truncated", "yes", &YesNo, AOF),
+    inert("aof-rewrite-incremental-fsync", "yes", &YesNo, AOF),
+    inert("aof-timestamp-enabled", "no", &YesNo, AOF),
+    inert("aof-use-rdb-preamble", "yes", &YesNo, AOF),
+    inert("appenddirname", "appendonlydir", &Text, AOF).start_only(),
+    inert("appendfilename", "appendonly.aof", &Text, AOF).start_only(),
+    inert("appendfsync", "everysec", &OneOf(&["everysec", "always", "no"]), AOF),
+    inert("auto-aof-rewrite-min-size", "67108864", SIZE, AOF),
+    inert("auto-aof-rewrite-percentage", "100", INT, AOF),
+    inert("no-appendfsync-on-rewrite", "no", &YesNo, AOF),
+
+    inert("bind-source-addr", "", &Text, REPLICATION),
+    inert("masterauth", "", &Text, REPLICATION),
+    inert("masteruser", "", &Text, REPLICATION),
+    inert("min-replicas-max-lag", "10", INT, REPLICATION).alias(&["min-slaves-max-lag"]),
+    inert("propagation-error-behavior", "ignore", &OneOf(&["ignore", "panic", "panic-on-replicas"]), REPLICATION),
+    inert("rdb-del-sync-files", "no", &YesNo, REPLICATION),
+    inert("repl-backlog-size", "1048576", SIZE, REPLICATION),
+    inert("repl-backlog-ttl", "3600", LONG, REPLICATION),
+    inert("repl-disable-tcp-nodelay", "no", &YesNo, REPLICATION),
+    inert("repl-diskless-load", "disabled", &OneOf(&["disabled", "on-empty-db", "swapdb", "flushdb"]), REPLICATION),
+    inert("repl-diskless-sync", "yes", &YesNo, REPLICATION),
+    inert("repl-diskless-sync-delay", "5", INT, REPLICATION),
+    inert("repl-diskless-sync-max-replicas", "0", INT, REPLICATION),
+    inert("repl-ping-replica-period", "10", &Integer(1, INT_MAX), REPLICATION).alias(&["repl-ping-slave-period"]),
+    inert("repl-timeout", "60", &Integer(1, INT_MAX), REPLICATION),
+    inert("replica-announce-ip", "", &Text, REPLICATION).alias(&["slave-announce-ip"]),
+    inert("replica-announce-port", "0", PORT, REPLICATION).alias(&["slave-announce-port"]),
+    inert("replica-announced", "yes", &YesNo, REPLICATION),
+    inert("replica-full-sync-buffer-limit", "0", SIZE, REPLICATION),
+    inert("replica-ignore-disk-write-errors", "no", &YesNo, REPLICATION),
+    inert("replica-ignore-maxmemory", "yes", &YesNo, REPLICATION).alias(&["slave-ignore-maxmemory"]),
+    inert("replica-lazy-flush", "no", &YesNo, REPLICATION).alias(&["slave-lazy-flush"]),
+    inert("replica-priority", "100", INT, REPLICATION).alias(&["slave-priority"]),
+    inert("replica-read-only", "yes", &YesNo, REPLICATION).alias(&["slave-read-only"]),
+    inert("replica-serve-stale-data", "yes", &YesNo, REPLICATION).alias(&["slave-serve-stale-data"]),
+    inert("shutdown-timeout", "10", INT, REPLICATION),
+
+    inert("cluster-allow-pubsubshard-when-down", "yes", &YesNo, CLUSTER),
+    inert("cluster-allow-reads-when-down", "no", &YesNo, CLUSTER),
+    inert("cluster-allow-replica-migration", "yes", &YesNo, CLUSTER),
+    inert("cluster-announce-bus-port", "0", PORT, CLUSTER),
+    inert("cluster-announce-hostname", "", &Text, CLUSTER),
+    inert("cluster-announce-human-nodename", "", &Text, CLUSTER),
+    inert("cluster-announce-ip", "", &Text, CLUSTER),
+    inert("cluster-announce-port", "0", PORT, CLUSTER),
+    inert("cluster-announce-tls-port", "0", PORT, CLUSTER),
+    inert("cluster-compatibility-sample-ratio", "0", &Integer(0, 100), CLUSTER),
+    inert("cluster-config-file", "nodes.conf", &Text, CLUSTER).start_only(),
+    inert("cluster-link-sendbuf-limit", "0", SIZE, CLUSTER),
+    inert("cluster-migration-barrier", "1", INT, CLUSTER),
+    inert("cluster-node-timeout", "15000", LONG, CLUSTER),
+    inert("cluster-port", "0", PORT, CLUSTER).start_only(),
+    inert("cluster-preferred-endpoint-type", "ip", &OneOf(&["ip", "hostname", "unknown-endpoint"]), CLUSTER),
+    inert("cluster-replica-no-failover", "no", &YesNo, CLUSTER).alias(&["cluster-slave-no-failover"]),
+    inert("cluster-replica-validity-factor", "10", INT, CLUSTER).alias(&["cluster-slave-validity-factor"]),
+    inert("cluster-require-full-coverage", "yes", &YesNo, CLUSTER),
+    inert("cluster-slot-migration-handoff-max-lag-bytes", "1048576", SIZE, CLUSTER),
+    inert("cluster-slot-migration-write-pause-timeout", "10000", LONG, CLUSTER),
+    inert("cluster-slot-stats-enabled", "no", &AnyWords, CLUSTER),
+
+    inert("acl-pubsub-default", "resetchannels", &OneOf(&["allchannels", "resetchannels"]), USERS),
+    inert("acllog-max-len", "128", LONG, USERS),
+
+    inert("max-new-tls-connections-per-cycle", "1", &Integer(1, 1000), TLS),
+    inert("tls-auth-clients", "yes", &OneOf(&["no", "yes", "optional"]), TLS),
+    inert("tls-auth-clients-user", "off", &OneOf(&["CN", "off"]), TLS),
+    inert("tls-ca-cert-dir", "", &Text, TLS),
+    inert("tls-ca-cert-file", "", &Text, TLS),
+    inert("tls-cert-file", "", &Text, TLS),
+    inert("tls-ciphers", "", &Text, TLS),
+    inert("tls-ciphersuites", "", &Text, TLS),
+    inert("tls-client-cert-file", "", &Text, TLS),
+    inert("tls-client-key-file", "", &Text, TLS),
+    inert("tls-client-key-file-pass", "", &Text, TLS),
+    inert("tls-cluster", "no", &YesNo, TLS),
+    inert("tls-dh-params-file", "", &Text, TLS),
+    inert("tls-key-file", "", &Text, TLS),
+    inert("tls-key-file-pass", "", &Text, TLS),
+    inert("tls-prefer-server-ciphers", "no", &YesNo, TLS),
+    inert("tls-protocols", "", &Text, TLS),
+    inert("tls-replication", "no", &YesNo, TLS),
+    inert("tls-session-cache-size", "20480", INT, TLS),
+    inert("tls-session-cache-timeout", "300", INT, TLS),
+    inert("tls-session-caching", "yes", &YesNo, TLS),
+
+    inert("array-slice-size", "4096", &Integer(256, 65536), NEWER),
+    inert("array-sparse-kmax", "10", &Integer(0, 256), NEWER),
+    inert("array-sparse-kmin", "5", &Integer(0, 256), NEWER),
+    inert("stream-idmp-duration", "100", &Integer(1, 86400), NEWER),
+    inert("stream-idmp-maxsize", "100", &Integer(1, 10000), NEWER),
+    inert("vset-force-single-threaded-execution", "no", &YesNo, NEWER),
+];

@@ -1,0 +1,59 @@
+//! The schedule of snapshots.
+
+use super::formats::{Format, Result, Shape, integer, split};
+
+/// A snapshot is due once this many seconds have passed with at least this many changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SavePoint {
+    pub seconds: u64,
+    pub changes: u64,
+}
+
+impl SavePoint {
+    pub const DEFAULT_SCHEDULE: [Self; 3] = [
+        Self::new(3600, 1),
+        Self::new(300, 100),
+        Self::new(60, 10_000),
+    ];
+
+    pub const fn new(seconds: u64, changes: u64) -> Self {
+        Self { seconds, changes }
+    }
+
+    fn parse(words: &[Vec<u8>]) -> Option<Self> {
+        let [seconds, changes] = words else {
+            return None;
+        };
+        Some(Self::new(integer(seconds)?, integer(changes)?)).filter(|point| point.seconds > 0)
+    }
+}
+
+pub struct Schedule;
+
+impl Format for Schedule {
+    type Value = Vec<SavePoint>;
+    const SHAPE: Shape = Shape::Lines;
+    const PLACEHOLDER: &str = "SECONDS CHANGES...";
+
+    fn set(&self, value: &mut Self::Value, text: &[u8]) -> Result<()> {
+        value.clear();
+        self.add(value, text)
+    }
+
+    fn add(&self, value: &mut Self::Value, text: &[u8]) -> Result<()> {
+        let words = split(text)?;
+        if words.iter().all(Vec::is_empty) {
+            value.clear();
+            return Ok(());
+        }
+        for pair in words.chunks(2) {
+            value.push(SavePoint::parse(pair).ok_or("Invalid save parameters")?);
+        }
+        Ok(())
+    }
+
+    fn print(&self, value: &Self::Value) -> Vec<u8> {
+        let print = |point: &SavePoint| format!("{} {}", point.seconds, point.changes);
+        value.iter().map(print).collect::<Vec<_>>().join(" ").into()
+    }
+}

@@ -1,0 +1,160 @@
+//! What a row of the settings table holds, and what can be done with one.
+
+use super::{
+    Config,
+    formats::{Format, Result, Shape},
+    rows,
+};
+
+/// One row of the table.
+pub struct Setting {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    /// What it does or, if it is not implemented, why not.
+    pub help: &'static str,
+    pub syntax: &'static dyn Syntax,
+    pub kind: Kind,
+    pub change: Change,
+}
+
+pub enum Kind {
+    /// Kept in a field of [`Config`].
+    Implemented {
+        set: fn(&mut Config, &[u8]) -> Result<()>,
+        add: fn(&mut Config, &[u8]) -> Result<()>,
+        print: fn(&Config) -> Vec<u8>,
+    },
+    /// Checked and remembered, but without effect.
+    Inert { default: &'static str },
+    /// Any value but these would promise what we don't do. The first is the default.
+    Refused { except: &'static [&'static str] },
+}
+
+/// Whether CONFIG SET may change a setting.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Live,
+    StartOnly,
+    /// Never, because a client could then write files wherever it likes.
+    Protected,
+}
+
+/// A [`Format`] with the type of its value erased, so that rows of any type form one table.
+pub trait Syntax: Sync {
+    fn shape(&self) -> Shape;
+    fn placeholder(&self) -> &'static str;
+    fn names(&self) -> Vec<&'static str>;
+    /// Checks a value, and spells it as CONFIG GET would.
+    fn normalize(&self, text: &[u8]) -> Result<Vec<u8>>;
+}
+
+impl<F: Format<Value: Default>> Syntax for F {
+    fn shape(&self) -> Shape {
+        F::SHAPE
+    }
+
+    fn placeholder(&self) -> &'static str {
+        F::PLACEHOLDER
+    }
+
+    fn names(&self) -> Vec<&'static str> {
+        self.choices()
+    }
+
+    fn normalize(&self, text: &[u8]) -> Result<Vec<u8>> {
+        let mut value = F::Value::default();
+        self.set(&mut value, text)?;
+        Ok(self.print(&value))
+    }
+}
+
+impl Setting {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        rows::TABLES.into_iter().flatten()
+    }
+
+    /// Finds a setting by its name or an alias, in any letter case.
+    pub fn find(name: &[u8]) -> Option<&'static Self> {
+        let matches = |known: &str| known.as_bytes().eq_ignore_ascii_case(name);
+        Self::all().find(|setting| setting.names().any(matches))
+    }
+
+    /// Its name, then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        [self.name].into_iter().chain(self.aliases.iter().copied())
+    }
+
+    /// Replaces the value. After an error, `config` may hold part of it and must be dropped.
+    pub fn set(&self, config: &mut Config, text: &[u8]) -> Result<()> {
+        let value = match self.kind {
+            Kind::Implemented { set, .. } => return set(config, text),
+            Kind::Inert { .. } => self.syntax.normalize(text)?,
+            Kind::Refused { except } => {
+                let mut harmless = except.iter().map(|value| value.as_bytes());
+                let found = harmless.find(|value| value.eq_ignore_ascii_case(text));
+                found.ok_or_else(|| self.refusal(except))?.into()
+            }
+        };
+        config.inert.insert(self.name, value);
+        Ok(())
+    }
+
+    /// Takes a later line for the same setting, which most settings let win and some add up.
+    pub fn add(&self, config: &mut Config, text: &[u8]) -> Result<()> {
+        match self.kind {
+            Kind::Implemented { add, .. } => add(config, text),
+            _ => self.set(config, text),
+        }
+    }
+
+    /// Gives the value as CONFIG GET does. A directive such as `user` has none.
+    pub fn get(&self, config: &Config) -> Option<Vec<u8>> {
+        let default = match self.kind {
+            Kind::Implemented { print, .. } => return Some(print(config)),
+            Kind::Inert { default } => default,
+            Kind::Refused { except } => except.first()?,
+        };
+        let stored = config.inert.get(self.name).cloned();
+        Some(stored.unwrap_or_else(|| default.into()))
+    }
+
+    fn refusal(&self, except: &[&str]) -> String {
+        match except.first() {
+            None | Some(&"") => format!("not supported. {}", self.help),
+            Some(default) => format!("only '{default}' is supported. {}", self.help),
+        }
+    }
+}
+
+/// The ways to write a row.
+impl Setting {
+    pub(super) const fn new(
+        name: &'static str,
+        syntax: &'static dyn Syntax,
+        kind: Kind,
+        help: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            aliases: &[],
+            help,
+            syntax,
+            kind,
+            change: Change::Live,
+        }
+    }
+
+    pub(super) const fn alias(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    pub(super) const fn start_only(mut self) -> Self {
+        self.change = Change::StartOnly;
+        self
+    }
+
+    pub(super) const fn protected(mut self) -> Self {
+        self.change = Change::Protected;
+        self
+    }
+}
