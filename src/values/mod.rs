@@ -1,6 +1,10 @@
 //! The collection types, as plain data structures.
 
+pub mod bits;
+pub mod geo;
 pub mod hash;
+pub mod hyperloglog;
+pub mod lcs;
 pub mod list;
 pub mod set;
 pub mod sorted_set;
