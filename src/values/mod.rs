@@ -8,4 +8,9 @@ pub mod lcs;
 pub mod list;
 pub mod set;
 pub mod sorted_set;
+mod storage;
 pub mod stream;
+#[cfg(test)]
+mod testing;
+
+pub use storage::Element;

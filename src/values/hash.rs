@@ -1,1 +1,0 @@
-//! Fields with values and optional deadlines.

@@ -1,0 +1,171 @@
+//! Fields with values and optional deadlines.
+
+mod large;
+mod small;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use either::Either::{Left, Right};
+
+use self::large::Large;
+use self::small::Small;
+use super::Element;
+use crate::heap::block_size;
+
+/// Redis's `hash-max-listpack-entries`.
+const MAX_PACKED_FIELDS: usize = 512;
+/// Redis's `hash-max-listpack-value`.
+const MAX_PACKED_BYTES: usize = 64;
+
+/// Deadlines are Unix milliseconds, below 2^53.
+#[derive(Clone)]
+pub struct Hash(Form);
+
+#[derive(Clone)]
+enum Form {
+    Small(Small),
+    Large(Box<Large>),
+}
+
+impl Default for Hash {
+    fn default() -> Self {
+        Self(Form::Small(Small::default()))
+    }
+}
+
+impl Hash {
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Form::Small(small) => small.len(),
+            Form::Large(large) => large.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn encoding(&self) -> &'static str {
+        match &self.0 {
+            Form::Small(small) if small.has_deadline_column() => "listpackex",
+            Form::Small(_) => "listpack",
+            Form::Large(_) => "hashtable",
+        }
+    }
+
+    pub fn heap_size(&self) -> usize {
+        match &self.0 {
+            Form::Small(small) => small.heap_size(),
+            Form::Large(large) => block_size(size_of::<Large>()) + large.heap_size(),
+        }
+    }
+
+    pub fn get(&self, field: &[u8]) -> Option<Element<'_>> {
+        match &self.0 {
+            Form::Small(small) => small.get(field),
+            Form::Large(large) => large.get(field).map(Element::from),
+        }
+    }
+
+    /// Sets a field and clears its deadline. Returns whether the field is new.
+    pub fn insert(&mut self, field: &[u8], value: &[u8]) -> bool {
+        let added = self.insert_keeping_deadline(field, value);
+        if !added && self.next_deadline().is_some() {
+            self.set_deadline(field, None);
+        }
+        added
+    }
+
+    pub fn insert_keeping_deadline(&mut self, field: &[u8], value: &[u8]) -> bool {
+        if field.len().max(value.len()) > MAX_PACKED_BYTES {
+            self.unpack();
+        }
+        let added = match &mut self.0 {
+            Form::Small(small) => small.insert(field, value),
+            Form::Large(large) => return large.insert(field, value),
+        };
+        if self.len() > MAX_PACKED_FIELDS {
+            self.unpack();
+        }
+        added
+    }
+
+    pub fn remove(&mut self, field: &[u8]) -> bool {
+        match &mut self.0 {
+            Form::Small(small) => small.remove(field),
+            Form::Large(large) => large.remove(field),
+        }
+    }
+
+    /// Fields with their values.
+    pub fn iter(&self) -> impl Iterator<Item = (Element<'_>, Element<'_>)> {
+        self.slice(0..self.len())
+    }
+
+    /// The part of [`Self::iter`] at these positions, without walking to it in a large hash.
+    pub fn slice(
+        &self,
+        positions: Range<usize>,
+    ) -> impl Iterator<Item = (Element<'_>, Element<'_>)> {
+        match &self.0 {
+            Form::Small(small) => Left(small.slice(positions)),
+            Form::Large(large) => Right(positions.map(|position| large.at(position))),
+        }
+    }
+
+    /// The positions that one step of a scan visits. Their start is the next cursor.
+    pub fn scan(&self, cursor: u64, count: usize) -> Range<usize> {
+        match &self.0 {
+            Form::Small(small) => 0..small.len(),
+            Form::Large(large) => large.scan(cursor, count),
+        }
+    }
+
+    /// `None` both for a field without a deadline and for a missing one.
+    pub fn deadline(&self, field: &[u8]) -> Option<i64> {
+        self.next_deadline()?;
+        match &self.0 {
+            Form::Small(small) => small.deadline(field),
+            Form::Large(large) => large.deadline(field),
+        }
+    }
+
+    /// Does nothing if the field is missing.
+    pub fn set_deadline(&mut self, field: &[u8], deadline: Option<i64>) {
+        match &mut self.0 {
+            Form::Small(small) => small.set_deadline(field, deadline),
+            Form::Large(large) => large.set_deadline(field, deadline),
+        }
+    }
+
+    /// The earliest deadline of any field.
+    #[inline]
+    pub fn next_deadline(&self) -> Option<i64> {
+        match &self.0 {
+            Form::Small(small) => small.next_deadline(),
+            Form::Large(large) => large.next_deadline(),
+        }
+    }
+
+    /// Removes the fields whose deadline is before `now`, and counts them.
+    pub fn remove_expired(&mut self, now: i64) -> usize {
+        match &mut self.0 {
+            Form::Small(small) => small.remove_expired(now),
+            Form::Large(large) => large.remove_expired(now),
+        }
+    }
+
+    fn unpack(&mut self) {
+        let Form::Small(small) = &self.0 else { return };
+        let mut large = Box::<Large>::default();
+        for (field, value) in small.slice(0..small.len()) {
+            large.insert(&field, &value);
+        }
+        for (field, deadline) in small.deadlines() {
+            large.set_deadline(&field, Some(deadline));
+        }
+        self.0 = Form::Large(large);
+    }
+}

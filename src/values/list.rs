@@ -1,1 +1,0 @@
-//! A sequence with cheap ends.

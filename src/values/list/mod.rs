@@ -1,0 +1,181 @@
+//! A sequence with cheap ends.
+
+mod chain;
+mod chunk;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use either::Either::{Left, Right};
+
+use self::chain::Chain;
+use self::chunk::Chunk;
+use super::storage::{Element, Item};
+use crate::heap::block_size;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Front,
+    Back,
+}
+
+#[derive(Clone)]
+pub struct List(Form);
+
+#[derive(Clone)]
+enum Form {
+    Small(Chunk),
+    Large(Box<Chain>),
+}
+
+impl Default for List {
+    fn default() -> Self {
+        Self(Form::Small(Chunk::default()))
+    }
+}
+
+impl List {
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Form::Small(chunk) => chunk.len(),
+            Form::Large(chain) => chain.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn encoding(&self) -> &'static str {
+        match &self.0 {
+            Form::Small(_) => "listpack",
+            Form::Large(_) => "quicklist",
+        }
+    }
+
+    pub fn heap_size(&self) -> usize {
+        match &self.0 {
+            Form::Small(chunk) => chunk.heap_size(),
+            Form::Large(chain) => block_size(size_of::<Chain>()) + chain.heap_size(),
+        }
+    }
+
+    #[inline]
+    pub fn peek(&self, end: End) -> Option<Element<'_>> {
+        let chunk = match &self.0 {
+            Form::Small(chunk) => chunk,
+            Form::Large(chain) => chain.chunk_at(end)?,
+        };
+        let item = match end {
+            End::Front => chunk.items().next(),
+            End::Back => chunk.items().next_back(),
+        };
+        item.map(Element::from)
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Element<'_>> {
+        let items = match &self.0 {
+            Form::Small(chunk) => Left(chunk.items()),
+            Form::Large(chain) => Right(chain.items()),
+        };
+        items.map(Element::from)
+    }
+
+    /// The elements, starting at one end.
+    pub fn iter_from(&self, end: End) -> impl Iterator<Item = Element<'_>> {
+        match end {
+            End::Front => Left(self.iter()),
+            End::Back => Right(self.iter().rev()),
+        }
+    }
+
+    /// The elements at these indexes, which are within the list.
+    pub fn range(&self, indexes: Range<usize>) -> impl Iterator<Item = Element<'_>> {
+        let items = match &self.0 {
+            Form::Small(chunk) => Left(chunk.items_from(indexes.start)),
+            Form::Large(chain) => Right(chain.items_from(indexes.start)),
+        };
+        items.take(indexes.len()).map(Element::from)
+    }
+
+    pub fn push(&mut self, end: End, element: &[u8]) {
+        let item = Item::new(element);
+        match self.with_room_for(item) {
+            Form::Small(chunk) => chunk.push(end, item),
+            Form::Large(chain) => chain.push(end, item),
+        }
+    }
+
+    /// Inserts before `index`, which may be the length.
+    pub fn insert(&mut self, index: usize, element: &[u8]) {
+        if index == self.len() {
+            return self.push(End::Back, element);
+        }
+        let item = Item::new(element);
+        match self.with_room_for(item) {
+            Form::Small(chunk) => chunk.insert(index, item),
+            Form::Large(chain) => chain.insert(index, item),
+        }
+    }
+
+    /// Overwrites the element at `index`, which is within the list.
+    pub fn set(&mut self, index: usize, element: &[u8]) {
+        let item = Item::new(element);
+        match self.with_room_for(item) {
+            Form::Small(chunk) => chunk.set(index, item),
+            Form::Large(chain) => chain.set(index, item),
+        }
+        self.pack_if_small();
+    }
+
+    /// Drops up to `count` elements from one end.
+    pub fn discard(&mut self, end: End, count: usize) {
+        let count = count.min(self.len());
+        match &mut self.0 {
+            Form::Small(chunk) => chunk.discard(end, count),
+            Form::Large(chain) => chain.discard(end, count),
+        }
+        self.pack_if_small();
+    }
+
+    /// Removes the `limit` copies of `element` that are nearest to `end`, and counts them.
+    pub fn remove(&mut self, end: End, element: &[u8], limit: usize) -> usize {
+        let item = Item::new(element);
+        let removed = match &mut self.0 {
+            Form::Small(chunk) => chunk.remove(end, item, limit),
+            Form::Large(chain) => chain.remove(end, item, limit),
+        };
+        self.pack_if_small();
+        removed
+    }
+
+    #[inline]
+    fn with_room_for(&mut self, item: Item) -> &mut Form {
+        if let Form::Small(chunk) = &mut self.0
+            && !chunk.has_room_for(item)
+        {
+            self.0 = Form::Large(Box::new(Chain::new(std::mem::take(chunk))));
+        }
+        &mut self.0
+    }
+
+    #[inline]
+    fn pack_if_small(&mut self) {
+        if let Form::Large(chain) = &mut self.0
+            && let Some(chunk) = chain.take_remnant()
+        {
+            self.0 = Form::Small(chunk);
+        }
+    }
+}
+
+impl<E: AsRef<[u8]>> FromIterator<E> for List {
+    fn from_iter<I: IntoIterator<Item = E>>(elements: I) -> Self {
+        let mut list = Self::default();
+        for element in elements {
+            list.push(End::Back, element.as_ref());
+        }
+        list
+    }
+}

@@ -1,0 +1,89 @@
+use std::collections::VecDeque;
+
+use super::*;
+use crate::values::testing::Source;
+
+#[test]
+fn behaves_like_a_deque() {
+    for mut source in Source::all() {
+        let (mut list, mut model) = (List::default(), VecDeque::<Vec<u8>>::new());
+        for (step, growing) in source.steps() {
+            let (element, index) = (source.string(), source.below(model.len() + 1));
+            let end = [End::Front, End::Back][source.below(2)];
+            // The index that is `n` places from that end.
+            let from_end = |n, len| if end == End::Front { n } else { len - 1 - n };
+            match source.below(40) {
+                0..4 => {
+                    list.insert(index, &element);
+                    model.insert(index, element);
+                }
+                4..8 if index < model.len() => {
+                    list.set(index, &element);
+                    model[index] = element;
+                }
+                8 if step % 4 == 0 || model.len() < 1000 => {
+                    let limit = [1, 2, usize::MAX][source.below(3)];
+                    let indexes = (0..model.len()).map(|n| from_end(n, model.len()));
+                    let mut found: Vec<_> = indexes
+                        .filter(|&i| model[i] == element)
+                        .take(limit)
+                        .collect();
+                    assert_eq!(list.remove(end, &element, limit), found.len());
+                    found.sort_unstable();
+                    found.into_iter().rev().for_each(|i| _ = model.remove(i));
+                }
+                choice if (choice > 12) == growing => {
+                    list.push(end, &element);
+                    model.insert(from_end(0, model.len() + 1), element);
+                }
+                _ => {
+                    let count = source.below(3);
+                    list.discard(end, count);
+                    for _ in 0..count.min(model.len()) {
+                        model.remove(from_end(0, model.len()));
+                    }
+                }
+            }
+            assert_eq!(list.len(), model.len());
+            assert_eq!(
+                list.peek(End::Front).as_deref(),
+                model.front().map(|e| &e[..])
+            );
+            assert_eq!(
+                list.peek(End::Back).as_deref(),
+                model.back().map(|e| &e[..])
+            );
+            let range = index.min(model.len())..(index + 3).min(model.len());
+            assert!(
+                list.range(range.clone())
+                    .map(|e| e.to_vec())
+                    .eq(model.range(range).cloned())
+            );
+            if step % (model.len() / 4 + 7) == 0 {
+                list = list.clone();
+                assert!(list.iter().map(|e| e.to_vec()).eq(model.iter().cloned()));
+                assert!(
+                    list.iter()
+                        .rev()
+                        .map(|e| e.to_vec())
+                        .eq(model.iter().rev().cloned())
+                );
+            }
+        }
+        list.discard(End::Back, usize::MAX);
+        assert!(list.is_empty());
+        assert!(list.heap_size() <= 32, "{} bytes", list.heap_size());
+    }
+}
+
+#[test]
+fn packs_again_once_it_has_shrunk() {
+    assert_eq!(size_of::<List>(), 16);
+    let mut list: List = (0..100_000)
+        .map(|n| if n % 1000 == 0 { "keep" } else { "drop" })
+        .collect();
+    assert_eq!(list.encoding(), "quicklist");
+    assert!((600_000..620_000).contains(&list.heap_size()));
+    assert_eq!(list.remove(End::Back, b"drop", usize::MAX), 99_900);
+    assert_eq!((list.encoding(), list.heap_size()), ("listpack", 640));
+}

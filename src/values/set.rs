@@ -1,1 +1,0 @@
-//! Unordered distinct members.

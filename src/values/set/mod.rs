@@ -1,0 +1,186 @@
+//! Unordered distinct members.
+
+mod integers;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use either::Either::{Left, Right};
+
+use super::storage::{Buffer, Element, Entry, Item, Packed, Row, Table, Text};
+use crate::heap::block_size;
+
+/// Redis's `set-max-intset-entries`.
+const MAX_PACKED_INTEGERS: usize = 512;
+/// Redis's `set-max-listpack-entries`.
+const MAX_PACKED_MEMBERS: usize = 128;
+/// Redis's `set-max-listpack-value`.
+const MAX_PACKED_BYTES: usize = 64;
+
+#[derive(Clone)]
+pub struct Set(Form);
+
+#[derive(Clone)]
+enum Form {
+    /// Sorted integers until another kind of member comes; then rows, in insertion order.
+    Small(Buffer),
+    Large(Box<Table<Member>>),
+}
+
+#[derive(Clone)]
+struct Member(Text);
+
+impl Entry for Member {
+    #[inline]
+    fn key(&self) -> &[u8] {
+        &self.0
+    }
+
+    #[inline]
+    fn heap_size(&self) -> usize {
+        self.0.heap_size()
+    }
+}
+
+impl Default for Set {
+    fn default() -> Self {
+        Self(Form::Small(Buffer::default()))
+    }
+}
+
+impl Set {
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Form::Small(buffer) => buffer.count(),
+            Form::Large(table) => table.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn encoding(&self) -> &'static str {
+        match &self.0 {
+            Form::Small(buffer) if integers::are_in(buffer) => "intset",
+            Form::Small(_) => "listpack",
+            Form::Large(_) => "hashtable",
+        }
+    }
+
+    pub fn heap_size(&self) -> usize {
+        match &self.0 {
+            Form::Small(buffer) => buffer.heap_size(),
+            Form::Large(table) => block_size(size_of::<Table<Member>>()) + table.heap_size(),
+        }
+    }
+
+    pub fn contains(&self, member: &[u8]) -> bool {
+        match &self.0 {
+            Form::Small(buffer) => match (integers::are_in(buffer), Item::new(member)) {
+                (true, Item::Integer(value)) => integers::search(buffer, value).is_ok(),
+                (true, Item::Bytes(_)) => false,
+                (false, item) => buffer.find_row(item).is_some(),
+            },
+            Form::Large(table) => table.position(member).is_some(),
+        }
+    }
+
+    /// Returns whether the member is new.
+    pub fn insert(&mut self, member: &[u8]) -> bool {
+        let buffer = match &mut self.0 {
+            Form::Small(buffer) => buffer,
+            Form::Large(table) => return insert_into(table, member),
+        };
+        let item = Item::new(member);
+        match (integers::are_in(buffer), item) {
+            (true, Item::Integer(value)) => {
+                let added = integers::insert(buffer, value);
+                if buffer.count() > MAX_PACKED_INTEGERS {
+                    self.unpack();
+                }
+                return added;
+            }
+            (false, _) if buffer.find_row(item).is_some() => return false,
+            _ if buffer.count() >= MAX_PACKED_MEMBERS || member.len() > MAX_PACKED_BYTES => {
+                self.unpack();
+                return self.insert(member);
+            }
+            (true, Item::Bytes(_)) => {
+                let sorted = std::mem::take(buffer);
+                for position in 0..sorted.count() {
+                    buffer.insert_row(None, &[Item::Integer(integers::at(&sorted, position))]);
+                }
+            }
+            (false, _) => {}
+        }
+        buffer.insert_row(None, &[item]);
+        true
+    }
+
+    pub fn remove(&mut self, member: &[u8]) -> bool {
+        match &mut self.0 {
+            Form::Small(buffer) => match (integers::are_in(buffer), Item::new(member)) {
+                (true, Item::Integer(value)) => integers::remove(buffer, value),
+                (true, Item::Bytes(_)) => false,
+                (false, item) => {
+                    let span = buffer.find_row(item).map(Row::span);
+                    span.map(|span| buffer.remove_rows(span, 1)).is_some()
+                }
+            },
+            Form::Large(table) => table.remove(member),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Element<'_>> {
+        self.slice(0..self.len())
+    }
+
+    /// The part of [`Self::iter`] at these positions, without walking to it in a large set.
+    pub fn slice(&self, positions: Range<usize>) -> impl Iterator<Item = Element<'_>> {
+        match &self.0 {
+            Form::Small(buffer) if integers::are_in(buffer) => {
+                Left(Left(positions.map(|position| {
+                    Item::Integer(integers::at(buffer, position)).into()
+                })))
+            }
+            Form::Small(buffer) => {
+                let rows = buffer.rows().take(positions.end).skip(positions.start);
+                Left(Right(rows.map(|row| row.item(0).into())))
+            }
+            Form::Large(table) => Right(positions.map(|position| table.at(position).key().into())),
+        }
+    }
+
+    /// The positions that one step of a scan visits. Their start is the next cursor.
+    pub fn scan(&self, cursor: u64, count: usize) -> Range<usize> {
+        match &self.0 {
+            Form::Small(buffer) => 0..buffer.count(),
+            Form::Large(table) => table.scan(cursor, count),
+        }
+    }
+
+    fn unpack(&mut self) {
+        let mut table = Box::<Table<Member>>::default();
+        for member in self.iter() {
+            insert_into(&mut table, &member);
+        }
+        self.0 = Form::Large(table);
+    }
+}
+
+impl<M: AsRef<[u8]>> FromIterator<M> for Set {
+    fn from_iter<I: IntoIterator<Item = M>>(members: I) -> Self {
+        let mut set = Self::default();
+        for member in members {
+            set.insert(member.as_ref());
+        }
+        set
+    }
+}
+
+fn insert_into(table: &mut Table<Member>, member: &[u8]) -> bool {
+    let make = || Member(Text::concat(&[member]));
+    table.position_or_push(member, make).is_none()
+}

@@ -1,1 +1,0 @@
-//! Distinct members ordered by score.

@@ -1,0 +1,158 @@
+//! How one string is packed: a tag byte, then its bytes or the integer that they spell.
+
+use std::ops::Deref;
+
+use crate::number::parse_integer;
+
+/// Tags below this are the length of a string. The next eight are integers of one to eight bytes.
+const INTEGER: u8 = 0xF0;
+/// A string whose length follows in four bytes.
+const LONG: u8 = 0xFF;
+
+/// A string in the form in which it is packed. Equal strings give equal items.
+#[derive(Clone, Copy, Debug, Eq)]
+pub enum Item<'a> {
+    Integer(i64),
+    Bytes(&'a [u8]),
+}
+
+impl<'a> Item<'a> {
+    #[inline]
+    pub fn new(text: &'a [u8]) -> Self {
+        parse_integer(text).map_or(Self::Bytes(text), Self::Integer)
+    }
+
+    /// Reads the item that `packed` starts with.
+    #[inline]
+    pub fn read(packed: &'a [u8]) -> Self {
+        let size = Self::size_at(packed);
+        match packed[0] {
+            ..INTEGER => Self::Bytes(&packed[1..size]),
+            LONG => Self::Bytes(&packed[5..size]),
+            _ => Self::Integer(read_integer(&packed[1..size])),
+        }
+    }
+
+    /// The size of the item that `packed` starts with, from its first five bytes at most.
+    #[inline]
+    pub fn size_at(packed: &[u8]) -> usize {
+        match packed[0] {
+            len @ ..INTEGER => 1 + usize::from(len),
+            LONG => 5 + u32::from_le_bytes([packed[1], packed[2], packed[3], packed[4]]) as usize,
+            tag => 2 + usize::from(tag - INTEGER),
+        }
+    }
+
+    #[inline]
+    pub fn size(self) -> usize {
+        match self {
+            Self::Integer(value) => 1 + integer_width(value),
+            Self::Bytes(bytes) if bytes.len() < INTEGER.into() => 1 + bytes.len(),
+            Self::Bytes(bytes) => 5 + bytes.len(),
+        }
+    }
+
+    /// Writes the item at the start of `out`, and returns the rest.
+    #[inline]
+    pub fn write(self, out: &mut [u8]) -> &mut [u8] {
+        let (out, rest) = out.split_at_mut(self.size());
+        match self {
+            Self::Integer(value) => {
+                let width = out.len() - 1;
+                out[0] = INTEGER + (width - 1) as u8;
+                out[1..].copy_from_slice(&value.to_le_bytes()[..width]);
+            }
+            Self::Bytes(bytes) if bytes.len() < INTEGER.into() => {
+                out[0] = bytes.len() as u8;
+                out[1..].copy_from_slice(bytes);
+            }
+            Self::Bytes(bytes) => {
+                out[0] = LONG;
+                out[1..5].copy_from_slice(&(bytes.len() as u32).to_le_bytes());
+                out[5..].copy_from_slice(bytes);
+            }
+        }
+        rest
+    }
+}
+
+impl PartialEq for Item<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Integer(a), Self::Integer(b)) => a == b,
+            // Names in one collection tend to share a prefix, so the last byte settles most.
+            (Self::Bytes(a), Self::Bytes(b)) => a.last() == b.last() && a == b,
+            _ => false,
+        }
+    }
+}
+
+/// The fewest bytes that hold `value` in two's complement.
+#[inline]
+pub fn integer_width(value: i64) -> usize {
+    let magnitude_bits = 64 - (value ^ (value >> 63)).leading_zeros() as usize;
+    magnitude_bits / 8 + 1
+}
+
+/// Reads a little-endian signed integer of one to eight bytes.
+#[inline]
+pub fn read_integer(bytes: &[u8]) -> i64 {
+    let sign = i64::from(bytes[bytes.len() - 1] as i8 >> 7);
+    let digits = bytes.iter().rev();
+    digits.fold(sign, |value, &byte| value << 8 | i64::from(byte))
+}
+
+/// A string read from a collection. Dereferences to its bytes.
+#[derive(Clone, Copy)]
+pub enum Element<'a> {
+    Borrowed(&'a [u8]),
+    /// A packed integer, spelled out again.
+    Digits {
+        len: u8,
+        digits: [u8; 20],
+    },
+}
+
+impl<'a> From<&'a [u8]> for Element<'a> {
+    #[inline]
+    fn from(bytes: &'a [u8]) -> Self {
+        Self::Borrowed(bytes)
+    }
+}
+
+impl<'a> From<Item<'a>> for Element<'a> {
+    #[inline]
+    fn from(item: Item<'a>) -> Self {
+        match item {
+            Item::Bytes(bytes) => Self::Borrowed(bytes),
+            Item::Integer(value) => {
+                let mut buffer = itoa::Buffer::new();
+                let text = buffer.format(value).as_bytes();
+                let mut digits = [0; 20];
+                digits[..text.len()].copy_from_slice(text);
+                let len = text.len() as u8;
+                Self::Digits { len, digits }
+            }
+        }
+    }
+}
+
+impl Deref for Element<'_> {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Borrowed(bytes) => bytes,
+            Self::Digits { len, digits } => &digits[..usize::from(*len)],
+        }
+    }
+}
+
+impl AsRef<[u8]> for Element<'_> {
+    #[inline]
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
