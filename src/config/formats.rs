@@ -31,6 +31,8 @@ pub trait Format: Sync {
     const SHAPE: Shape = Shape::Word;
     /// Stands for the value in `--help` and the docs.
     const PLACEHOLDER: &str;
+    /// Shown beside an error at start-up, where the error alone does not say what to write.
+    const EXAMPLE: Option<&str> = None;
 
     fn set(&self, value: &mut Self::Value, text: &[u8]) -> Result<()>;
 
@@ -157,6 +159,7 @@ pub struct SizeFrom(pub usize);
 impl Format for SizeFrom {
     type Value = usize;
     const PLACEHOLDER: &str = "SIZE";
+    const EXAMPLE: Option<&str> = Some("512mb");
 
     fn set(&self, value: &mut usize, text: &[u8]) -> Result<()> {
         let bytes = size(text).ok_or("argument must be a memory value")?;
@@ -180,7 +183,8 @@ impl Format for Mode {
     const PLACEHOLDER: &str = "MODE";
 
     fn set(&self, value: &mut u32, text: &[u8]) -> Result<()> {
-        *value = u32::from_str_radix(&String::from_utf8_lossy(text), 8)
+        let digits = text.strip_prefix(b"0o").unwrap_or(text);
+        *value = u32::from_str_radix(&String::from_utf8_lossy(digits), 8)
             .ok()
             .filter(|mode| *mode <= 0o777)
             .ok_or("argument must be an octal number between 0 and 777")?;

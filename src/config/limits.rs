@@ -62,6 +62,7 @@ impl Format for ClassLimits {
     type Value = OutputLimits;
     const SHAPE: Shape = Shape::Lines;
     const PLACEHOLDER: &str = "CLASS HARD SOFT SECONDS";
+    const EXAMPLE: Option<&str> = Some("pubsub 32mb 8mb 60");
 
     fn set(&self, value: &mut OutputLimits, text: &[u8]) -> Result<()> {
         let words = split(text)?;

@@ -7,7 +7,10 @@ mod bind;
 mod events;
 mod formats;
 mod limits;
+mod load;
 mod policy;
+#[cfg(test)]
+mod reference;
 mod rows;
 mod save;
 mod setting;
@@ -16,10 +19,12 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 pub use bind::BindAddress;
 pub use events::EventClasses;
+pub use formats::Shape;
 pub use limits::{ClientMemory, OutputLimit, OutputLimits};
+pub use load::{INCLUDE, LoadError, take_flags};
 pub use policy::{Policy, Ranking};
 pub use save::SavePoint;
-pub use setting::Setting;
+pub use setting::{Change, Kind, Setting};
 
 const MB: usize = 1 << 20;
 

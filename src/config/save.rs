@@ -34,6 +34,7 @@ impl Format for Schedule {
     type Value = Vec<SavePoint>;
     const SHAPE: Shape = Shape::Lines;
     const PLACEHOLDER: &str = "SECONDS CHANGES...";
+    const EXAMPLE: Option<&str> = Some("3600 1 300 100");
 
     fn set(&self, value: &mut Self::Value, text: &[u8]) -> Result<()> {
         value.clear();

@@ -43,6 +43,7 @@ pub enum Change {
 pub trait Syntax: Sync {
     fn shape(&self) -> Shape;
     fn placeholder(&self) -> &'static str;
+    fn example(&self) -> Option<&'static str>;
     fn names(&self) -> Vec<&'static str>;
     /// Checks a value, and spells it as CONFIG GET would.
     fn normalize(&self, text: &[u8]) -> Result<Vec<u8>>;
@@ -55,6 +56,10 @@ impl<F: Format<Value: Default>> Syntax for F {
 
     fn placeholder(&self) -> &'static str {
         F::PLACEHOLDER
+    }
+
+    fn example(&self) -> Option<&'static str> {
+        F::EXAMPLE
     }
 
     fn names(&self) -> Vec<&'static str> {

@@ -70,6 +70,9 @@ fn finds_members_among_equal_scores_in_both_encodings() {
     for (len, encoding) in [(128, "listpack"), (129, "skiplist"), (9000, "skiplist")] {
         let set: SortedSet = (0..len).rev().map(|n| (format!("{n:04}"), 0.0)).collect();
         assert_eq!(set.encoding(), encoding);
-        assert_eq!(set.count_members_while(|member| member < b"0100"), 100);
+        assert_eq!(
+            set.count_members_while(|member| member < b"0100".as_slice()),
+            100
+        );
     }
 }

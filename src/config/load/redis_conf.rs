@@ -1,0 +1,52 @@
+//! The syntax of redis.conf: on each line, a name and its words.
+
+use std::{path::Path, rc::Rc};
+
+use super::{
+    directive::{Directive, LoadError, Origin, Value, leading_name},
+    file::{check_encoding, content_lines},
+};
+use crate::words;
+
+pub fn parse(path: Rc<Path>, text: &str) -> Result<Vec<Directive>, LoadError> {
+    content_lines(text)
+        .map(|(number, line)| parse_line(Origin::Line(path.clone(), number), line))
+        .collect()
+}
+
+fn parse_line(origin: Origin, line: &str) -> Result<Directive, LoadError> {
+    let name = leading_name(line);
+    let rest = &line[name.len()..];
+    if rest.starts_with(['=', ':']) || rest.trim_start().starts_with("= ") {
+        return Err(origin.error(format!(
+            "write '{name} VALUE', with only a space between: the file's first setting is not \
+             TOML, so all of it is read in redis.conf syntax"
+        )));
+    }
+    let (name, words) = split(line.as_bytes()).ok_or_else(|| {
+        origin.error("unbalanced quotes; a closing quote must be followed by a space")
+    })?;
+    let value = Value::Words(words);
+    check_encoding(&origin, &value)?;
+    Ok(Directive::new(
+        origin,
+        &String::from_utf8_lossy(&name),
+        value,
+    ))
+}
+
+/// Splits a line into its name and its words, up to a comment.
+fn split(line: &[u8]) -> Option<(Vec<u8>, Vec<Vec<u8>>)> {
+    let (name, mut rest) = words::split_first(line)?;
+    let mut words = Vec::new();
+    while !rest.is_empty() {
+        // Only a `#` that stands alone after a value starts a comment: `#x` may be a password.
+        if !words.is_empty() && matches!(rest, [b'#'] | [b'#', b' ' | b'\t', ..]) {
+            break;
+        }
+        let (word, after) = words::split_first(rest)?;
+        words.push(word);
+        rest = after;
+    }
+    Some((name, words))
+}
