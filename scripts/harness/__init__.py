@@ -1,0 +1,1 @@
+"""What every script needs: the peers, running servers, and a small RESP client."""
