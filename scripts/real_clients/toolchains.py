@@ -1,0 +1,155 @@
+"""How each language installs its clients, lints its scenarios, and runs one."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from harness.peers import cache_directory
+from harness.servers import ROOT
+
+Command = Sequence[str | Path]
+
+SOURCES = ROOT / "tests" / "clients"
+INSTALLS = cache_directory() / "clients"
+STEP_TIMEOUT_SECONDS = 600
+
+# The mark on tests that need leases or rules, which Redis lacks.
+CACHESRV_ONLY = "cachesrv"
+
+
+class StepFailed(Exception):
+    """A command failed. The message holds what it printed."""
+
+
+def run(command: Command, folder: Path, variables: Mapping[str, str] = {}) -> str:
+    """Run a command that must succeed, and return what it printed."""
+    # A file, since a pipe would stay open as long as any process that the command left behind.
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        problem = None
+        try:
+            subprocess.run(
+                [str(word) for word in command],
+                cwd=folder,
+                env={**os.environ, **variables},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                timeout=STEP_TIMEOUT_SECONDS,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError) as error:
+            problem = error
+        log.seek(0)
+        if problem:
+            raise StepFailed(f"{log.read()}{problem}")
+        return log.read()
+
+
+def reinstall_if_changed(lock_file: Path, folder: Path, *steps: Command) -> None:
+    """Run the steps in `folder`, unless they last succeeded with the same lock file."""
+    stamp = folder / "installed.lock"
+    if stamp.exists() and stamp.read_bytes() == lock_file.read_bytes():
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    stamp.unlink(missing_ok=True)
+    for step in steps:
+        run(step, folder)
+    shutil.copy(lock_file, stamp)
+
+
+class Toolchain(ABC):
+    language: str
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Install the pinned clients, and lint the scenarios."""
+
+    @abstractmethod
+    def test(self, target: str, variables: Mapping[str, str], on_redis: bool) -> None:
+        """Run the tests that `target` names, with `variables` in their environment."""
+
+
+class Python(Toolchain):
+    language = "python"
+    _sources = SOURCES / "python"
+    _home = INSTALLS / "python"
+    _python = _home / "bin" / "python"
+
+    def prepare(self) -> None:
+        # No linter here: ruff reads these files with the rest of the project's Python.
+        pins = self._sources / "requirements.txt"
+        create = [sys.executable, "-m", "venv", "--clear", "."]
+        install: Command = [self._python, "-m", "pip", "install", "--no-compile", "-r", pins]
+        reinstall_if_changed(pins, self._home, create, install)
+
+    def test(self, target: str, variables: Mapping[str, str], on_redis: bool) -> None:
+        selection = ["-m", f"not {CACHESRV_ONLY}"] if on_redis else []
+        run([self._python, "-m", "pytest", *selection, target], self._sources, variables)
+
+
+class Node(Toolchain):
+    language = "node"
+    _sources = SOURCES / "node"
+    _home = INSTALLS / "node"
+
+    def prepare(self) -> None:
+        # Node looks for packages only above the file that imports them, so the files move there.
+        for outdated in self._home.glob("*.js"):
+            outdated.unlink()
+        shutil.copytree(self._sources, self._home, dirs_exist_ok=True)
+        install = ["npm", "ci", "--ignore-scripts"]
+        reinstall_if_changed(self._sources / "package-lock.json", self._home, install)
+        run(["node_modules/.bin/eslint", "--max-warnings=0", "."], self._home)
+
+    def test(self, target: str, variables: Mapping[str, str], on_redis: bool) -> None:
+        options = ["--test", "--test-timeout=60000", "--test-reporter=spec"]
+        run(["node", *options, target], self._home, variables)
+
+
+class Go(Toolchain):
+    language = "go"
+    _sources = SOURCES / "go"
+    _binary = INSTALLS / "go" / "clients.test"
+    # Both clients are huge, and optimizing them takes far longer than the tests do.
+    _unoptimized = "-gcflags=all=-N -l -dwarf=false"
+
+    def prepare(self) -> None:
+        if unformatted := run(["gofmt", "-d", "."], self._sources):
+            raise StepFailed(unformatted)
+        build: Command = ["go", "test", "-c", "-vet=all", self._unoptimized, "-o", self._binary]
+        run(build, self._sources)
+
+    def test(self, target: str, variables: Mapping[str, str], on_redis: bool) -> None:
+        run([self._binary, "-test.timeout=2m", f"-test.run={target}"], self._sources, variables)
+
+
+class Maven(Toolchain):
+    language = "java"
+    # These JVMs live for seconds, so the optimizing compiler only takes CPU from them.
+    _quick_jvm = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
+    def __init__(self, project: Path) -> None:
+        self._project = project
+
+    def prepare(self) -> None:
+        # Each pom.xml makes javac fail on any lint warning.
+        self._maven(["test-compile"], {})
+
+    def test(self, target: str, variables: Mapping[str, str], on_redis: bool) -> None:
+        options = [
+            f"-Dtest={target}",
+            f"-DargLine={self._quick_jvm}",
+            "-Djunit.jupiter.execution.timeout.default=60s",
+            *([f"-DexcludedGroups={CACHESRV_ONLY}"] if on_redis else []),
+        ]
+        self._maven([*options, "surefire:test"], variables)
+
+    def _maven(self, arguments: list[str], variables: Mapping[str, str]) -> None:
+        jvm = f"{self._quick_jvm} {os.environ.get('MAVEN_OPTS', '')}"
+        command = ["mvn", "--batch-mode", "--no-transfer-progress", *arguments]
+        run(command, self._project, {**variables, "MAVEN_OPTS": jvm})
