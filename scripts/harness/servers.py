@@ -16,6 +16,10 @@ ROOT = Path(__file__).resolve().parents[2]
 START_TIMEOUT_SECONDS = 30
 
 
+class StartError(Exception):
+    """A server ended, or never answered."""
+
+
 def cargo_build(*arguments: str) -> Path:
     """Run `cargo build` for one target and return its executable."""
     command = ["cargo", "build", "--message-format=json-render-diagnostics", *arguments]
@@ -92,5 +96,5 @@ class Server:
     def _await_first_reply(self, deadline: float) -> None:
         while not self.is_responsive():
             if self.process.poll() is not None or time.perf_counter() > deadline:
-                sys.exit(f"{self._command[-1]} did not start:\n{self.log_tail()}")
+                raise StartError(f"{self._command[-1]} did not start:\n{self.log_tail()}")
             time.sleep(0.0002)

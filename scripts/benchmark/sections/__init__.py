@@ -1,0 +1,27 @@
+"""The sections by name. A section's docstring is its method, and is printed above its table."""
+
+from collections.abc import Callable
+
+from benchmark.rig import Rig
+from benchmark.sections import cpu, expiry, growth, latency, memory, misses
+from benchmark.table import Table
+
+SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
+    "speed": cpu.speed,
+    "memory": memory.per_key,
+    "eviction": cpu.eviction,
+    "commands": cpu.commands,
+    "hashes": memory.hashes,
+    "overfill": memory.overfill,
+    "shift": memory.size_shift,
+    "misses": misses.misses,
+    "expiry": expiry.steady,
+    "reclaim": expiry.reclaim,
+    "pauses": latency.pauses,
+    "snapshot": latency.snapshot,
+    "keys": growth.keys,
+    "values": growth.values,
+    "connections": growth.connections,
+    "idle": memory.idle,
+}
+CORE = ["speed", "memory"]
