@@ -28,8 +28,8 @@ class Shape(NamedTuple):
 
 
 def keys(rig: Rig, table: Table) -> None:
-    """GET and SET EX at pipeline 32 with 64-byte values, and memory per key as the fill ends. While the
-    10M keys go in, 128 to a pipeline, a probe sends a GET every 0.2 ms."""
+    """GET and SET EX at pipeline 32 with 64-byte values, and memory per key as the fill ends.
+    While the 10M keys go in, 128 to a pipeline, a probe sends a GET every 0.2 ms."""
     for label, count in (
         ("100,000 keys", 100_000),
         ("1M keys", 1_000_000),
