@@ -12,5 +12,7 @@ mod storage;
 pub mod stream;
 #[cfg(test)]
 mod testing;
+mod value;
 
 pub use storage::Element;
+pub use value::{Kind, Value};

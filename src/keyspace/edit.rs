@@ -1,0 +1,105 @@
+//! Changing a value in place.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use super::journal::{Event, Journal};
+use super::key::Key;
+use super::table::{Counted, Slot};
+use super::{Entry, Keyspace};
+use crate::values::{Kind, Value};
+
+/// A value that is open for change. Call [`Edit::record`] for what was done to it.
+///
+/// When it is dropped, the value's memory is counted again and a collection that was left empty
+/// is deleted. A key that was made for this edit stays only if something was recorded.
+pub struct Edit<'a, T: Kind> {
+    keyspace: &'a mut Keyspace,
+    journal: &'a mut Journal,
+    key: Key<'a>,
+    slot: Slot,
+    before: Counted,
+    is_tentative: bool,
+    kind: PhantomData<T>,
+}
+
+impl<'a, T: Kind> Edit<'a, T> {
+    /// Opens the entry at `slot`, which holds a `T`.
+    #[inline]
+    pub fn open(
+        keyspace: &'a mut Keyspace,
+        journal: &'a mut Journal,
+        key: Key<'a>,
+        slot: Slot,
+    ) -> Self {
+        let entry = keyspace.tables[key.db].get_mut(slot);
+        let before = Counted::of(entry);
+        // This moves an inline string out of line.
+        entry.value_mut();
+        Self {
+            keyspace,
+            journal,
+            key,
+            slot,
+            before,
+            is_tentative: false,
+            kind: PhantomData,
+        }
+    }
+
+    /// Opens an empty `T` under a key that does not exist.
+    pub fn create(keyspace: &'a mut Keyspace, journal: &'a mut Journal, key: Key<'a>) -> Self {
+        let entry = Entry::from_value(key.name, T::default().into());
+        let slot = keyspace.insert(key, entry, journal);
+        let mut edit = Self::open(keyspace, journal, key, slot);
+        edit.is_tentative = true;
+        edit
+    }
+
+    #[inline]
+    pub fn record(&mut self, event: Event) {
+        if std::mem::take(&mut self.is_tentative) {
+            self.journal.record(self.key, Event::NEW);
+        }
+        self.journal.record(self.key, event);
+    }
+
+    #[inline]
+    fn entry(&self) -> &Entry {
+        self.keyspace.tables[self.key.db].get(self.slot)
+    }
+}
+
+impl<T: Kind> Deref for Edit<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.entry()
+            .value()
+            .and_then(T::of)
+            .expect("the type was checked on opening")
+    }
+}
+
+impl<T: Kind> DerefMut for Edit<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        let entry = self.keyspace.tables[self.key.db].get_mut(self.slot);
+        T::of_mut(entry.value_mut()).expect("the type was checked on opening")
+    }
+}
+
+impl<T: Kind> Drop for Edit<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        self.keyspace.recount(self.key.db, self.slot, self.before);
+        if self.is_tentative || self.entry().value().is_some_and(Value::is_spent) {
+            self.keyspace
+                .change_table(self.key.db, |table| table.remove(self.slot));
+            if !self.is_tentative {
+                self.journal.record(self.key, Event::DEL);
+            }
+        }
+    }
+}

@@ -1,0 +1,398 @@
+//! A key with its value, in one allocation.
+//!
+//! ```text
+//! a string:        | Header | key | value |
+//! anything else:   | Header | Boxed | key |
+//! ```
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::{ptr, slice};
+
+use super::usage::Usage;
+use crate::clock::{Millis, NEVER};
+use crate::heap::block_size;
+use crate::values::Value;
+
+#[repr(C)]
+struct Header {
+    /// Zero for none: a deadline that has passed is never stored.
+    deadline: Millis,
+    usage: Cell<Usage>,
+    /// The length of an inline string, or [`BOXED`].
+    value_len: u16,
+    key_len: u8,
+    lifetime: Lifetime,
+}
+
+const BOXED: u16 = u16::MAX;
+
+#[repr(C, packed(4))]
+struct Boxed {
+    value: Value,
+    key_len: u32,
+}
+
+const _: () = assert!(size_of::<Header>() == 16 && align_of::<Value>() <= align_of::<Header>());
+
+/// The owning pointer to an entry. Addresses have 48 bits, so a table's slot takes six bytes.
+#[repr(C, packed(2))]
+pub struct Entry {
+    low: u32,
+    high: u16,
+    /// Like the header's cell, an entry may move between threads but not be shared.
+    owns: PhantomData<(Cell<Usage>, Value)>,
+}
+
+impl Entry {
+    pub fn from_string(key: &[u8], value: &[u8]) -> Self {
+        let Some((key_len, value_len)) = inline_lengths(key, value) else {
+            return Self::boxed(key, Value::String(value.to_vec()));
+        };
+        let entry = Self::allocate(key.len() + value.len(), key_len, value_len);
+        // SAFETY: the new body has room for the key and then the value.
+        unsafe {
+            entry
+                .body()
+                .copy_from_nonoverlapping(key.as_ptr(), key.len());
+            entry
+                .body()
+                .add(key.len())
+                .copy_from_nonoverlapping(value.as_ptr(), value.len());
+        }
+        entry
+    }
+
+    pub fn from_value(key: &[u8], value: Value) -> Self {
+        match &value {
+            Value::String(text) if inline_lengths(key, text).is_some() => {
+                Self::from_string(key, text)
+            }
+            _ => Self::boxed(key, value),
+        }
+    }
+
+    fn boxed(key: &[u8], value: Value) -> Self {
+        let key_len = key
+            .len()
+            .try_into()
+            .expect("a request is too small to hold a 4 GB key");
+        let entry = Self::allocate(size_of::<Boxed>() + key.len(), 0, BOXED);
+        // SAFETY: the new body is aligned like the header, with room for `Boxed` and then the key.
+        unsafe {
+            entry.body().cast::<Boxed>().write(Boxed { value, key_len });
+            entry
+                .body()
+                .add(size_of::<Boxed>())
+                .copy_from_nonoverlapping(key.as_ptr(), key.len());
+        }
+        entry
+    }
+
+    /// An entry whose body the caller must fill before anything reads or drops it.
+    fn allocate(body_len: usize, key_len: u8, value_len: u16) -> Self {
+        let layout = layout(body_len);
+        // SAFETY: the layout holds a header, so it is not empty.
+        let block = unsafe { alloc::alloc(layout) }.cast::<Header>();
+        if block.is_null() {
+            alloc::handle_alloc_error(layout);
+        }
+        let (usage, lifetime) = Default::default();
+        // SAFETY: the block is fresh, aligned and at least as large as a header.
+        unsafe {
+            block.write(Header {
+                deadline: 0,
+                usage,
+                value_len,
+                key_len,
+                lifetime,
+            })
+        };
+        let address = block.expose_provenance() as u64;
+        let high = (address >> 32)
+            .try_into()
+            .expect("heap addresses have 48 bits");
+        Self {
+            low: address as u32,
+            high,
+            owns: PhantomData,
+        }
+    }
+
+    #[inline]
+    pub fn key(&self) -> &[u8] {
+        let (offset, len) = match self.boxed_part() {
+            Some(boxed) => (size_of::<Boxed>(), boxed.key_len as usize),
+            None => (0, self.header().key_len.into()),
+        };
+        // SAFETY: the constructors put the key there, and it never changes.
+        unsafe { slice::from_raw_parts(self.body().add(offset), len) }
+    }
+
+    /// The value, if it is a string in either form.
+    #[inline]
+    pub fn string(&self) -> Option<&[u8]> {
+        match self.value() {
+            Some(Value::String(text)) => Some(text),
+            Some(_) => None,
+            None => {
+                let Header {
+                    key_len, value_len, ..
+                } = *self.header();
+                // SAFETY: an inline value follows the key.
+                Some(unsafe {
+                    slice::from_raw_parts(self.body().add(key_len.into()), value_len.into())
+                })
+            }
+        }
+    }
+
+    /// The value, unless it is an inline string.
+    #[inline]
+    pub fn value(&self) -> Option<&Value> {
+        // SAFETY: a boxed body starts with its value, aligned like the header.
+        self.is_boxed()
+            .then(|| unsafe { &*self.body().cast::<Value>() })
+    }
+
+    /// The value in a form that can change, which moves an inline string out of line.
+    #[inline]
+    pub fn value_mut(&mut self) -> &mut Value {
+        if !self.is_boxed() {
+            let boxed = Self::boxed(self.key(), self.to_value());
+            *self = boxed.with_history_of(self);
+        }
+        // SAFETY: as in `value`, and `self` is borrowed exclusively.
+        unsafe { &mut *self.body().cast::<Value>() }
+    }
+
+    /// A copy of the value.
+    pub fn to_value(&self) -> Value {
+        let inline = || Value::String(self.string().unwrap_or_default().to_vec());
+        self.value().cloned().unwrap_or_else(inline)
+    }
+
+    /// The same value, deadline and usage under another key.
+    pub fn renamed(mut self, key: &[u8]) -> Self {
+        let renamed = match self.string() {
+            Some(text) if !self.is_boxed() => Self::from_string(key, text),
+            _ => Self::boxed(
+                key,
+                std::mem::replace(self.value_mut(), Value::String(Vec::new())),
+            ),
+        };
+        renamed.with_history_of(&self)
+    }
+
+    /// Replaces an inline string, if the new one takes a block of the same size.
+    #[inline]
+    pub fn overwrite_in_place(&mut self, value: &[u8]) -> bool {
+        let key_len = self.key().len();
+        let fits = !self.is_boxed()
+            && value.len() < BOXED.into()
+            && layout(key_len + value.len()) == layout(self.body_len());
+        if fits {
+            // SAFETY: the block is as large as the new body, and `value` cannot borrow from it.
+            unsafe {
+                self.body()
+                    .add(key_len)
+                    .copy_from_nonoverlapping(value.as_ptr(), value.len())
+            };
+            self.header_mut().value_len = value.len() as u16;
+        }
+        fits
+    }
+
+    /// Takes over the deadline and usage of the entry that this one replaces.
+    pub fn with_history_of(mut self, old: &Self) -> Self {
+        let header = self.header_mut();
+        (header.deadline, header.lifetime) = (old.header().deadline, old.header().lifetime);
+        header.usage.set(old.usage());
+        self
+    }
+
+    /// The last moment at which the key exists.
+    #[inline]
+    pub fn deadline(&self) -> Option<Millis> {
+        Some(self.header().deadline).filter(|deadline| *deadline != 0)
+    }
+
+    #[inline]
+    pub fn set_deadline(&mut self, deadline: Option<Millis>, now: Millis) {
+        let header = self.header_mut();
+        header.deadline = deadline.map_or(0, |deadline| deadline.max(1));
+        header.lifetime = Lifetime::new(header.deadline.saturating_sub(now));
+    }
+
+    /// The TTL as it was written, rounded down by up to an eighth.
+    pub fn lifetime(&self) -> Millis {
+        self.header().lifetime.millis()
+    }
+
+    #[inline]
+    pub fn is_expired(&self, now: Millis) -> bool {
+        self.deadline().is_some_and(|deadline| deadline < now)
+    }
+
+    /// Whether a lookup would find the key: neither it nor all of its members have expired.
+    #[inline]
+    pub fn is_live(&self, now: Millis) -> bool {
+        let has_live_member = |value: &Value| {
+            let mut value = value.clone();
+            value.remove_expired(now);
+            !value.is_spent()
+        };
+        self.due() >= now || !self.is_expired(now) && self.value().is_none_or(has_live_member)
+    }
+
+    /// The name that TYPE gives.
+    pub fn type_name(&self) -> &'static str {
+        self.value().map_or("string", Value::type_name)
+    }
+
+    /// The first deadline of the key or of anything in it.
+    #[inline]
+    pub fn due(&self) -> Millis {
+        let members = self.value().and_then(Value::next_deadline);
+        self.deadline()
+            .unwrap_or(NEVER)
+            .min(members.unwrap_or(NEVER))
+    }
+
+    #[inline]
+    pub fn usage(&self) -> Usage {
+        self.header().usage.get()
+    }
+
+    #[inline]
+    pub fn set_usage(&self, usage: Usage) {
+        // A read that changes nothing leaves the cache line clean.
+        if usage != self.usage() {
+            self.header().usage.set(usage);
+        }
+    }
+
+    /// All the memory that this entry owns.
+    #[inline]
+    pub fn size(&self) -> usize {
+        layout(self.body_len()).size() + self.value().map_or(0, Value::heap_size)
+    }
+
+    /// Where the entry lives, which also tells it from every other live entry.
+    #[inline]
+    pub fn address(&self) -> usize {
+        (u64::from(self.high) << 32 | u64::from(self.low)) as usize
+    }
+
+    #[inline]
+    fn block(&self) -> *mut Header {
+        ptr::with_exposed_provenance_mut(self.address())
+    }
+
+    #[inline]
+    fn header(&self) -> &Header {
+        // SAFETY: `allocate` wrote a header there, which lives until `drop`.
+        unsafe { &*self.block() }
+    }
+
+    #[inline]
+    fn header_mut(&mut self) -> &mut Header {
+        // SAFETY: as in `header`, and `self` is the block's only owner.
+        unsafe { &mut *self.block() }
+    }
+
+    #[inline]
+    fn body(&self) -> *mut u8 {
+        self.block().wrapping_add(1).cast()
+    }
+
+    #[inline]
+    fn body_len(&self) -> usize {
+        match self.boxed_part() {
+            Some(boxed) => size_of::<Boxed>() + boxed.key_len as usize,
+            None => usize::from(self.header().key_len) + usize::from(self.header().value_len),
+        }
+    }
+
+    #[inline]
+    fn is_boxed(&self) -> bool {
+        self.header().value_len == BOXED
+    }
+
+    #[inline]
+    fn boxed_part(&self) -> Option<&Boxed> {
+        // SAFETY: a boxed body starts with `Boxed`.
+        self.is_boxed()
+            .then(|| unsafe { &*self.body().cast::<Boxed>() })
+    }
+}
+
+impl Drop for Entry {
+    #[inline]
+    fn drop(&mut self) {
+        let layout = layout(self.body_len());
+        // SAFETY: the block was allocated with this layout, which `overwrite_in_place` keeps, and
+        // neither it nor the value in it is used again.
+        unsafe {
+            if self.is_boxed() {
+                self.body().cast::<Value>().drop_in_place();
+            }
+            alloc::dealloc(self.block().cast(), layout);
+        }
+    }
+}
+
+#[inline]
+fn inline_lengths(key: &[u8], value: &[u8]) -> Option<(u8, u16)> {
+    let value_len = value.len().try_into().ok().filter(|len| *len != BOXED)?;
+    Some((key.len().try_into().ok()?, value_len))
+}
+
+#[inline]
+fn layout(body_len: usize) -> Layout {
+    Layout::from_size_align(
+        block_size(size_of::<Header>() + body_len),
+        align_of::<Header>(),
+    )
+    .expect("an entry is smaller than the address space")
+}
+
+/// A duration in one byte: five bits of exponent and three of mantissa.
+#[derive(Clone, Copy, Default)]
+struct Lifetime(u8);
+
+impl Lifetime {
+    #[inline]
+    fn new(millis: Millis) -> Self {
+        let millis = millis.clamp(1, u32::MAX.into());
+        let exponent = millis.ilog2();
+        Self((exponent << 3) as u8 | ((millis << 3 >> exponent) & 7) as u8)
+    }
+
+    fn millis(self) -> Millis {
+        Millis::from(8 | self.0 & 7) << (self.0 >> 3) >> 3
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_string_takes_sixteen_bytes_more_than_its_key_and_value() {
+        assert_eq!(Entry::from_string(&[0; 16], &[0; 64]).size(), 96);
+    }
+
+    #[test]
+    fn lifetimes_round_down_by_less_than_an_eighth() {
+        for millis in [1, 2, 3, 9, 100, 999, 60_000, 86_400_000, 30 * 86_400_000] {
+            let rough = Lifetime::new(millis).millis();
+            assert!(
+                rough <= millis && rough * 9 >= millis * 8,
+                "{millis} became {rough}"
+            );
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The record of what a command, expiry or eviction did, from which everything else follows.
+
+use super::entry::Entry;
+use super::key::{Key, OwnedKey};
+use super::usage::Meter;
+use crate::clock::Millis;
+use crate::config::EventClasses;
+
+/// What an event means for those who depend on the key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// A client wrote or deleted the value.
+    Written,
+    /// Only the TTL changed.
+    Retimed,
+    /// The server let the value go, by expiry or eviction.
+    Dropped,
+    /// A client deleted a key that was not there.
+    Invalidated,
+    /// Something to be saved changed, but not the value: a consumer group, say.
+    Annotated,
+    /// Nothing changed.
+    None,
+}
+
+impl Effect {
+    /// Whether what a client has read of the key may no longer hold.
+    pub fn outdates_reads(self) -> bool {
+        matches!(self, Self::Written | Self::Retimed | Self::Dropped)
+    }
+}
+
+/// A change, under the name and class of its keyspace notification.
+#[derive(Clone, Copy, Debug)]
+pub struct Event {
+    pub name: &'static str,
+    pub class: EventClasses,
+    pub effect: Effect,
+}
+
+impl Event {
+    pub const SET: Self = Self::string("set");
+    pub const DEL: Self = Self::generic("del");
+    pub const EXPIRE: Self = Self::generic("expire").with_effect(Effect::Retimed);
+    pub const PERSIST: Self = Self::generic("persist").with_effect(Effect::Retimed);
+    pub const EXPIRED: Self = Self::new("expired", EventClasses::EXPIRED, Effect::Dropped);
+    pub const EVICTED: Self = Self::new("evicted", EventClasses::EVICTED, Effect::Dropped);
+    pub const FIELDS_EXPIRED: Self = Self::hash("hexpired");
+    pub const NEW: Self = Self::new("new", EventClasses::NEW, Effect::None);
+    pub const MISS: Self = Self::new("keymiss", EventClasses::MISS, Effect::None);
+
+    const fn new(name: &'static str, class: EventClasses, effect: Effect) -> Self {
+        Self {
+            name,
+            class,
+            effect,
+        }
+    }
+
+    /// An event that sends no notification.
+    pub const fn silent(effect: Effect) -> Self {
+        Self::new("", EventClasses::empty(), effect)
+    }
+
+    pub const fn generic(name: &'static str) -> Self {
+        Self::new(name, EventClasses::GENERIC, Effect::Written)
+    }
+
+    pub const fn string(name: &'static str) -> Self {
+        Self::new(name, EventClasses::STRING, Effect::Written)
+    }
+
+    pub const fn hash(name: &'static str) -> Self {
+        Self::new(name, EventClasses::HASH, Effect::Written)
+    }
+
+    pub const fn list(name: &'static str) -> Self {
+        Self::new(name, EventClasses::LIST, Effect::Written)
+    }
+
+    pub const fn set(name: &'static str) -> Self {
+        Self::new(name, EventClasses::SET, Effect::Written)
+    }
+
+    pub const fn sorted_set(name: &'static str) -> Self {
+        Self::new(name, EventClasses::SORTED_SET, Effect::Written)
+    }
+
+    pub const fn stream(name: &'static str) -> Self {
+        Self::new(name, EventClasses::STREAM, Effect::Written)
+    }
+
+    pub const fn with_effect(self, effect: Effect) -> Self {
+        Self { effect, ..self }
+    }
+}
+
+pub struct Change {
+    pub key: OwnedKey,
+    pub event: Event,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct KeyCounts {
+    pub hits: u64,
+    pub misses: u64,
+    pub expired: u64,
+    pub expired_fields: u64,
+    pub evicted: u64,
+}
+
+/// Each worker has one, and lends it to every keyspace that it works on.
+#[derive(Default)]
+pub struct Journal {
+    /// Fixed for the length of a command, transaction or script.
+    pub now: Millis,
+    pub meter: Meter,
+    /// Whether anyone may care about changes. While nobody does, none is kept.
+    pub is_followed: bool,
+    pub changes: Vec<Change>,
+    /// Removed entries that are too large to free without a pause.
+    pub garbage: Vec<Entry>,
+    pub counts: KeyCounts,
+    /// How many changes a snapshot would have to save. It is never reset.
+    pub writes: u64,
+    /// The bytes of new keys since the adaptive clock last ticked.
+    pub inserted_bytes: usize,
+}
+
+impl Journal {
+    #[inline]
+    pub fn record(&mut self, key: Key, event: Event) {
+        self.writes += u64::from(!matches!(event.effect, Effect::None | Effect::Invalidated));
+        self.announce(key, event);
+    }
+
+    /// Records a further event of a change that is already counted.
+    #[inline]
+    pub fn announce(&mut self, key: Key, event: Event) {
+        if self.is_followed {
+            self.keep(key, event);
+        }
+    }
+
+    #[cold]
+    fn keep(&mut self, key: Key, event: Event) {
+        self.changes.push(Change {
+            key: key.into(),
+            event,
+        });
+    }
+
+    #[inline]
+    pub fn discard(&mut self, entry: Entry) {
+        if entry.is_slow_to_free() {
+            self.garbage.push(entry);
+        }
+    }
+}
+
+impl Entry {
+    #[inline]
+    pub fn is_slow_to_free(&self) -> bool {
+        const LARGE: usize = 128 * 1024;
+        // A string is one block, however long.
+        self.string().is_none() && self.size() > LARGE
+    }
+}

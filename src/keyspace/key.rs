@@ -1,0 +1,89 @@
+//! A key with its hash, and what each part of the hash decides.
+//!
+//! ```text
+//! | 63..57 | 55..48 | 47..16                  | 15..0  |
+//! | tag    | shard  | position in the shard   | bucket |
+//! ```
+//! The tag and the bucket are hashbrown's.
+
+use std::hash::Hasher;
+use std::sync::LazyLock;
+
+use foldhash::{SharedSeed, quality::FoldHasher};
+
+pub const SHARDS: usize = 256;
+
+/// Random, so that nobody can prepare keys that collide.
+static SEED: LazyLock<(u64, SharedSeed)> =
+    LazyLock::new(|| (rand::random(), SharedSeed::from_u64(rand::random())));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KeyHash(pub u64);
+
+impl KeyHash {
+    #[inline]
+    pub fn of(key: &[u8]) -> Self {
+        let (first, shared) = &*SEED;
+        let mut hasher = FoldHasher::with_seed(*first, shared);
+        hasher.write(key);
+        Self(hasher.finish())
+    }
+
+    #[inline]
+    pub fn shard(self) -> usize {
+        (self.0 >> 48) as usize % SHARDS
+    }
+
+    /// Orders the keys of a shard, whatever shape its table has.
+    #[inline]
+    pub fn position(self) -> u32 {
+        (self.0 >> 16) as u32
+    }
+}
+
+/// A name has the same shard in every database, so MOVE and SWAPDB stay within shards.
+#[derive(Clone, Copy)]
+pub struct Key<'a> {
+    pub db: usize,
+    pub name: &'a [u8],
+    pub hash: KeyHash,
+}
+
+impl<'a> Key<'a> {
+    #[inline]
+    pub fn new(db: usize, name: &'a [u8]) -> Self {
+        Self {
+            db,
+            name,
+            hash: KeyHash::of(name),
+        }
+    }
+}
+
+/// A key that outlives its request.
+#[derive(Clone, PartialEq, Eq)]
+pub struct OwnedKey {
+    pub db: usize,
+    pub name: Box<[u8]>,
+    pub hash: KeyHash,
+}
+
+impl OwnedKey {
+    pub fn as_key(&self) -> Key<'_> {
+        Key {
+            db: self.db,
+            name: &self.name,
+            hash: self.hash,
+        }
+    }
+}
+
+impl From<Key<'_>> for OwnedKey {
+    fn from(key: Key) -> Self {
+        Self {
+            db: key.db,
+            name: key.name.into(),
+            hash: key.hash,
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! One shard's data, in all databases. There is no I/O, lock or clock here.
+
+mod edit;
+mod entry;
+mod eviction;
+mod expiry;
+mod ghosts;
+mod journal;
+mod key;
+mod segment;
+mod table;
+#[cfg(test)]
+mod tests;
+mod usage;
+
+use smallvec::SmallVec;
+
+pub use edit::Edit;
+pub use entry::Entry;
+pub use eviction::{Candidate, Victims};
+pub use journal::{Change, Effect, Event, Journal, KeyCounts};
+pub use key::{Key, KeyHash, OwnedKey, SHARDS};
+pub use table::{Slot, Table, Totals};
+pub use usage::Meter;
+
+use crate::clock::{Millis, NEVER};
+use crate::heap::block_size;
+use ghosts::Ghosts;
+use table::Counted;
+
+/// What a write does to a key's TTL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expiry {
+    Never,
+    Keep,
+    At(Millis),
+}
+
+pub struct Keyspace {
+    size: usize,
+    /// No entry is due before this.
+    due: Millis,
+    /// By database, up to the highest in use. Most servers use only the first.
+    tables: SmallVec<[Table; 1]>,
+    ghosts: Ghosts,
+}
+
+impl Default for Keyspace {
+    fn default() -> Self {
+        Self {
+            size: 0,
+            due: NEVER,
+            tables: SmallVec::new(),
+            ghosts: Ghosts::default(),
+        }
+    }
+}
+
+impl Keyspace {
+    /// All the memory that this shard's keys take, tables included.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    #[inline]
+    pub fn table(&self, db: usize) -> Option<&Table> {
+        self.tables.get(db)
+    }
+
+    /// How many databases may have keys here.
+    pub fn databases(&self) -> usize {
+        self.tables.len()
+    }
+
+    /// Finds a live key. Whatever of it has expired is removed on the way.
+    #[inline]
+    pub fn find(&mut self, key: Key, journal: &mut Journal) -> Option<Slot> {
+        let slot = self.find_as_is(key)?;
+        if self.get(key.db, slot).due() < journal.now {
+            return self.expire_on_access(key, slot, journal);
+        }
+        Some(slot)
+    }
+
+    /// Finds a key without a look at its deadline.
+    #[inline]
+    pub fn find_as_is(&self, key: Key) -> Option<Slot> {
+        self.table(key.db)?
+            .find(key.hash, |entry| entry.key() == key.name)
+    }
+
+    #[inline]
+    pub fn get(&self, db: usize, slot: Slot) -> &Entry {
+        self.tables[db].get(slot)
+    }
+
+    /// Writes a string over whatever the key holds.
+    #[inline]
+    pub fn set_string(&mut self, key: Key, value: &[u8], expiry: Expiry, journal: &mut Journal) {
+        let now = journal.now;
+        let set_expiry = |entry: &mut Entry| match expiry {
+            Expiry::Never => entry.set_deadline(None, now),
+            Expiry::At(deadline) => entry.set_deadline(Some(deadline), now),
+            Expiry::Keep => {}
+        };
+        let Some(slot) = self.find(key, journal) else {
+            let mut entry = Entry::from_string(key.name, value);
+            set_expiry(&mut entry);
+            self.insert(key, entry, journal);
+            return journal.record(key, Event::NEW);
+        };
+        self.change_entry(key.db, slot, |entry| {
+            if !entry.overwrite_in_place(value) {
+                let new = Entry::from_string(key.name, value).with_history_of(entry);
+                journal.discard(std::mem::replace(entry, new));
+            }
+            set_expiry(entry);
+            entry.set_usage(journal.meter.used(entry.usage()));
+        });
+    }
+
+    /// Puts a whole entry in place of whatever the key holds.
+    pub fn put(&mut self, key: Key, entry: Entry, journal: &mut Journal) {
+        match self.find(key, journal) {
+            Some(slot) => {
+                let old = self.remove(key.db, slot);
+                journal.discard(old);
+            }
+            None => journal.record(key, Event::NEW),
+        }
+        self.insert(key, entry, journal);
+    }
+
+    pub fn set_deadline(
+        &mut self,
+        db: usize,
+        slot: Slot,
+        deadline: Option<Millis>,
+        journal: &Journal,
+    ) {
+        self.change_entry(db, slot, |entry| {
+            entry.set_deadline(deadline, journal.now);
+            entry.set_usage(journal.meter.used(entry.usage()));
+        });
+    }
+
+    pub fn remove(&mut self, db: usize, slot: Slot) -> Entry {
+        self.change_table(db, |table| table.remove(slot))
+    }
+
+    /// Takes a database's keys away at once, to be freed at leisure.
+    pub fn take_table(&mut self, db: usize) -> Table {
+        if db >= self.tables.len() {
+            return Table::default();
+        }
+        let table = self.change_table(db, std::mem::take);
+        if self.tables.iter().all(|table| table.totals().keys == 0) {
+            *self = Self::default();
+        }
+        table
+    }
+
+    pub fn swap_tables(&mut self, a: usize, b: usize) {
+        if a.min(b) < self.tables.len() {
+            self.extend_tables(a.max(b));
+            self.tables.swap(a, b);
+        }
+    }
+
+    /// The first of the two steps that bring a key into the processor's cache.
+    #[inline]
+    pub fn prefetch_bucket(&self, db: usize, hash: KeyHash) {
+        if let Some(segment) = self.table(db).and_then(|table| table.segment_for(hash)) {
+            segment.prefetch_bucket(hash);
+        }
+    }
+
+    #[inline]
+    pub fn prefetch_entry(&self, db: usize, hash: KeyHash) {
+        if let Some(segment) = self.table(db).and_then(|table| table.segment_for(hash)) {
+            segment.prefetch_entry(hash);
+        }
+    }
+
+    /// Adds a key that does not exist. One that has no usage yet starts as new.
+    #[inline]
+    fn insert(&mut self, key: Key, entry: Entry, journal: &mut Journal) -> Slot {
+        let meter = &journal.meter;
+        if entry.usage() == Default::default() {
+            let ghost = meter
+                .is_adaptive()
+                .then(|| self.ghosts.recall(key.hash))
+                .flatten();
+            entry.set_usage(ghost.map_or(meter.fresh(), |count| meter.returning(count)));
+        }
+        journal.inserted_bytes += entry.size();
+        self.due = self.due.min(entry.due());
+        if key.db >= self.tables.len() {
+            self.extend_tables(key.db);
+        }
+        self.change_table(key.db, |table| table.insert(key.hash, entry))
+    }
+
+    #[inline]
+    fn change_entry(&mut self, db: usize, slot: Slot, change: impl FnOnce(&mut Entry)) {
+        let entry = self.tables[db].get_mut(slot);
+        let before = Counted::of(entry);
+        change(entry);
+        self.recount(db, slot, before);
+    }
+
+    #[inline]
+    fn recount(&mut self, db: usize, slot: Slot, before: Counted) {
+        let due = self.change_table(db, |table| table.recount(slot, before));
+        self.due = self.due.min(due);
+    }
+
+    #[inline]
+    fn change_table<R>(&mut self, db: usize, change: impl FnOnce(&mut Table) -> R) -> R {
+        let table = &mut self.tables[db];
+        let before = table.size();
+        let outcome = change(table);
+        self.size = self.size + table.size() - before;
+        outcome
+    }
+
+    #[cold]
+    fn extend_tables(&mut self, db: usize) {
+        let size = |tables: &SmallVec<[Table; 1]>| {
+            block_size(usize::from(tables.spilled()) * tables.capacity() * size_of::<Table>())
+        };
+        let before = size(&self.tables);
+        let missing = (db + 1).saturating_sub(self.tables.len());
+        self.tables.reserve_exact(missing);
+        self.tables
+            .extend(std::iter::repeat_with(Table::default).take(missing));
+        self.size += size(&self.tables) - before;
+    }
+}

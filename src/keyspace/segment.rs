@@ -1,0 +1,216 @@
+//! One small hash table, with a note of where its deadlines are.
+//!
+//! A segment never grows by itself: when it is full, its table deals the entries out afresh.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use hashbrown::HashTable;
+
+use super::entry::Entry;
+use super::key::KeyHash;
+use crate::clock::{Millis, NEVER};
+use crate::heap::block_size;
+
+/// How many buckets share one earliest deadline.
+const GROUP: usize = 16;
+
+pub struct Segment {
+    entries: HashTable<Entry>,
+    /// Where hashbrown's control bytes are thought to be. It only ever aims a prefetch.
+    controls: usize,
+    /// No entry of a group is due before this. It may be too early, never too late.
+    group_due: Box<[Millis]>,
+    due: Millis,
+}
+
+impl Segment {
+    /// The most that 1,024 buckets hold, and so the most that one insert can have to move.
+    pub const CAPACITY: usize = 896;
+
+    pub fn with_capacity(capacity: usize) -> Self {
+        let entries = HashTable::with_capacity(capacity);
+        let group_due = vec![NEVER; entries.num_buckets().div_ceil(GROUP)].into();
+        Self {
+            entries,
+            controls: 0,
+            group_due,
+            due: NEVER,
+        }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    #[inline]
+    pub fn buckets(&self) -> usize {
+        self.entries.num_buckets()
+    }
+
+    /// Deleted entries may leave marks that use up room too.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.entries.len() == self.entries.capacity()
+    }
+
+    /// The segment's own memory, without its entries'.
+    pub fn size(&self) -> usize {
+        block_size(self.entries.allocation_size()) + block_size(size_of_val(&*self.group_due))
+    }
+
+    #[inline]
+    pub fn find(&self, hash: KeyHash, is_wanted: impl Fn(&Entry) -> bool) -> Option<usize> {
+        self.entries.find_bucket_index(hash.0, is_wanted)
+    }
+
+    #[inline]
+    pub fn get(&self, bucket: usize) -> Option<&Entry> {
+        self.entries.get_bucket(bucket)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, bucket: usize) -> Option<&mut Entry> {
+        self.entries.get_bucket_mut(bucket)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter()
+    }
+
+    pub fn into_entries(self) -> impl Iterator<Item = Entry> {
+        self.entries.into_iter()
+    }
+
+    /// Adds an entry to a segment that is not full, and returns its bucket.
+    #[inline]
+    pub fn insert(&mut self, hash: KeyHash, entry: Entry) -> usize {
+        let due = entry.due();
+        let slot = self
+            .entries
+            .insert_unique(hash.0, entry, |_| unreachable!("there is room"));
+        let bucket = slot.bucket_index();
+        // hashbrown lays its buckets out backwards from the control bytes.
+        self.controls = std::ptr::from_ref(slot.get()).addr() + (bucket + 1) * size_of::<Entry>();
+        self.note_due(bucket, due);
+        bucket
+    }
+
+    #[inline]
+    pub fn remove(&mut self, bucket: usize) -> Option<Entry> {
+        Some(self.entries.get_bucket_entry(bucket).ok()?.remove().0)
+    }
+
+    #[inline]
+    pub fn due(&self) -> Millis {
+        self.due
+    }
+
+    #[inline]
+    pub fn note_due(&mut self, bucket: usize, due: Millis) {
+        if due != NEVER {
+            let group = &mut self.group_due[bucket / GROUP];
+            *group = due.min(*group);
+            self.due = due.min(self.due);
+        }
+    }
+
+    /// Whether `bucket` is near any entry with a deadline.
+    #[inline]
+    pub fn may_be_volatile(&self, bucket: usize) -> bool {
+        self.group_due[bucket / GROUP] != NEVER
+    }
+
+    /// Lists the buckets whose entries are due before `now`, and forgets those entries' deadlines:
+    /// the caller removes each one or notes it again.
+    pub fn take_due(&mut self, now: Millis, found: &mut Vec<usize>) {
+        let entries = &self.entries;
+        let in_group = |group: usize| {
+            let buckets: Range<usize> = group * GROUP..(group + 1) * GROUP;
+            buckets.filter_map(|bucket| Some((bucket, entries.get_bucket(bucket)?)))
+        };
+        for (group, _) in self
+            .group_due
+            .iter()
+            .enumerate()
+            .filter(|(_, due)| **due < now)
+        {
+            in_group(group).for_each(|(_, entry)| prefetch(entry.address()));
+        }
+        self.due = NEVER;
+        for (group, group_due) in self.group_due.iter_mut().enumerate() {
+            if *group_due < now {
+                *group_due = NEVER;
+                for (bucket, entry) in in_group(group) {
+                    match entry.due() {
+                        due if due < now => found.push(bucket),
+                        due => *group_due = due.min(*group_due),
+                    }
+                }
+            }
+            self.due = self.due.min(*group_due);
+        }
+    }
+
+    /// Starts loading the place where a lookup of `hash` begins.
+    #[inline]
+    pub fn prefetch_bucket(&self, hash: KeyHash) {
+        let home = hash.0 as usize & (self.buckets() - 1);
+        prefetch(self.controls.wrapping_add(home));
+        prefetch(self.controls.wrapping_sub((home + 1) * size_of::<Entry>()));
+    }
+
+    /// Starts loading the entry that a lookup of `hash` will most likely find.
+    #[inline]
+    pub fn prefetch_entry(&self, hash: KeyHash) {
+        const CACHE_LINE: usize = 64;
+        match self.entries.iter_hash(hash.0).next() {
+            Some(entry) => {
+                prefetch(entry.address());
+                prefetch(entry.address() + CACHE_LINE);
+            }
+            // The key may be about to be inserted.
+            None => {
+                let home = hash.0 as usize & (self.buckets() - 1);
+                prefetch(self.group_due.as_ptr().wrapping_add(home / GROUP).addr());
+            }
+        }
+    }
+}
+
+/// Asks the processor to load a cache line. Any address will do.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that cannot fault, and every x86-64 has SSE.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch(std::ptr::without_provenance(address), _MM_HINT_T0);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint that cannot fault, and it changes no register or memory.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let _ = address;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// If hashbrown changes its layout, lookups stay right but prefetches go astray.
+    #[test]
+    fn prefetches_aim_at_the_right_bucket() {
+        let mut segment = Segment::with_capacity(Segment::CAPACITY);
+        assert_eq!(segment.buckets(), 1024);
+        for home in [700, 5, 300] {
+            let hash = KeyHash(0xabcd << 40 | home as u64);
+            assert_eq!(segment.insert(hash, Entry::from_string(b"k", b"v")), home);
+        }
+        let slot = std::ptr::from_ref(segment.get(5).unwrap()).addr();
+        assert_eq!(slot, segment.controls - 6 * size_of::<Entry>());
+    }
+}

@@ -1,0 +1,408 @@
+//! The keys of one database in one shard.
+//!
+//! Keys are ordered by the position in their hash, and that order is cut into small segments.
+//! Growing or shrinking touches two segments at most, so nothing pauses; and a SCAN cursor is
+//! just a position, which no reshaping can invalidate.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::entry::Entry;
+use super::key::KeyHash;
+use super::segment::{Segment, prefetch};
+use crate::clock::{Millis, NEVER};
+use crate::heap::block_size;
+
+/// The most entries that a segment is dealt. The rest is room for inserts.
+const DEAL: usize = 780;
+/// A segment with fewer entries than this joins its neighbour.
+const SPARSE: usize = DEAL / 5;
+
+/// Where an entry is, until the table next gains or loses one.
+#[derive(Clone, Copy, Default)]
+pub struct Slot {
+    segment: usize,
+    bucket: usize,
+}
+
+/// What a table has counted of an entry.
+#[derive(Clone, Copy)]
+pub struct Counted {
+    size: usize,
+    deadline: Option<Millis>,
+    due: Millis,
+}
+
+impl Counted {
+    #[inline]
+    pub fn of(entry: &Entry) -> Self {
+        Self {
+            size: entry.size(),
+            deadline: entry.deadline(),
+            due: entry.due(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub keys: usize,
+    /// Keys with a deadline.
+    pub volatile: usize,
+    pub deadline_sum: i128,
+    pub entry_bytes: usize,
+    pub table_bytes: usize,
+}
+
+impl Totals {
+    #[inline]
+    fn add(&mut self, entry: Counted) {
+        self.keys += 1;
+        self.entry_bytes += entry.size;
+        self.volatile += usize::from(entry.deadline.is_some());
+        self.deadline_sum += i128::from(entry.deadline.unwrap_or(0));
+    }
+
+    #[inline]
+    fn subtract(&mut self, entry: Counted) {
+        self.keys -= 1;
+        self.entry_bytes -= entry.size;
+        self.volatile -= usize::from(entry.deadline.is_some());
+        self.deadline_sum -= i128::from(entry.deadline.unwrap_or(0));
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            keys: self.keys + other.keys,
+            volatile: self.volatile + other.volatile,
+            deadline_sum: self.deadline_sum + other.deadline_sum,
+            entry_bytes: self.entry_bytes + other.entry_bytes,
+            table_bytes: self.table_bytes + other.table_bytes,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Table {
+    segments: Vec<Segment>,
+    /// The position at which each segment but the first starts.
+    starts: SmallVec<[u32; 8]>,
+    totals: Totals,
+    /// Where eviction looks next.
+    hand: Slot,
+}
+
+impl Table {
+    #[inline]
+    pub fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.totals.entry_bytes + self.totals.table_bytes
+    }
+
+    #[inline]
+    pub fn segment_for(&self, hash: KeyHash) -> Option<&Segment> {
+        self.segments.get(self.segment_index(hash.position()))
+    }
+
+    #[inline]
+    pub fn find(&self, hash: KeyHash, is_wanted: impl Fn(&Entry) -> bool) -> Option<Slot> {
+        let segment = self.segment_index(hash.position());
+        let bucket = self.segments.get(segment)?.find(hash, is_wanted)?;
+        Some(Slot { segment, bucket })
+    }
+
+    #[inline]
+    pub fn get(&self, slot: Slot) -> &Entry {
+        self.segments[slot.segment]
+            .get(slot.bucket)
+            .expect("the slot is current")
+    }
+
+    /// For a change that [`Self::recount`] follows.
+    #[inline]
+    pub fn get_mut(&mut self, slot: Slot) -> &mut Entry {
+        self.segment_mut(slot.segment)
+            .get_mut(slot.bucket)
+            .expect("the slot is current")
+    }
+
+    /// Returns when the entry is now due.
+    #[inline]
+    pub fn recount(&mut self, slot: Slot, before: Counted) -> Millis {
+        let after = Counted::of(self.get(slot));
+        self.totals.subtract(before);
+        self.totals.add(after);
+        if after.due < before.due {
+            self.segments[slot.segment].note_due(slot.bucket, after.due);
+        }
+        after.due
+    }
+
+    /// Adds an entry whose key is not in the table.
+    #[inline]
+    pub fn insert(&mut self, hash: KeyHash, entry: Entry) -> Slot {
+        while self.segment_for(hash).is_none_or(Segment::is_full) {
+            self.make_room(self.segment_index(hash.position()));
+        }
+        let segment = self.segment_index(hash.position());
+        self.totals.add(Counted::of(&entry));
+        Slot {
+            segment,
+            bucket: self.segment_mut(segment).insert(hash, entry),
+        }
+    }
+
+    #[inline]
+    pub fn remove(&mut self, slot: Slot) -> Entry {
+        let entry = self.remove_in_place(slot);
+        self.shrink(slot.segment);
+        entry
+    }
+
+    /// Removes an entry and leaves other slots valid.
+    #[inline]
+    pub fn remove_in_place(&mut self, slot: Slot) -> Entry {
+        let segment = self.segment_mut(slot.segment);
+        let entry = segment.remove(slot.bucket).expect("the slot is current");
+        self.totals.subtract(Counted::of(&entry));
+        entry
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Entry> {
+        self.segments.iter().flat_map(Segment::iter)
+    }
+
+    /// Gives up one segment of a table that is being thrown away.
+    pub fn dismantle(&mut self) -> Option<Segment> {
+        self.segments.pop()
+    }
+
+    /// No entry is due before this.
+    pub fn due(&self) -> Millis {
+        self.segments
+            .iter()
+            .map(Segment::due)
+            .min()
+            .unwrap_or(NEVER)
+    }
+
+    /// Offers `expire` every entry that is due in the first segment that has any. It may change
+    /// the entry or remove it in place. Returns whether there was such a segment.
+    pub fn sweep(&mut self, now: Millis, mut expire: impl FnMut(&mut Self, Slot)) -> bool {
+        let Some(segment) = self.segments.iter().position(|segment| segment.due() < now) else {
+            return false;
+        };
+        let mut buckets = Vec::new();
+        self.segments[segment].take_due(now, &mut buckets);
+        for bucket in buckets {
+            expire(self, Slot { segment, bucket });
+            if let Some(due) = self.segments[segment].get(bucket).map(Entry::due) {
+                self.segments[segment].note_due(bucket, due);
+            }
+        }
+        self.shrink(segment);
+        true
+    }
+
+    /// Visits the next `count` entries from `position` on, or fewer at the end of a segment.
+    /// Returns the position to go on from, if there is one.
+    pub fn scan<'a>(
+        &'a self,
+        position: u32,
+        count: usize,
+        mut visit: impl FnMut(&'a Entry),
+    ) -> Option<u32> {
+        let index = self.segment_index(position);
+        let segment = self.segments.get(index)?;
+        segment.iter().for_each(|entry| prefetch(entry.address()));
+        let mut ahead: Vec<(u32, &Entry)> = segment
+            .iter()
+            .map(|entry| (KeyHash::of(entry.key()).position(), entry))
+            .filter(|(at, _)| *at >= position)
+            .collect();
+        let mut next = self.starts.get(index).copied();
+        if ahead.len() > count {
+            // Keys at one position must go out together, as no cursor lies between them.
+            let last = ahead
+                .select_nth_unstable_by_key(count - 1, |(at, _)| *at)
+                .1
+                .0;
+            ahead.retain(|(at, _)| *at <= last);
+            next = last.checked_add(1);
+        }
+        ahead.into_iter().for_each(|(_, entry)| visit(entry));
+        next
+    }
+
+    /// The `index`th entry, in no particular order.
+    pub fn nth(&self, mut index: usize) -> Option<&Entry> {
+        for segment in &self.segments {
+            match index.checked_sub(segment.len()) {
+                Some(later) => index = later,
+                None => return segment.iter().nth(index),
+            }
+        }
+        None
+    }
+
+    /// Moves the eviction hand over the next `count` entries, or keys with a deadline, and
+    /// visits them. `count` is at most the number that there are.
+    pub fn sample(&mut self, mut count: usize, only_volatile: bool, mut visit: impl FnMut(&Entry)) {
+        const STRIDE: usize = 64;
+        let mut seen = SmallVec::<[(usize, &Entry); STRIDE]>::new();
+        while count > 0 {
+            let Slot {
+                segment: index,
+                bucket: start,
+            } = self.hand;
+            let Some(segment) = self.segments.get(index).filter(|it| start < it.buckets()) else {
+                let next = if index + 1 < self.segments.len() {
+                    index + 1
+                } else {
+                    0
+                };
+                self.hand = Slot {
+                    segment: next,
+                    bucket: 0,
+                };
+                continue;
+            };
+            let mut end = segment.buckets().min(start + STRIDE);
+            for bucket in start..end {
+                if let Some(entry) = segment.get(bucket)
+                    && (!only_volatile || segment.may_be_volatile(bucket))
+                {
+                    prefetch(entry.address());
+                    seen.push((bucket, entry));
+                }
+            }
+            for (bucket, entry) in seen.drain(..) {
+                if count == 0 {
+                    end = bucket;
+                    break;
+                }
+                if !only_volatile || entry.deadline().is_some() {
+                    visit(entry);
+                    count -= 1;
+                }
+            }
+            self.hand.bucket = end;
+        }
+    }
+
+    #[inline]
+    fn segment_index(&self, position: u32) -> usize {
+        self.starts.partition_point(|start| *start <= position)
+    }
+
+    /// Every change to an entry or to the set of entries comes through here first.
+    #[inline]
+    fn segment_mut(&mut self, index: usize) -> &mut Segment {
+        &mut self.segments[index]
+    }
+
+    #[cold]
+    fn make_room(&mut self, index: usize) {
+        match self.segments.get(index) {
+            None => self.deal(0..0),
+            Some(segment) if segment.len() < DEAL => self.deal(index..index + 1),
+            // Sharing with a neighbour keeps segments fuller than splitting in two would.
+            Some(_) => self.deal(self.with_neighbour(index)),
+        }
+    }
+
+    #[inline]
+    fn shrink(&mut self, index: usize) {
+        let segment = &self.segments[index];
+        if segment.len() >= SPARSE {
+            return;
+        }
+        if self.totals.keys == 0 {
+            *self = Self::default();
+        } else if self.segments.len() > 1 || segment.len() * 8 < segment.buckets() {
+            self.deal(self.with_neighbour(index));
+        }
+    }
+
+    /// A segment and the emptier of its neighbours.
+    fn with_neighbour(&self, index: usize) -> Range<usize> {
+        let neighbour = [index.wrapping_sub(1), index + 1]
+            .into_iter()
+            .filter_map(|at| Some((self.segments.get(at)?.len(), at)))
+            .min()
+            .map_or(index, |(_, at)| at);
+        index.min(neighbour)..index.max(neighbour) + 1
+    }
+
+    /// Replaces adjacent segments with as few equally full ones as hold their entries.
+    #[cold]
+    fn deal(&mut self, old: Range<usize>) {
+        let mut entries = Vec::with_capacity(old.len() * Segment::CAPACITY);
+        for index in old.clone() {
+            let segment = std::mem::replace(self.segment_mut(index), Segment::with_capacity(0));
+            entries.extend(segment.into_entries().map(|entry| (KeyHash(0), entry)));
+        }
+        for index in 0..entries.len() {
+            if let Some((_, ahead)) = entries.get(index + 16) {
+                prefetch(ahead.address());
+            }
+            entries[index].0 = KeyHash::of(entries[index].1.key());
+        }
+
+        let (mut segments, mut starts) = (Vec::new(), Vec::new());
+        for parts_left in (1..=(entries.len() + 1).div_ceil(DEAL)).rev() {
+            let mut cut = 0;
+            if parts_left > 1 {
+                cut = cut_between_positions(&mut entries, parts_left);
+                let Some(start) = entries[cut..].iter().map(|it| it.0.position()).min() else {
+                    continue;
+                };
+                starts.insert(0, start);
+            }
+            let len = entries.len() - cut;
+            let mut segment = Segment::with_capacity(len + len / 8 + 1);
+            for (hash, entry) in entries.drain(cut..) {
+                segment.insert(hash, entry);
+            }
+            segments.insert(0, segment);
+        }
+
+        self.starts.drain(old.start..old.end.saturating_sub(1));
+        self.starts.insert_from_slice(old.start, &starts);
+        self.segments.splice(old, segments);
+        self.starts.shrink_to_fit();
+        self.segments.shrink_to_fit();
+        let spilled_starts = if self.starts.spilled() {
+            size_of_val(&self.starts[..])
+        } else {
+            0
+        };
+        self.totals.table_bytes = self.segments.iter().map(Segment::size).sum::<usize>()
+            + block_size(size_of_val(&self.segments[..]))
+            + block_size(spilled_starts);
+    }
+}
+
+/// Moves the last of `parts` equal parts, by position, to the end and returns where it starts.
+/// Entries at one position stay on one side.
+fn cut_between_positions(entries: &mut [(KeyHash, Entry)], parts: usize) -> usize {
+    let middle = entries.len() * (parts - 1) / parts;
+    let pivot = entries
+        .select_nth_unstable_by_key(middle, |it| it.0.position())
+        .1
+        .0
+        .position();
+    let mut cut = middle + 1;
+    for index in middle + 1..entries.len() {
+        if entries[index].0.position() == pivot {
+            entries.swap(index, cut);
+            cut += 1;
+        }
+    }
+    cut
+}

@@ -1,0 +1,163 @@
+//! The keyspace, with its unsafe entries and segments, against a plain map.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rand::{RngExt, SeedableRng, rngs::SmallRng};
+
+use super::*;
+use crate::config::Ranking;
+
+type Model = BTreeMap<Vec<u8>, (Vec<u8>, Option<Millis>)>;
+
+fn name(number: usize) -> Vec<u8> {
+    // Some keys are too long to be inline.
+    let padding = if number.is_multiple_of(50) {
+        250 + number % 7
+    } else {
+        0
+    };
+    format!("{}{number}", "k".repeat(padding)).into_bytes()
+}
+
+fn set(keyspace: &mut Keyspace, number: usize, expiry: Expiry) {
+    keyspace.set_string(
+        Key::new(0, &name(number)),
+        b"v",
+        expiry,
+        &mut Journal::default(),
+    );
+}
+
+fn remove(keyspace: &mut Keyspace, name: &[u8], journal: &mut Journal) -> Option<Entry> {
+    let slot = keyspace.find(Key::new(0, name), journal)?;
+    Some(keyspace.remove(0, slot))
+}
+
+fn check(keyspace: &mut Keyspace, model: &mut Model, journal: &mut Journal) {
+    while keyspace.due() < journal.now {
+        keyspace.sweep(journal);
+    }
+    model.retain(|_, (_, deadline)| deadline.is_none_or(|deadline| deadline >= journal.now));
+    let table = keyspace.table(0).unwrap();
+    let contents = table.iter().map(|it| {
+        (
+            it.key().to_vec(),
+            (it.string().unwrap().to_vec(), it.deadline()),
+        )
+    });
+    assert!(contents.collect::<Model>() == *model);
+    let totals = table.totals();
+    assert_eq!(totals.keys, model.len());
+    assert_eq!(
+        totals.volatile,
+        model.values().filter(|it| it.1.is_some()).count()
+    );
+    assert_eq!(
+        totals.entry_bytes,
+        table.iter().map(Entry::size).sum::<usize>()
+    );
+    assert_eq!(keyspace.size(), table.size());
+}
+
+#[test]
+fn it_behaves_like_a_map_with_deadlines() {
+    let mut rng = SmallRng::seed_from_u64(7);
+    let (mut keyspace, mut model) = (Keyspace::default(), Model::new());
+    let mut journal = Journal {
+        now: 1,
+        ..Journal::default()
+    };
+    for step in 0..80_000 {
+        journal.now += 1;
+        let (now, name) = (journal.now, name(rng.random_range(0..6000)));
+        let key = Key::new(0, &name);
+        if model
+            .get(&name)
+            .is_some_and(|it| it.1.is_some_and(|deadline| deadline < now))
+        {
+            model.remove(&name);
+        }
+        let deadline = rng
+            .random_bool(0.3)
+            .then(|| now + rng.random_range(0..9000));
+        // The table grows and shrinks by turns.
+        let is_shrinking = step / 20_000 % 2 == 1;
+        match (rng.random_range(0..20), keyspace.find(key, &mut journal)) {
+            (0, Some(slot)) => {
+                keyspace.set_deadline(0, slot, deadline, &journal);
+                model.get_mut(&name).unwrap().1 = deadline;
+            }
+            (1, Some(slot)) => {
+                Edit::<Vec<u8>>::open(&mut keyspace, &mut journal, key, slot).push(b'+');
+                model.get_mut(&name).unwrap().0.push(b'+');
+            }
+            (2, Some(slot)) => {
+                let other = self::name(rng.random_range(0..6000));
+                let entry = keyspace.remove(0, slot).renamed(&other);
+                keyspace.put(Key::new(0, &other), entry, &mut journal);
+                let moved = model.remove(&name).unwrap();
+                model.insert(other, moved);
+            }
+            (choice, _) if (choice == 3) != is_shrinking => {
+                let removed = remove(&mut keyspace, &name, &mut journal);
+                let value = removed.map(|entry| entry.string().unwrap().to_vec());
+                assert_eq!(value, model.remove(&name).map(|it| it.0));
+            }
+            _ => {
+                let len = if rng.random_ratio(1, 500) {
+                    65_533..65_538
+                } else {
+                    0..40
+                };
+                let value = vec![step as u8; rng.random_range(len)];
+                let expiry = deadline.map_or(Expiry::Never, Expiry::At);
+                keyspace.set_string(key, &value, expiry, &mut journal);
+                model.insert(name, (value, deadline));
+            }
+        }
+        if step % 2000 == 1999 {
+            check(&mut keyspace, &mut model, &mut journal);
+        }
+    }
+    for name in model.keys() {
+        remove(&mut keyspace, name, &mut journal).unwrap();
+    }
+    assert_eq!(keyspace.size(), 0);
+}
+
+#[test]
+fn a_scan_returns_each_lasting_key_once_while_the_table_grows_and_shrinks() {
+    let mut keyspace = Keyspace::default();
+    (0..1000).for_each(|number| set(&mut keyspace, number, Expiry::Never));
+    let (mut seen, mut cursor, mut step) = (BTreeSet::new(), Some(0), 0);
+    while let Some(position) = cursor {
+        let visit = |entry: &Entry| assert!(seen.insert(entry.key().to_vec()));
+        cursor = keyspace.table(0).unwrap().scan(position, 40, visit);
+        for number in (0..500).map(|at| 1000 + step % 10 * 500 + at) {
+            if step / 10 % 2 == 0 {
+                set(&mut keyspace, number, Expiry::Never);
+            } else {
+                remove(&mut keyspace, &name(number), &mut Journal::default());
+            }
+        }
+        step += 1;
+    }
+    assert!((0..1000).all(|number| seen.contains(&name(number))));
+}
+
+#[test]
+fn sampling_finds_the_only_volatile_key() {
+    let mut keyspace = Keyspace::default();
+    (0..5000).for_each(|number| set(&mut keyspace, number, Expiry::Never));
+    set(&mut keyspace, 77, Expiry::At(1000));
+    let victims = Victims {
+        only_volatile: true,
+        ranking: Ranking::Lru,
+    };
+    let mut candidates = Vec::new();
+    keyspace.sample(victims, 64, &Meter::default(), &mut candidates);
+    assert_eq!(
+        candidates.iter().map(|it| it.hash).collect::<Vec<_>>(),
+        [KeyHash::of(&name(77))]
+    );
+}
