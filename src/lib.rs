@@ -1,7 +1,34 @@
 //! A cache server that speaks Redis's protocol.
+//!
+//! As a library it gives each test a private server, with a clock that the test can move:
+//!
+//! ```
+//! use std::time::Duration;
+//! use redis::Commands;
+//!
+//! let server = cachesrv::Server::start()?;
+//! let mut cache = redis::Client::open(server.url())?.get_connection()?;
+//!
+//! let () = cache.set_ex("greeting", "hello", 600)?;
+//! server.advance_clock(Duration::from_secs(601));
+//! assert_eq!(cache.get("greeting"), Ok(None::<String>));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod clients;
+mod clock;
+mod commands;
 mod config;
+mod engine;
+mod glob;
 mod heap;
+mod insight;
+mod keyspace;
 mod number;
+mod pubsub;
+mod resp;
+mod server;
 mod values;
 mod words;
+
+pub use server::{Server, StartError};

@@ -1,0 +1,99 @@
+//! The connections, as others see and reach them.
+
+mod mailbox;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+pub use mailbox::Mailbox;
+
+use crate::clock::Millis;
+
+pub type ClientId = u64;
+
+/// A connection's socket, as far as another thread may look at it.
+pub trait Peer: Send + Sync {
+    /// Whether the other end has closed, even if the connection has not noticed yet.
+    fn has_hung_up(&self) -> bool;
+}
+
+/// Where a connection comes from and where it arrived, as CLIENT LIST prints them.
+#[derive(Default)]
+pub struct Endpoints {
+    pub remote: String,
+    pub local: String,
+    pub is_unix: bool,
+    pub descriptor: i32,
+}
+
+pub struct Client {
+    pub id: ClientId,
+    pub endpoints: Endpoints,
+    pub connected_at: Millis,
+    pub mailbox: Mailbox,
+    pub profile: Mutex<Profile>,
+    peer: Weak<dyn Peer>,
+}
+
+/// What a connection publishes about itself, at the end of each batch of requests.
+#[derive(Clone, Default)]
+pub struct Profile {
+    pub last_active: Millis,
+    pub last_command: Option<&'static str>,
+    pub db: usize,
+    /// How many commands are queued, inside MULTI.
+    pub queued: Option<usize>,
+    pub watched: usize,
+    /// Channels, patterns and shard channels.
+    pub subscriptions: [usize; 3],
+}
+
+impl Client {
+    pub fn is_gone(&self) -> bool {
+        self.mailbox.is_closed() || self.peer.upgrade().is_none_or(|peer| peer.has_hung_up())
+    }
+}
+
+#[derive(Default)]
+pub struct Registry {
+    last_id: AtomicU64,
+    clients: Mutex<BTreeMap<ClientId, Arc<Client>>>,
+}
+
+impl Registry {
+    pub fn register(&self, endpoints: Endpoints, peer: Weak<dyn Peer>, now: Millis) -> Arc<Client> {
+        let client = Arc::new(Client {
+            id: self.last_id.fetch_add(1, Relaxed) + 1,
+            endpoints,
+            connected_at: now,
+            mailbox: Mailbox::default(),
+            profile: Mutex::new(Profile {
+                last_active: now,
+                ..Profile::default()
+            }),
+            peer,
+        });
+        self.clients.lock().insert(client.id, client.clone());
+        client
+    }
+
+    pub fn remove(&self, id: ClientId) {
+        self.clients.lock().remove(&id);
+    }
+
+    pub fn get(&self, id: ClientId) -> Option<Arc<Client>> {
+        self.clients.lock().get(&id).cloned()
+    }
+
+    pub fn len(&self) -> usize {
+        self.clients.lock().len()
+    }
+
+    /// Every connection, oldest first.
+    pub fn all(&self) -> Vec<Arc<Client>> {
+        self.clients.lock().values().cloned().collect()
+    }
+}

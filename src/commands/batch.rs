@@ -1,0 +1,148 @@
+//! Running all that one read brought: parse a window of requests, prefetch their keys, execute.
+//!
+//! A lookup is a chain of cache misses. Starting the whole window's together is most of the speed.
+
+use std::ops::{ControlFlow, Range};
+use std::time::{Duration, Instant};
+
+use smallvec::SmallVec;
+
+use super::dispatch::NeedsAlone;
+use super::table::{Command, Flags};
+use super::{Args, Context, Error};
+use crate::keyspace::KeyHash;
+use crate::resp::{Limits, Reader};
+
+const WINDOW: usize = 32;
+const MAX_PREFETCHED_KEYS: usize = 128;
+/// After this long, a batch gives other connections a turn.
+const TURN: Duration = Duration::from_micros(500);
+/// A batch ends once it has added this much to the replies.
+const REPLY_BYTES: usize = 256 * 1024;
+/// A fast command whose arguments and reply are within this size cannot be slow.
+const SMALL: usize = 4096;
+
+/// Why a batch ended.
+#[derive(PartialEq)]
+pub enum Stop {
+    /// No whole request is left.
+    Drained,
+    /// Requests may be left.
+    Paused,
+    /// The next request needs a pass for running alone.
+    NeedsAlone,
+}
+
+struct Request {
+    command: Option<&'static Command>,
+    args: Range<usize>,
+}
+
+struct Progress {
+    started: Instant,
+    /// When the time taken was last put down to a command.
+    lap: Instant,
+    reply_limit: usize,
+    done: usize,
+}
+
+impl Context<'_> {
+    pub fn run_batch(&mut self, reader: &mut Reader) -> Stop {
+        self.stop_waiting();
+        let (started, reply_limit) = (Instant::now(), self.reply.bytes.len() + REPLY_BYTES);
+        let mut progress = Progress {
+            started,
+            lap: started,
+            reply_limit,
+            done: 0,
+        };
+        let stop = loop {
+            if !self.parse_window(reader) {
+                break Stop::Drained;
+            }
+            let flow = self.run_window(reader, &mut progress);
+            reader.consume(std::mem::take(&mut progress.done));
+            if let ControlFlow::Break(stop) = flow {
+                break stop;
+            }
+        };
+        self.publish_session();
+        stop
+    }
+
+    /// Returns whether there is a request to run.
+    fn parse_window(&mut self, reader: &mut Reader) -> bool {
+        let is_authenticated = self.session.is_authenticated;
+        let limits = Limits {
+            max_bulk_len: self.db.config().proto_max_bulk_len,
+            is_authenticated,
+        };
+        // A login changes the limits for the request after it.
+        if let Err(error) = reader.parse(if is_authenticated { WINDOW } else { 1 }, limits) {
+            self.reply_error(&Error::other(format!("Protocol error: {error}")));
+            self.session.is_closing = true;
+        }
+        reader.ready() > 0
+    }
+
+    fn run_window(&mut self, reader: &Reader, progress: &mut Progress) -> ControlFlow<Stop> {
+        let mut words = SmallVec::<[&[u8]; 5 * WINDOW]>::new();
+        let mut requests = SmallVec::<[Request; WINDOW]>::new();
+        let mut hashes = SmallVec::<[KeyHash; MAX_PREFETCHED_KEYS]>::new();
+        for index in 0..reader.ready() {
+            let start = words.len();
+            words.extend(reader.request(index));
+            let args = &words[start..];
+            let command = Command::of(args);
+            if let Some(command) = command {
+                let room = MAX_PREFETCHED_KEYS - hashes.len();
+                command
+                    .keys(args)
+                    .take(room)
+                    .for_each(|key| hashes.push(KeyHash::of(key)));
+            }
+            requests.push(Request {
+                command,
+                args: start..words.len(),
+            });
+        }
+        if hashes.len() > 1 {
+            self.db.prefetch(&hashes);
+        }
+
+        for (index, Request { command, args }) in requests.iter().enumerate() {
+            let (args, reply_start) = (&words[args.clone()], self.reply.bytes.len());
+            if let Err(NeedsAlone) = self.execute(*command, args) {
+                return ControlFlow::Break(Stop::NeedsAlone);
+            }
+            progress.done += 1;
+            if let Some(command) = command {
+                // Reading the clock is a tenth of a GET, so a run of small, fast requests for
+                // one command is timed as a whole.
+                let next = requests.get(index + 1).and_then(|next| next.command);
+                let size = self.reply.bytes.len() - reply_start + args.len() * 64;
+                let is_in_run = next.is_some_and(|next| next.id == command.id)
+                    && command.is(Flags::FAST)
+                    && size + args[args.len() - 1].len() <= SMALL;
+                if !is_in_run {
+                    self.end_lap(command, args, progress);
+                }
+            }
+            let session = &self.session;
+            if session.waiting.is_some()
+                || session.is_closing
+                || self.reply.bytes.len() > progress.reply_limit
+                || progress.lap - progress.started > TURN
+            {
+                return ControlFlow::Break(Stop::Paused);
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn end_lap(&mut self, command: &Command, _args: Args, progress: &mut Progress) {
+        let now = Instant::now();
+        let elapsed = now - std::mem::replace(&mut progress.lap, now);
+        self.db.worker.counters.command(command.id).time += elapsed;
+    }
+}

@@ -1,0 +1,1 @@
+//! Strings as arrays of bits.

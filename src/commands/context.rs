@@ -1,0 +1,84 @@
+//! What a handler works with.
+
+use std::time::{Duration, Instant};
+
+use super::session::{Session, Waiting};
+use super::table::Command;
+use super::{Args, Error, Instance, Result};
+use crate::engine::{Db, Pass, Wait};
+use crate::resp::Reply;
+
+/// The fields are borrowed apart, so a value can go from `db` to `reply` without a copy.
+pub struct Context<'a> {
+    pub db: Db<'a>,
+    pub reply: &'a mut Reply,
+    pub session: &'a mut Session,
+    pub instance: &'a Instance,
+    /// The row of the command that is running.
+    pub command: &'static Command,
+    /// Whether a transaction or script is running the command. Nothing waits there.
+    pub is_nested: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        instance: &'a Instance,
+        pass: &'a mut Pass,
+        session: &'a mut Session,
+        reply: &'a mut Reply,
+    ) -> Self {
+        let mut db = Db::new(&instance.engine, pass);
+        db.select(session.db);
+        Self {
+            db,
+            reply,
+            session,
+            instance,
+            command: &Command::all()[0],
+            is_nested: false,
+        }
+    }
+
+    /// Blocks the client until `wait` is served or `timeout` passes. Where nothing may wait, it
+    /// times out at once.
+    pub fn wait(&mut self, wait: Wait, timeout: Option<Duration>) {
+        if self.is_nested {
+            return (wait.on_timeout)(self.reply);
+        }
+        let waiter = self.db.wait(&self.session.client, wait);
+        let until = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        self.session.waiting = Some(Waiting { waiter, until });
+    }
+
+    /// Pops from the first key that `pop` replies for, now or when one is written. `pop` returns
+    /// whether it replied. Once the client waits, a key of the wrong type is waited past.
+    pub fn pop_or_wait(
+        &mut self,
+        names: Args,
+        timeout: Option<Duration>,
+        mut pop: impl FnMut(&mut Db, &[u8], &mut Reply) -> Result<bool> + Send + 'static,
+    ) -> Result {
+        for name in names {
+            if pop(&mut self.db, name, self.reply)? {
+                return Ok(());
+            }
+        }
+        let wait = Wait {
+            names: names.iter().map(|name| Box::from(*name)).collect(),
+            serve: Box::new(move |db, name, reply| pop(db, name, reply).unwrap_or(false)),
+            on_timeout: Reply::null_array,
+            needs_value: true,
+            reaches_far: false,
+        };
+        self.wait(wait, timeout);
+        Ok(())
+    }
+
+    /// Sends an error that does not end the handler, and counts it.
+    #[cold]
+    pub fn reply_error(&mut self, error: &Error) {
+        let message = error.to_string();
+        self.db.worker.counters.count_error(&message);
+        self.reply.error(message);
+    }
+}

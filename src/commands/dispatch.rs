@@ -1,0 +1,136 @@
+//! One request's way from its row to its reply: checks, locks, handler, commit.
+
+use super::table::{Command, Flags};
+use super::{Arg, Args, Context, Error, Result};
+
+/// The request has changed nothing, and must start again with no other worker running.
+pub struct NeedsAlone;
+
+impl Context<'_> {
+    /// Runs a request from a client. `command` is its row, if it has one.
+    #[inline]
+    pub(super) fn execute(
+        &mut self,
+        command: Option<&'static Command>,
+        args: Args,
+    ) -> Result<(), NeedsAlone> {
+        let Some(command) = command else {
+            self.refuse_unknown(args);
+            return Ok(());
+        };
+        self.session.last_command = Some(command.name);
+        if let Err(error) = self.admit(command, args) {
+            self.refuse(command, error);
+        } else if let Some(transaction) = &mut self.session.transaction
+            && !command.is(Flags::UNQUEUED)
+        {
+            transaction.queue(command, args);
+            self.reply.status("QUEUED");
+        } else {
+            self.lock_for(command, args)?;
+            // Whoever last held these locks may have sent mail that must come before this reply.
+            self.session.client.mailbox.collect(self.reply);
+            self.call(command, args);
+            self.db.release();
+        }
+        Ok(())
+    }
+
+    /// Runs a handler whose locks are held, and replies with its error if it fails.
+    #[inline]
+    pub(super) fn call(&mut self, command: &'static Command, args: Args) {
+        let caller = std::mem::replace(&mut self.command, command);
+        let start = self.reply.bytes.len();
+        let outcome = (command.handler)(self, args);
+        self.db.commit();
+        self.command = caller;
+        let counts = self.db.worker.counters.command(command.id);
+        counts.calls += 1;
+        if let Err(error) = outcome {
+            counts.failed += 1;
+            self.reply.bytes.truncate(start);
+            self.reply_error(&error);
+        }
+    }
+
+    #[inline]
+    fn admit(&mut self, command: &Command, args: Args) -> Result {
+        command.check_arity(args)?;
+        if !self.session.is_authenticated && !command.is(Flags::NO_AUTH) {
+            return Err(Error::NoAuth);
+        }
+        let mut adds_memory = command.is(Flags::DENYOOM);
+        if let Some(transaction) = &self.session.transaction {
+            if command.is(Flags::NO_MULTI) {
+                return Err(Error::other("Command not allowed inside a transaction"));
+            }
+            adds_memory |= command.name == "exec" && transaction.flags().contains(Flags::DENYOOM);
+        }
+        // What runs alone evicts too, so that INFO shows the limit kept.
+        if (adds_memory || command.is(Flags::ALONE)) && !self.db.make_room() && adds_memory {
+            return Err(Error::OutOfMemory);
+        }
+        if self.is_listening_only() && !command.is(Flags::SUBSCRIBED) {
+            return Err(Error::other(format!(
+                "Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET \
+                 are allowed in this context",
+                command.name
+            )));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn lock_for(&mut self, command: &Command, args: Args) -> Result<(), NeedsAlone> {
+        let db = &mut self.db;
+        let needs_alone = match &self.session.transaction {
+            Some(transaction) if command.name == "exec" => {
+                transaction.lock(db, &self.session.watch)
+            }
+            _ if command.runs_alone(args) => true,
+            _ => {
+                db.lock(command.keys(args));
+                command.is(Flags::WRITE) && db.may_wake_far_waiter(command.keys(args))
+            }
+        };
+        if needs_alone && !db.go_alone() {
+            db.release();
+            return Err(NeedsAlone);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn refuse(&mut self, command: &Command, error: Error) {
+        self.db.worker.counters.command(command.id).rejected += 1;
+        if command.name != "exec" {
+            return self.refuse_request(&error);
+        }
+        self.session.transaction = None;
+        self.forget_watched_keys();
+        let cause = error.to_string();
+        let cause = cause.strip_prefix("ERR ").unwrap_or(&cause);
+        self.reply_error(&Error::coded(format!(
+            "EXECABORT Transaction discarded because of: {cause}"
+        )));
+    }
+
+    #[cold]
+    fn refuse_unknown(&mut self, args: Args) {
+        if args[0].is("post") || args[0].is("host:") {
+            // A web page can make a browser send this, with commands in the body.
+            let client = &self.session.client.endpoints.remote;
+            tracing::warn!("Closed the connection from {client}, which speaks HTTP");
+            self.session.is_closing = true;
+        } else {
+            self.refuse_request(&Command::unknown(args));
+        }
+    }
+
+    fn refuse_request(&mut self, error: &Error) {
+        if let Some(transaction) = &mut self.session.transaction {
+            transaction.doom();
+        }
+        self.reply_error(error);
+    }
+}

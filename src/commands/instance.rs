@@ -1,0 +1,34 @@
+//! One running server, as commands see it.
+
+use std::time::Instant;
+
+use tokio::sync::Notify;
+
+use crate::config::Config;
+use crate::engine::Engine;
+
+pub struct Instance {
+    pub engine: Engine,
+    pub started: Instant,
+    stop: Notify,
+}
+
+impl Instance {
+    pub fn new(config: Config, workers: usize) -> Self {
+        Self {
+            engine: Engine::new(config, workers),
+            started: Instant::now(),
+            stop: Notify::new(),
+        }
+    }
+
+    /// Asks the server to stop.
+    pub fn stop(&self) {
+        self.stop.notify_one();
+    }
+
+    /// Waits until it is asked to stop. One task does this.
+    pub async fn stop_requested(&self) {
+        self.stop.notified().await;
+    }
+}

@@ -1,0 +1,105 @@
+//! What a connection remembers from one command to the next.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::Context;
+use super::pubsub::Subscriptions;
+use super::transactions::Transaction;
+use crate::clients::Client;
+use crate::engine::{Waiter, Watch};
+use crate::resp::Protocol;
+
+pub struct Session {
+    pub client: Arc<Client>,
+    pub is_authenticated: bool,
+    /// The connection ends once its replies are sent.
+    pub is_closing: bool,
+    pub waiting: Option<Waiting>,
+    pub(super) db: usize,
+    pub(super) last_command: Option<&'static str>,
+    pub(super) transaction: Option<Transaction>,
+    pub(super) watch: Watch,
+    pub(super) subscriptions: Subscriptions,
+}
+
+pub struct Waiting {
+    pub waiter: Arc<Waiter>,
+    /// By the real clock: a client's patience does not stop when a test freezes time.
+    pub until: Option<Instant>,
+}
+
+impl Session {
+    pub fn new(client: Arc<Client>, is_authenticated: bool) -> Self {
+        Self {
+            client,
+            is_authenticated,
+            is_closing: false,
+            waiting: None,
+            db: 0,
+            last_command: None,
+            transaction: None,
+            watch: Watch::default(),
+            subscriptions: Subscriptions::default(),
+        }
+    }
+
+    /// The memory of the commands queued since MULTI.
+    pub fn queued_bytes(&self) -> usize {
+        self.transaction.as_ref().map_or(0, Transaction::size)
+    }
+
+    #[inline]
+    pub fn is_subscribed(&self) -> bool {
+        !self.subscriptions.is_empty()
+    }
+
+    /// Whether other parts of the server know of this session, so that it must be reset at its end.
+    pub fn has_ties(&self) -> bool {
+        self.waiting.is_some() || self.watch.names().len() > 0 || self.is_subscribed()
+    }
+}
+
+impl Context<'_> {
+    pub fn set_protocol(&mut self, protocol: Protocol) {
+        self.reply.protocol = protocol;
+        self.session.client.mailbox.set_protocol(protocol);
+    }
+
+    /// Whether the connection can only take messages, as a RESP2 subscriber can.
+    #[inline]
+    pub fn is_listening_only(&self) -> bool {
+        self.reply.protocol == Protocol::Resp2 && self.session.is_subscribed()
+    }
+
+    /// Makes the session as good as new, for RESET and at its end. No shard may be held.
+    pub fn reset_session(&mut self) {
+        self.stop_waiting();
+        self.session.transaction = None;
+        self.forget_watched_keys();
+        self.unsubscribe_from_all();
+        self.set_protocol(Protocol::Resp2);
+        self.db.select(0);
+        self.session.is_authenticated = self.db.config().requirepass.is_none();
+    }
+
+    pub(super) fn stop_waiting(&mut self) {
+        if let Some(Waiting { waiter, .. }) = self.session.waiting.take() {
+            self.db.stop_waiting(&waiter);
+            self.session.client.mailbox.collect(self.reply);
+        }
+    }
+
+    /// Saves what the next batch starts from, and shows it to other clients.
+    pub(super) fn publish_session(&mut self) {
+        let session = &mut *self.session;
+        session.db = self.db.selected();
+        let mut profile = session.client.profile.lock();
+        profile.last_active = self.db.now();
+        profile.last_command = session.last_command;
+        profile.db = session.db;
+        profile.queued = session.transaction.as_ref().map(Transaction::len);
+        profile.watched = session.watch.names().len();
+        profile.subscriptions = session.subscriptions.counts();
+    }
+}

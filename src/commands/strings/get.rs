@@ -1,0 +1,96 @@
+//! Reading whole strings, and the commands that delete one on the way.
+
+use crate::commands::expiry::TtlOption;
+use crate::commands::prelude::*;
+use crate::keyspace::Entry;
+
+command!("get", arity 2, READONLY | FAST, keys 1..=1, get,
+    "key", "Returns a string.");
+
+fn get(cx: &mut Context, args: Args) -> Result {
+    cx.reply.optional_bulk(cx.db.string(args[1])?);
+    Ok(())
+}
+
+command!("mget", arity -2, READONLY | FAST, keys 1..=-1, mget,
+    "key...", "Returns several strings, with null for a key that holds none.");
+
+fn mget(cx: &mut Context, args: Args) -> Result {
+    cx.reply.array(args.len() - 1);
+    for key in &args[1..] {
+        cx.reply
+            .optional_bulk(cx.db.entry(key).and_then(Entry::string));
+    }
+    Ok(())
+}
+
+command!("getex", arity -2, WRITE | FAST, keys 1..=1, getex,
+    "key [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds | PERSIST]",
+    "Returns a string and changes its TTL.");
+
+fn getex(cx: &mut Context, args: Args) -> Result {
+    let (key, mut options) = (args[1], Options(&args[2..]));
+    let (mut ttl, mut persist) = (TtlOption::default(), false);
+    while let Some(option) = options.next_keyword() {
+        match &*option {
+            b"PERSIST" if !ttl.is_given() => persist = true,
+            option if !persist => ttl.read(option, &mut options)?,
+            _ => return Err(Error::Syntax),
+        }
+    }
+    let value = cx.db.string(key)?;
+    cx.reply.optional_bulk(value);
+    if value.is_some() {
+        let deadline = ttl.deadline(cx)?;
+        if deadline.is_some() || persist && cx.db.peek(key).and_then(Entry::deadline).is_some() {
+            cx.db.set_deadline(key, deadline);
+        }
+    }
+    Ok(())
+}
+
+command!("getdel", arity 2, WRITE | FAST, keys 1..=1, getdel,
+    "key", "Returns a string and deletes its key.");
+
+fn getdel(cx: &mut Context, args: Args) -> Result {
+    cx.reply.optional_bulk(cx.db.string(args[1])?);
+    cx.db.remove(args[1]);
+    Ok(())
+}
+
+command!("delifeq", arity 3, WRITE | FAST, keys 1..=1,
+    |cx, args| delete_if(cx, args[1], |value| value == args[2]),
+    "key value", "Deletes a string if it has this value, as releasing a lock needs.");
+
+fn delete_if(cx: &mut Context, key: &[u8], should_go: impl Fn(&[u8]) -> bool) -> Result {
+    let is_kept = cx
+        .db
+        .peek_string(key)?
+        .is_some_and(|value| !should_go(value));
+    cx.reply.integer(!is_kept && cx.db.remove(key));
+    Ok(())
+}
+
+command!("delex", arity -2, WRITE | FAST, keys 1..=1, delex,
+    "key [IFEQ value | IFNE value]", "Deletes a key, or a string that has or lacks this value.");
+
+fn delex(cx: &mut Context, args: Args) -> Result {
+    let (key, condition, expected) = match *args {
+        [_, key] => {
+            cx.reply.integer(cx.db.remove(key));
+            return Ok(());
+        }
+        [_, key, condition, expected] => (key, condition.keyword(), expected),
+        _ => return Err(Error::Arity("delex")),
+    };
+    let not_a_string = Error::other("Key should be of string type if conditions are specified");
+    let exists = cx.db.peek_string(key).or(Err(not_a_string))?.is_some();
+    match &*condition {
+        b"IFDEQ" | b"IFDNE" => Err(Error::other("IFDEQ and IFDNE are not supported")),
+        b"IFNE" => delete_if(cx, key, |value| value != expected),
+        condition if condition == b"IFEQ" || !exists => delete_if(cx, key, |it| it == expected),
+        _ => Err(Error::other(
+            "Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE",
+        )),
+    }
+}

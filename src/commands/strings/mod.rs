@@ -1,0 +1,6 @@
+//! Strings.
+
+mod counters;
+mod get;
+mod ranges;
+pub mod set;

@@ -1,0 +1,155 @@
+//! Writing whole strings.
+
+use crate::commands::expiry::{TimeForm, TtlOption};
+use crate::commands::prelude::*;
+use crate::keyspace::Expiry;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Condition<'a> {
+    Absent,
+    Present,
+    Equal(&'a [u8]),
+    NotEqual(&'a [u8]),
+}
+
+#[derive(Default)]
+struct SetOptions<'a> {
+    condition: Option<Condition<'a>>,
+    ttl: TtlOption<'a>,
+    keeps_ttl: bool,
+    returns_old: bool,
+}
+
+impl<'a> SetOptions<'a> {
+    #[inline]
+    fn parse(args: Args<'a>) -> Result<Self> {
+        let (mut set, mut options) = (Self::default(), Options(args));
+        while let Some(option) = options.next_keyword() {
+            match &*option {
+                b"NX" => set.require(Condition::Absent)?,
+                b"XX" => set.require(Condition::Present)?,
+                b"IFEQ" => set.require(Condition::Equal(options.value()?))?,
+                b"IFNE" => set.require(Condition::NotEqual(options.value()?))?,
+                b"GET" => set.returns_old = true,
+                b"KEEPTTL" if !set.ttl.is_given() => set.keeps_ttl = true,
+                option if !set.keeps_ttl => set.ttl.read(option, &mut options)?,
+                _ => return Err(Error::Syntax),
+            }
+        }
+        Ok(set)
+    }
+
+    /// A condition may be repeated, but not mixed with another.
+    fn require(&mut self, condition: Condition<'a>) -> Result {
+        let kind = std::mem::discriminant;
+        let earlier = self.condition.replace(condition);
+        earlier
+            .is_none_or(|it| kind(&it) == kind(&condition))
+            .then_some(())
+            .ok_or(Error::Syntax)
+    }
+}
+
+impl Condition<'_> {
+    fn holds(self, db: &mut Db, key: &[u8]) -> Result<bool> {
+        Ok(match self {
+            Self::Absent => !db.contains(key),
+            Self::Present => db.contains(key),
+            Self::Equal(value) => db.peek_string(key)? == Some(value),
+            Self::NotEqual(value) => db.peek_string(key)? != Some(value),
+        })
+    }
+}
+
+command!("set", arity -3, WRITE | DENYOOM | FAST, keys 1..=1, set,
+    "key value [NX | XX | IFEQ old | IFNE old] [GET] [EX seconds | PX milliseconds | \
+     EXAT unix-time-seconds | PXAT unix-time-milliseconds | KEEPTTL]",
+    "Writes a string, perhaps with a TTL or only under a condition.");
+
+fn set(cx: &mut Context, args: Args) -> Result {
+    let (key, options) = (args[1], SetOptions::parse(&args[3..])?);
+    let without_ttl = if options.keeps_ttl {
+        Expiry::Keep
+    } else {
+        Expiry::Never
+    };
+    let expiry = options.ttl.deadline(cx)?.map_or(without_ttl, Expiry::At);
+    if options.returns_old {
+        cx.reply.optional_bulk(cx.db.string(key)?);
+    }
+    let goes_ahead = options
+        .condition
+        .map_or(Ok(true), |it| it.holds(&mut cx.db, key))?;
+    if goes_ahead {
+        cx.db.set_string(key, args[2], expiry, Event::SET);
+    }
+    match (options.returns_old, goes_ahead) {
+        (true, _) => {}
+        (false, true) => cx.reply.ok(),
+        (false, false) => cx.reply.null(),
+    }
+    Ok(())
+}
+
+command!("setnx", arity 3, WRITE | DENYOOM | FAST, keys 1..=1, msetnx,
+    "key value", "Writes a string if the key does not exist.");
+command!("msetnx", arity -3, WRITE | DENYOOM, keys 1..=-1 step 2, msetnx,
+    "(key value)...", "Writes several strings if none of the keys exists.");
+
+fn msetnx(cx: &mut Context, args: Args) -> Result {
+    let pairs = pairs(cx, args)?;
+    let are_all_absent = pairs.iter().all(|[key, _]| !cx.db.contains(key));
+    if are_all_absent {
+        set_all(&mut cx.db, pairs);
+    }
+    cx.reply.integer(are_all_absent);
+    Ok(())
+}
+
+command!("mset", arity -3, WRITE | DENYOOM, keys 1..=-1 step 2, mset,
+    "(key value)...", "Writes several strings at once.");
+
+fn mset(cx: &mut Context, args: Args) -> Result {
+    let pairs = pairs(cx, args)?;
+    set_all(&mut cx.db, pairs);
+    cx.reply.ok();
+    Ok(())
+}
+
+fn pairs<'a>(cx: &Context, args: Args<'a>) -> Result<&'a [[&'a [u8]; 2]]> {
+    match args[1..].as_chunks() {
+        (pairs, []) => Ok(pairs),
+        _ => Err(Error::Arity(cx.command.name)),
+    }
+}
+
+fn set_all(db: &mut Db, pairs: &[[&[u8]; 2]]) {
+    pairs
+        .iter()
+        .for_each(|[key, value]| db.set_string(key, value, Expiry::Never, Event::SET));
+}
+
+command!("setex", arity 4, WRITE | DENYOOM | FAST, keys 1..=1,
+    |cx, args| set_with_ttl(cx, args, TimeForm::SECONDS),
+    "key seconds value", "Writes a string with a TTL in seconds.");
+command!("psetex", arity 4, WRITE | DENYOOM | FAST, keys 1..=1,
+    |cx, args| set_with_ttl(cx, args, TimeForm::MILLIS),
+    "key milliseconds value", "Writes a string with a TTL in milliseconds.");
+
+fn set_with_ttl(cx: &mut Context, args: Args, form: TimeForm) -> Result {
+    let deadline = form.positive_deadline(cx, args[2])?;
+    cx.db
+        .set_string(args[1], args[3], Expiry::At(deadline), Event::SET);
+    cx.reply.ok();
+    Ok(())
+}
+
+command!("getset", arity 3, WRITE | DENYOOM | FAST, keys 1..=1, getset,
+    "key value", "Writes a string and returns the old one.");
+
+fn getset(cx: &mut Context, args: Args) -> Result {
+    cx.reply.optional_bulk(cx.db.string(args[1])?);
+    cx.db
+        .set_string(args[1], args[2], Expiry::Never, Event::SET);
+    Ok(())
+}

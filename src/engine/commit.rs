@@ -1,0 +1,124 @@
+//! Everything that follows from a change, whether a command, expiry or eviction made it.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Db, shard::Shard};
+use crate::keyspace::{Change, Effect};
+
+/// The adaptive clock ticks this often while new keys fill the cache once.
+const TICKS_PER_TURNOVER: usize = 64;
+
+impl Db<'_> {
+    /// Acts on the changes recorded so far. A transaction or script does so after each command.
+    #[inline]
+    pub fn commit(&mut self) {
+        let journal = &self.worker.journal;
+        if !journal.changes.is_empty() || !journal.garbage.is_empty() {
+            self.commit_journal();
+        }
+    }
+
+    #[cold]
+    fn commit_journal(&mut self) {
+        for change in std::mem::take(&mut self.worker.journal.changes) {
+            self.tell_observers(&change);
+            self.engine
+                .broker
+                .notify(self.config().notify_keyspace_events, &change);
+        }
+        if !self.worker.journal.garbage.is_empty() {
+            self.engine
+                .garbage
+                .add_entries(std::mem::take(&mut self.worker.journal.garbage));
+            self.engine.alarm.ring();
+        }
+    }
+
+    fn tell_observers(&mut self, Change { key, event }: &Change) {
+        let Some(observers) = &mut self.open(key.hash.shard()).0.observers else {
+            return;
+        };
+        if event.effect.outdates_reads() {
+            observers.watchers.trip(key.as_key());
+        }
+        if event.effect != Effect::None && observers.waiters.has(key.as_key()) {
+            self.ready.push_back(key.clone());
+        }
+    }
+
+    /// Lets the rest of the engine know a shard's memory and its next deadline.
+    #[inline]
+    pub(super) fn publish(&mut self, index: usize, shard: &mut Shard) {
+        let cell = &self.engine.shards[index];
+        let (used, due) = (shard.size(), shard.due());
+        let used_before = cell.used.load(Relaxed);
+        if used != used_before || self.is_unbounded {
+            cell.used.store(used, Relaxed);
+            self.worker.evictor.growth += used.saturating_sub(used_before);
+            self.reserve(used, shard);
+            self.count_turnover();
+        }
+        if due != cell.due.load(Relaxed) {
+            self.engine.alarm.publish(&cell.due, due);
+        }
+    }
+
+    /// Keeps a shard's reservation a little above its use. The slack spares the shared counter
+    /// most writes, and all shards together waste under 0.4% of the limit.
+    #[inline]
+    fn reserve(&mut self, used: usize, shard: &mut Shard) {
+        const SLACK_WITHOUT_LIMIT: usize = 16 * 1024;
+        let limit = self.config().maxmemory;
+        let slack = if limit == 0 {
+            SLACK_WITHOUT_LIMIT
+        } else {
+            limit >> 17
+        };
+        if (used..=used + 2 * slack).contains(&shard.reserved) {
+            return;
+        }
+        let change = (used + slack).wrapping_sub(shard.reserved);
+        shard.reserved = used + slack;
+        let total = self
+            .engine
+            .reserved
+            .0
+            .fetch_add(change, Relaxed)
+            .wrapping_add(change);
+        if total
+            > self
+                .engine
+                .peak_memory
+                .load(Relaxed)
+                .saturating_add(total / 256 + 256 * slack)
+        {
+            self.engine.peak_memory();
+        }
+        if limit != 0 && total > limit {
+            // The next write evicts. This is for when none comes.
+            self.engine.alarm.ring_by(self.now() + 20);
+        }
+    }
+
+    #[inline]
+    fn count_turnover(&mut self) {
+        const SMALLEST_CACHE: usize = 4096;
+        if !self.worker.journal.meter.is_adaptive() {
+            self.worker.journal.inserted_bytes = 0;
+            return;
+        }
+        let capacity = match self.config().maxmemory {
+            0 => self.engine.reserved.0.load(Relaxed),
+            limit => limit,
+        };
+        let per_tick = capacity.max(SMALLEST_CACHE) / TICKS_PER_TURNOVER;
+        let inserted = &mut self.worker.journal.inserted_bytes;
+        if *inserted >= per_tick {
+            self.engine
+                .tick
+                .fetch_add((*inserted / per_tick) as u32, Relaxed);
+            *inserted %= per_tick;
+            self.read_meter();
+        }
+    }
+}

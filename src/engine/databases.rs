@@ -1,0 +1,131 @@
+//! Whole databases. Whoever calls these runs alone.
+
+use super::Db;
+use crate::keyspace::{Effect, Entry, Event, OwnedKey, SHARDS, Table, Totals};
+
+impl Db<'_> {
+    /// What a database holds, counting expired keys that have not been reclaimed yet.
+    pub fn totals(&mut self, db: usize) -> Totals {
+        self.tables(db)
+            .map(Table::totals)
+            .fold(Totals::default(), Totals::plus)
+    }
+
+    /// Every live key of the selected database.
+    pub fn all_entries(&mut self) -> impl Iterator<Item = &Entry> {
+        let now = self.now();
+        self.tables(self.selected)
+            .flat_map(Table::iter)
+            .filter(move |entry| entry.is_live(now))
+    }
+
+    /// Visits the live ones among about `count` keys from `cursor` on, and returns the next
+    /// cursor, which is 0 at the end. A cursor is a shard and a position in it: 40 bits.
+    pub fn scan(&mut self, cursor: u64, count: usize, mut visit: impl FnMut(&Entry)) -> u64 {
+        let (db, now) = (self.selected, self.now());
+        let (mut shard, mut position) = ((cursor >> 32) as usize, cursor as u32);
+        let mut seen = 0;
+        while shard < SHARDS {
+            let table = self
+                .open(shard)
+                .0
+                .keyspace
+                .table(db)
+                .filter(|it| it.totals().keys > 0);
+            // Stopping only where keys are left lets a small database finish in one call.
+            if table.is_some() && seen >= count {
+                return (shard as u64) << 32 | u64::from(position);
+            }
+            let next = table.and_then(|table| {
+                table.scan(position, count - seen, |entry| {
+                    seen += 1;
+                    if entry.is_live(now) {
+                        visit(entry);
+                    }
+                })
+            });
+            (shard, position) = next.map_or((shard + 1, 0), |next| (shard, next));
+        }
+        0
+    }
+
+    pub fn random_key(&mut self) -> Option<Vec<u8>> {
+        const TRIES: usize = 100;
+        let keys = self.totals(self.selected).keys;
+        for _ in 0..TRIES.min(keys) {
+            let (now, mut index) = (self.now(), rand::random_range(0..keys));
+            let entry = self.tables(self.selected).find_map(|table| {
+                let entry = (index < table.totals().keys)
+                    .then(|| table.nth(index))
+                    .flatten();
+                index = index.saturating_sub(table.totals().keys);
+                entry
+            });
+            if let Some(entry) = entry.filter(|entry| entry.is_live(now)) {
+                return Some(entry.key().to_vec());
+            }
+        }
+        // Nearly everything has expired.
+        self.all_entries().next().map(|entry| entry.key().to_vec())
+    }
+
+    /// Empties one database, or all. The memory is freed in the background.
+    pub fn flush(&mut self, only: Option<usize>) {
+        let is_flushed = |db: usize| only.is_none_or(|only| only == db);
+        self.record_wholesale(is_flushed);
+        for index in 0..SHARDS {
+            let engine = self.engine;
+            let (shard, journal) = self.open(index);
+            for db in (0..shard.keyspace.databases()).filter(|db| is_flushed(*db)) {
+                let table = shard.keyspace.take_table(db);
+                journal.writes += table.totals().keys as u64;
+                engine.garbage.add_table(table);
+            }
+        }
+        self.engine.alarm.ring();
+    }
+
+    pub fn swap(&mut self, a: usize, b: usize) {
+        if a == b {
+            return;
+        }
+        // A key changes if it exists on either side.
+        self.record_wholesale(|db| db == a || db == b);
+        (0..SHARDS).for_each(|index| self.open(index).0.keyspace.swap_tables(a, b));
+        self.record_wholesale(|db| db == a || db == b);
+        self.worker.journal.writes += 1;
+    }
+
+    /// Records a change to every key that someone depends on in some databases.
+    fn record_wholesale(&mut self, is_affected: impl Fn(usize) -> bool) {
+        for index in 0..SHARDS {
+            let (shard, journal) = self.open(index);
+            let keys = shard
+                .observers
+                .as_ref()
+                .map(|it| it.keys())
+                .unwrap_or_default();
+            for key in keys
+                .iter()
+                .map(OwnedKey::as_key)
+                .filter(|key| is_affected(key.db))
+            {
+                let exists = shard.keyspace.find(key, journal).is_some();
+                journal.announce(
+                    key,
+                    Event::silent(if exists {
+                        Effect::Written
+                    } else {
+                        Effect::Invalidated
+                    }),
+                );
+            }
+        }
+    }
+
+    fn tables(&mut self, db: usize) -> impl Iterator<Item = &Table> {
+        self.lock_all();
+        let this = &*self;
+        (0..SHARDS).filter_map(move |index| this.shard(index).keyspace.table(db))
+    }
+}

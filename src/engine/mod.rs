@@ -1,0 +1,98 @@
+//! The shards, their locks, and the one path that every change takes.
+//!
+//! Work starts with a [`Pass`] through the gates, and reaches the data through a [`Db`].
+
+mod alarm;
+mod commit;
+mod databases;
+mod db;
+mod eviction;
+mod garbage;
+mod gates;
+mod reads;
+mod shard;
+mod upkeep;
+mod waiters;
+mod watchers;
+mod writes;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+
+use parking_lot::RwLock;
+
+pub use db::Db;
+pub use gates::{Gates, Pass, Worker};
+pub use reads::WrongType;
+pub use waiters::{Blocked, Wait, Waiter};
+pub use watchers::Watch;
+
+use crate::clients::Registry;
+use crate::clock::Clock;
+use crate::config::Config;
+use crate::keyspace::SHARDS;
+use crate::pubsub::Broker;
+use alarm::Alarm;
+use garbage::Garbage;
+use shard::ShardCell;
+
+/// Keeps a value that threads write from sharing a cache line with anything else.
+#[derive(Default)]
+#[repr(align(128))]
+struct OwnLine<T>(T);
+
+pub struct Engine {
+    pub clock: Clock,
+    pub gates: Gates,
+    pub clients: Registry,
+    pub broker: Broker,
+    pub blocked: Blocked,
+    pub alarm: Alarm,
+    config: RwLock<Arc<Config>>,
+    shards: Box<[ShardCell; SHARDS]>,
+    /// An upper bound on the memory in use: shards reserve a little ahead of what they need.
+    reserved: OwnLine<AtomicUsize>,
+    peak_memory: AtomicUsize,
+    /// The adaptive policy's clock.
+    tick: AtomicU32,
+    garbage: Garbage,
+}
+
+impl Engine {
+    const FIXED_MEMORY: usize = size_of::<Self>() + size_of::<[ShardCell; SHARDS]>();
+
+    pub fn new(config: Config, workers: usize) -> Self {
+        let shards: Box<[ShardCell]> = (0..SHARDS).map(|_| ShardCell::default()).collect();
+        Self {
+            clock: Clock::default(),
+            gates: Gates::new(workers, &config),
+            clients: Registry::default(),
+            broker: Broker::default(),
+            blocked: Blocked::default(),
+            alarm: Alarm::default(),
+            config: RwLock::new(Arc::new(config)),
+            shards: shards.try_into().ok().expect("there are SHARDS of them"),
+            reserved: OwnLine(Self::FIXED_MEMORY.into()),
+            peak_memory: AtomicUsize::default(),
+            tick: AtomicU32::default(),
+            garbage: Garbage::default(),
+        }
+    }
+
+    /// The settings, for code that holds no pass. A [`Db`] has its own copy.
+    pub fn config(&self) -> Arc<Config> {
+        self.config.read().clone()
+    }
+
+    /// The exact memory that counts against `maxmemory`.
+    pub fn used_memory(&self) -> usize {
+        let shards: usize = self.shards.iter().map(|cell| cell.used.load(Relaxed)).sum();
+        Self::FIXED_MEMORY + shards
+    }
+
+    /// The most memory that has been in use, as far as INFO and deletions have seen.
+    pub fn peak_memory(&self) -> usize {
+        let used = self.used_memory();
+        self.peak_memory.fetch_max(used, Relaxed).max(used)
+    }
+}

@@ -1,0 +1,122 @@
+//! Reading keys of the selected database. None of these ever returns an expired key.
+//!
+//! | method | counts a hit or a miss | counts as a use, for eviction |
+//! | --- | --- | --- |
+//! | `entry`, `string`, `read`, `strings`, `read_all` | yes | yes |
+//! | `inspect` | yes | no |
+//! | `peek`, `peek_string`, `peek_as`, `contains` | no | no |
+
+use super::Db;
+use crate::keyspace::{Entry, Event};
+use crate::values::Kind;
+
+/// The key holds another type than the command works on.
+#[derive(Debug)]
+pub struct WrongType;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Use,
+    Inspect,
+    Peek,
+}
+
+impl Db<'_> {
+    #[inline]
+    pub fn entry(&mut self, name: &[u8]) -> Option<&Entry> {
+        self.look_up(name, Access::Use)
+    }
+
+    pub fn inspect(&mut self, name: &[u8]) -> Option<&Entry> {
+        self.look_up(name, Access::Inspect)
+    }
+
+    #[inline]
+    pub fn peek(&mut self, name: &[u8]) -> Option<&Entry> {
+        self.look_up(name, Access::Peek)
+    }
+
+    pub fn contains(&mut self, name: &[u8]) -> bool {
+        self.peek(name).is_some()
+    }
+
+    #[inline]
+    pub fn string(&mut self, name: &[u8]) -> Result<Option<&[u8]>, WrongType> {
+        self.entry(name).map(as_string).transpose()
+    }
+
+    pub fn peek_string(&mut self, name: &[u8]) -> Result<Option<&[u8]>, WrongType> {
+        self.peek(name).map(as_string).transpose()
+    }
+
+    /// Reads a collection.
+    #[inline]
+    pub fn read<T: Kind>(&mut self, name: &[u8]) -> Result<Option<&T>, WrongType> {
+        self.entry(name).map(as_collection).transpose()
+    }
+
+    pub fn peek_as<T: Kind>(&mut self, name: &[u8]) -> Result<Option<&T>, WrongType> {
+        self.peek(name).map(as_collection).transpose()
+    }
+
+    /// Several entries at once.
+    pub fn entries(&mut self, names: &[&[u8]]) -> Vec<Option<&Entry>> {
+        // Expiry may move entries, so it is all done before any is borrowed.
+        names.iter().for_each(|name| _ = self.entry(name));
+        let find = |name: &&[u8]| {
+            let key = self.key(name);
+            let keyspace = &self.shard(key.hash.shard()).keyspace;
+            Some(keyspace.get(key.db, keyspace.find_as_is(key)?))
+        };
+        names.iter().map(find).collect()
+    }
+
+    pub fn strings(&mut self, names: &[&[u8]]) -> Result<Vec<Option<&[u8]>>, WrongType> {
+        self.entries(names)
+            .into_iter()
+            .map(|entry| entry.map(as_string).transpose())
+            .collect()
+    }
+
+    pub fn read_all<T: Kind>(&mut self, names: &[&[u8]]) -> Result<Vec<Option<&T>>, WrongType> {
+        self.entries(names)
+            .into_iter()
+            .map(|entry| entry.map(as_collection).transpose())
+            .collect()
+    }
+
+    #[inline(always)]
+    fn look_up(&mut self, name: &[u8], access: Access) -> Option<&Entry> {
+        let key = self.key(name);
+        let (shard, journal) = self.open(key.hash.shard());
+        let Some(slot) = shard.keyspace.find(key, journal) else {
+            if access != Access::Peek {
+                journal.counts.misses += 1;
+                journal.record(key, Event::MISS);
+            }
+            return None;
+        };
+        let entry = shard.keyspace.get(key.db, slot);
+        journal.counts.hits += u64::from(access != Access::Peek);
+        if access == Access::Use {
+            entry.set_usage(journal.meter.used(entry.usage()));
+        }
+        Some(entry)
+    }
+}
+
+#[inline]
+fn as_string(entry: &Entry) -> Result<&[u8], WrongType> {
+    entry.string().ok_or(WrongType)
+}
+
+#[inline]
+fn as_collection<T: Kind>(entry: &Entry) -> Result<&T, WrongType> {
+    const {
+        assert!(
+            !T::IS_STRING,
+            "strings may be inline, so they are read with `string`"
+        )
+    };
+    entry.value().and_then(T::of).ok_or(WrongType)
+}

@@ -1,0 +1,74 @@
+//! What one lock guards.
+
+use std::sync::atomic::{AtomicI64, AtomicUsize};
+
+use parking_lot::Mutex;
+
+use super::{waiters::Waiters, watchers::Watchers};
+use crate::clock::{Millis, NEVER};
+use crate::keyspace::{Keyspace, OwnedKey};
+
+/// A shard, with the two figures that may be read without its lock.
+#[repr(C, align(64))]
+pub struct ShardCell {
+    pub used: AtomicUsize,
+    pub due: AtomicI64,
+    pub shard: Mutex<Shard>,
+}
+
+impl Default for ShardCell {
+    fn default() -> Self {
+        Self {
+            used: 0.into(),
+            due: NEVER.into(),
+            shard: Mutex::default(),
+        }
+    }
+}
+
+#[derive(Default)]
+#[repr(C)]
+pub struct Shard {
+    /// The latest time that a command has seen here. Going back would revive expired keys.
+    pub now: Millis,
+    /// This shard's part of the engine's reserved memory.
+    pub reserved: usize,
+    /// Absent while nobody depends on a key here, so that they all cost one branch.
+    pub observers: Option<Box<Observers>>,
+    pub keyspace: Keyspace,
+}
+
+impl Shard {
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.keyspace.size()
+    }
+
+    /// Background work is needed once this has passed.
+    #[inline]
+    pub fn due(&self) -> Millis {
+        self.keyspace.due()
+    }
+}
+
+/// Everyone who depends on particular keys of a shard.
+#[derive(Default)]
+pub struct Observers {
+    pub watchers: Watchers,
+    pub waiters: Waiters,
+}
+
+impl Observers {
+    pub fn is_empty(&self) -> bool {
+        self.watchers.is_empty() && self.waiters.is_empty()
+    }
+
+    /// The keys that anyone depends on, perhaps more than once each.
+    pub fn keys(&self) -> Vec<OwnedKey> {
+        self.watchers
+            .keys()
+            .chain(self.waiters.keys())
+            .map(OwnedKey::from)
+            .collect()
+    }
+}

@@ -1,0 +1,58 @@
+//! Background work, in steps so small that the caller can stop at any time.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::{Db, Engine, eviction::Room};
+use crate::keyspace::{Entry, SHARDS};
+
+/// One pass over everything that may need doing.
+pub struct Round {
+    next_shard: usize,
+}
+
+impl Engine {
+    /// Starts a round. When it ends, the alarm is set for whatever is due next.
+    pub fn start_round(&self) -> Round {
+        self.alarm.clear();
+        Round { next_shard: 0 }
+    }
+
+    /// Removed values that the caller should drop where a pause does no harm.
+    pub fn take_garbage(&self) -> Vec<Entry> {
+        self.garbage.take_entries()
+    }
+}
+
+impl Round {
+    /// Does a few microseconds of work, and returns whether the round goes on.
+    pub fn step(&mut self, db: &mut Db) -> bool {
+        const EVICTION_STEP: usize = 8 * 1024;
+        // Each gets a turn, or a long job of one kind would hold up the others.
+        let is_sweeping = self.sweep(db);
+        let is_freeing = db.engine.garbage.free_some();
+        // Expired keys go first, as their memory may be enough.
+        is_sweeping || is_freeing | (db.evict(EVICTION_STEP) == Room::Pending)
+    }
+
+    fn sweep(&mut self, db: &mut Db) -> bool {
+        while self.next_shard < SHARDS {
+            let due = db.engine.shards[self.next_shard].due.load(SeqCst);
+            if due < db.now() {
+                db.lock_shard(self.next_shard);
+                db.sweep(self.next_shard);
+                db.release();
+                return true;
+            }
+            db.engine.alarm.ring_by(due);
+            self.next_shard += 1;
+        }
+        false
+    }
+}
+
+impl Db<'_> {
+    fn sweep(&mut self, index: usize) {
+        let (shard, journal) = self.open(index);
+        shard.keyspace.sweep(journal);
+    }
+}

@@ -1,0 +1,5 @@
+//! What the server counts about its own work.
+
+mod counters;
+
+pub use counters::Counters;

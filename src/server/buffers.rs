@@ -1,0 +1,47 @@
+//! Buffers that connections borrow while they have bytes in hand.
+//!
+//! An idle connection holds none, and the few in use stay warm in the processor's cache.
+
+use std::cell::RefCell;
+
+use crate::resp::Reader;
+
+const SPARES: usize = 4;
+const LARGEST_KEPT: usize = 1 << 20;
+
+thread_local! {
+    static READERS: RefCell<Vec<Reader>> = const { RefCell::new(Vec::new()) };
+    static OUTPUTS: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
+}
+
+pub fn borrow_reader(reader: &mut Reader) {
+    if reader.capacity() == 0 {
+        *reader = READERS.with_borrow_mut(Vec::pop).unwrap_or_default();
+    }
+}
+
+pub fn return_reader(reader: &mut Reader) {
+    if reader.is_empty() && reader.capacity() > 0 {
+        let reader = std::mem::take(reader);
+        READERS.with_borrow_mut(|spares| keep(spares, reader.capacity(), reader));
+    }
+}
+
+pub fn borrow_output(output: &mut Vec<u8>) {
+    if output.capacity() == 0 {
+        *output = OUTPUTS.with_borrow_mut(Vec::pop).unwrap_or_default();
+    }
+}
+
+/// Takes a buffer whose bytes have all been sent.
+pub fn return_output(output: &mut Vec<u8>) {
+    let mut output = std::mem::take(output);
+    output.clear();
+    OUTPUTS.with_borrow_mut(|spares| keep(spares, output.capacity(), output));
+}
+
+fn keep<T>(spares: &mut Vec<T>, capacity: usize, buffer: T) {
+    if spares.len() < SPARES && (1..=LARGEST_KEPT).contains(&capacity) {
+        spares.push(buffer);
+    }
+}

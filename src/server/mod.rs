@@ -1,0 +1,213 @@
+//! Listeners, workers and the connection loop, behind a small handle.
+
+mod background;
+mod buffers;
+mod connection;
+mod listeners;
+mod socket;
+
+use std::io;
+use std::net::SocketAddr;
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use tokio::runtime::{self, Runtime};
+
+use crate::commands::Instance;
+use crate::config::Config;
+use crate::engine::Gates;
+use listeners::UnixSocket;
+
+/// Why a server could not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    #[error(
+        "{0} is already in use: stop the server that has it, or choose another port with --port"
+    )]
+    PortTaken(SocketAddr),
+    #[error("cannot listen on {0}: {1}")]
+    Listen(String, io::Error),
+    #[error("there is nothing to listen on: none of the addresses in `bind` is available")]
+    NoAddress,
+    #[error("{0}")]
+    Settings(String),
+    #[error("cannot start: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// A running server, with threads of its own. Dropping it stops the server.
+pub struct Server {
+    instance: Arc<Instance>,
+    addresses: Vec<SocketAddr>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Server {
+    /// Starts a private server on a free port of the loopback interface. It touches no disk.
+    pub fn start() -> Result<Self, StartError> {
+        Self::start_with(&[])
+    }
+
+    /// The same, with settings as a configuration file has them: `&[("maxmemory", "10mb")]`.
+    pub fn start_with(settings: &[(&str, &str)]) -> Result<Self, StartError> {
+        let mut config = Config {
+            port: 0,
+            save: Vec::new(),
+            threads: 2,
+            ..Config::default()
+        };
+        config.bind.truncate(1);
+        for (name, value) in settings {
+            let complain = |cause: &str| StartError::Settings(format!("{name}: {cause}"));
+            let setting = crate::config::Setting::find(name.as_bytes());
+            let setting = setting.ok_or_else(|| complain("there is no such setting"))?;
+            setting
+                .set(&mut config, value.as_bytes())
+                .map_err(|it| complain(&it.to_string()))?;
+        }
+        Self::launch(config)
+    }
+
+    /// The address to give a client, such as `redis://127.0.0.1:49152`.
+    pub fn url(&self) -> String {
+        match (
+            self.addresses.first(),
+            &self.instance.engine.config().unixsocket,
+        ) {
+            (Some(address), _) => format!("redis://{address}"),
+            (None, path) => format!(
+                "redis+unix://{}",
+                path.clone().unwrap_or_default().display()
+            ),
+        }
+    }
+
+    /// The TCP addresses that the server listens on.
+    pub fn addresses(&self) -> &[SocketAddr] {
+        &self.addresses
+    }
+
+    /// Moves the server's clock forward. TTLs, leases and TIME follow it.
+    pub fn advance_clock(&self, by: Duration) {
+        self.instance
+            .engine
+            .clock
+            .advance(by.as_millis().try_into().unwrap_or(i64::MAX));
+        self.instance.engine.alarm.ring();
+    }
+
+    /// Stops the server's clock, so that only [`Self::advance_clock`] moves it.
+    pub fn freeze_clock(&self) {
+        self.instance.engine.clock.freeze();
+    }
+
+    pub(crate) fn launch(mut config: Config) -> Result<Self, StartError> {
+        let workers = match config.threads {
+            0 => thread::available_parallelism().map_or(1, NonZero::get),
+            threads => threads,
+        };
+        let runtime = OwnedRuntime::new(workers)?;
+        let context = runtime.handle().enter();
+
+        let wants_tcp = config.port != 0 || config.unixsocket.is_none();
+        let tcp = if wants_tcp {
+            listeners::bind_tcp(&config, config.port)?
+        } else {
+            Vec::new()
+        };
+        let addresses = tcp
+            .iter()
+            .map(|it| it.local_addr())
+            .collect::<io::Result<Vec<_>>>()?;
+        config.port = addresses.first().map_or(config.port, SocketAddr::port);
+        let unix = config.unixsocket.as_ref().map(|path| {
+            UnixSocket::bind(path, config.unixsocketperm)
+                .map_err(|error| StartError::Listen(path.display().to_string(), error))
+        });
+        let unix = unix.transpose()?;
+        if tcp.is_empty() && unix.is_none() {
+            return Err(StartError::NoAddress);
+        }
+
+        let instance = Arc::new(Instance::new(config, workers));
+        for listener in tcp {
+            tokio::spawn(listeners::accept_tcp(instance.clone(), listener));
+        }
+        if let Some(socket) = unix {
+            tokio::spawn(listeners::accept_unix(instance.clone(), socket));
+        }
+        tokio::spawn(background::run(instance.clone()));
+        drop(context);
+
+        let stopping = instance.clone();
+        let thread = thread::Builder::new().spawn(move || runtime.run_until_stopped(&stopping))?;
+        Ok(Self {
+            instance,
+            addresses,
+            thread: Some(thread),
+        })
+    }
+
+    /// Something to call from any thread to stop the server.
+    pub(crate) fn stopper(&self) -> impl Fn() + Send + 'static {
+        let instance = self.instance.clone();
+        move || instance.stop()
+    }
+
+    /// Blocks until the server has stopped.
+    pub(crate) fn wait(&mut self) {
+        if let Some(thread) = self.thread.take() {
+            _ = thread.join();
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.instance.stop();
+        self.wait();
+    }
+}
+
+/// A runtime that may be dropped inside another, as when a start fails in an async test.
+struct OwnedRuntime(Option<Runtime>);
+
+impl OwnedRuntime {
+    fn new(workers: usize) -> io::Result<Self> {
+        let started_threads = AtomicUsize::new(0);
+        let runtime = runtime::Builder::new_multi_thread()
+            .worker_threads(workers)
+            .thread_name("cachesrv-worker")
+            .on_thread_start(move || {
+                Gates::assign_to_this_thread(started_threads.fetch_add(1, Relaxed))
+            })
+            .enable_all()
+            .build()?;
+        Ok(Self(Some(runtime)))
+    }
+
+    fn handle(&self) -> &runtime::Handle {
+        self.0
+            .as_ref()
+            .expect("the runtime is there until the end")
+            .handle()
+    }
+
+    /// Returns once every task is gone, and with them the listeners and connections.
+    fn run_until_stopped(mut self, instance: &Instance) {
+        self.handle().block_on(instance.stop_requested());
+        drop(self.0.take());
+    }
+}
+
+impl Drop for OwnedRuntime {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Tests that use a running server as a client would.
+
+mod support;
+
+mod bitmaps;
+mod cli;
+mod config;
+mod connection;
+mod eviction;
+mod expiry;
+mod geo;
+mod hashes;
+mod hyperloglog;
+mod keys;
+mod lists;
+mod protocol;
+mod pubsub;
+mod scripting;
+mod server;
+mod sets;
+mod snapshots;
+mod sort;
+mod sorted_sets;
+mod stampede;
+mod streams;
+mod strings;
+mod transactions;

@@ -1,0 +1,80 @@
+//! Strings.
+
+use redis::Commands;
+
+use crate::support::TestServer;
+
+#[test]
+fn set_obeys_its_conditions() {
+    TestServer::start().client().check(&[
+        ("SET k a XX", "nil"),
+        ("SET k a NX EX 10", "OK"),
+        ("SET k b NX GET", "a"),
+        ("SET k b IFEQ x", "nil"),
+        ("SET k b IFEQ a KEEPTTL", "OK"),
+        ("TTL k", "10"),
+        ("SET k c XX GET", "b"),
+        ("TTL k", "-1"),
+        ("SET k v NX XX", "ERR syntax error"),
+        ("SET k v EX 0", "ERR invalid expire time in 'set' command"),
+        ("SET k v PXAT 1", "OK"),
+        ("EXISTS k", "0"),
+    ]);
+}
+
+#[test]
+fn a_lock_is_released_only_by_its_holder() {
+    TestServer::start().client().check(&[
+        ("MSET a mine b mine", "OK"),
+        ("DELEX a IFEQ theirs", "0"),
+        ("DELEX a IFEQ mine", "1"),
+        ("DELIFEQ b theirs", "0"),
+        ("DELIFEQ b mine", "1"),
+        ("MGET a b", "[nil, nil]"),
+    ]);
+}
+
+#[test]
+fn counters_keep_their_ttl_and_refuse_to_overflow() {
+    TestServer::start().client().check(&[
+        ("SETEX n 10 9223372036854775806", "OK"),
+        ("INCR n", "9223372036854775807"),
+        ("INCR n", "ERR increment or decrement would overflow"),
+        ("TTL n", "10"),
+        ("INCRBYFLOAT f 0.1", "0.1"),
+        ("INCRBYFLOAT f 0.2", "0.3"),
+        ("DECR f", "ERR value is not an integer or out of range"),
+    ]);
+}
+
+#[test]
+fn ranges_pad_and_clamp() {
+    TestServer::start().client().check(&[
+        ("SETRANGE k 2 ab", "4"),
+        ("APPEND k cd", "6"),
+        ("GETRANGE k 1 -2", "\0abc"),
+        ("GETRANGE k 9 20", ""),
+        (
+            "SETRANGE k 9000000000000 x",
+            "ERR string exceeds maximum allowed size (proto-max-bulk-len)",
+        ),
+        ("STRLEN k", "6"),
+    ]);
+}
+
+#[test]
+fn keys_and_values_are_any_bytes_of_any_length() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    for (key_len, value_len) in [
+        (0, 0),
+        (255, 65_534),
+        (256, 1),
+        (1, 65_535),
+        (70_000, 3 << 20),
+    ] {
+        let bytes = |len| (0..len).map(|at: usize| at as u8).collect::<Vec<u8>>();
+        let () = client.set(bytes(key_len), bytes(value_len)).unwrap();
+        assert!(client.get::<_, Vec<u8>>(bytes(key_len)).unwrap() == bytes(value_len));
+    }
+}
