@@ -1,1 +1,112 @@
 //! CONFIG.
+
+use std::collections::HashSet;
+use std::mem;
+
+use indexmap::IndexMap;
+
+use super::prelude::*;
+use crate::config::{Change, Config, Setting};
+use crate::glob;
+
+command!("config|get", arity -3, ADMIN | NOSCRIPT, keys none, get,
+    "parameter...", "Returns the settings that match any of some names or glob patterns.");
+
+fn get(cx: &mut Context, args: Args) -> Result {
+    let mut found = IndexMap::new();
+    for &asked in &args[2..] {
+        let pattern = asked.to_ascii_lowercase();
+        let is_literal = !pattern.iter().any(|byte| b"*?[".contains(byte));
+        for setting in Setting::all() {
+            for name in setting.names().map(str::as_bytes) {
+                if glob::matches(&pattern, name)
+                    && let Some(value) = setting.get(cx.db.config())
+                {
+                    // Redis answers a plain name in the letter case that it was asked in.
+                    let spelling = if is_literal { asked } else { name };
+                    found.entry(name).or_insert((spelling, value));
+                }
+            }
+        }
+    }
+    cx.reply.map(found.len());
+    for (name, value) in found.values() {
+        cx.reply.bulk(name);
+        cx.reply.bulk(value);
+    }
+    Ok(())
+}
+
+command!("config|set", arity -4, ADMIN | NOSCRIPT | SECRET | ALONE, keys none, set,
+    "parameter value [parameter value ...]", "Changes settings: all of them, or none.");
+
+fn set(cx: &mut Context, args: Args) -> Result {
+    let (pairs, []) = args[2..].as_chunks() else {
+        return Err(Error::Syntax);
+    };
+    // As in Redis, a bad name is reported before any bad value.
+    let mut named = HashSet::new();
+    let settings = pairs.iter().map(|[name, _]| {
+        let setting = changeable(name)?;
+        let is_new = named.insert(name.to_ascii_lowercase());
+        is_new
+            .then_some(setting)
+            .ok_or_else(|| failed(name, "duplicate parameter"))
+    });
+    let settings: Vec<_> = settings.collect::<Result<_>>()?;
+
+    let mut config = Config::clone(cx.db.config());
+    for (setting, [name, value]) in settings.iter().zip(pairs) {
+        let outcome = setting.set(&mut config, value);
+        outcome.map_err(|cause| failed(&name.to_ascii_lowercase(), &cause))?;
+    }
+    if let Some(observer) = cx.instance.config_observer.get() {
+        observer(&config);
+    }
+    cx.db.set_config(config);
+    cx.reply.ok();
+    Ok(())
+}
+
+fn changeable(name: &[u8]) -> Result<&'static Setting> {
+    let setting = Setting::find(name).ok_or_else(|| {
+        let name = name.shown();
+        Error::other(format!(
+            "Unknown option or number of arguments for CONFIG SET - '{name}'"
+        ))
+    })?;
+    match setting.change {
+        Change::Live => Ok(setting),
+        Change::StartOnly => Err(failed(name, "can't set immutable config")),
+        Change::Protected => Err(failed(name, "can't set protected config")),
+    }
+}
+
+fn failed(name: &[u8], cause: &str) -> Error {
+    let name = name.shown();
+    Error::other(format!(
+        "CONFIG SET failed (possibly related to argument '{name}') - {cause}"
+    ))
+}
+
+command!("config|resetstat", arity 2, ADMIN | NOSCRIPT | ALONE, keys none, resetstat,
+    "", "Sets the counters of INFO back to zero.");
+
+fn resetstat(cx: &mut Context, _: Args) -> Result {
+    for worker in cx.db.workers_mut() {
+        mem::take(&mut worker.counters);
+        mem::take(&mut worker.journal.counts);
+    }
+    cx.reply.ok();
+    Ok(())
+}
+
+command!("config|rewrite", arity 2, ADMIN | NOSCRIPT, keys none, rewrite,
+    "", "Always fails: the server never writes to its config file.");
+
+fn rewrite(cx: &mut Context, _: Args) -> Result {
+    Err(Error::other(match cx.db.config().file {
+        None => "The server is running without a config file",
+        Some(_) => "CONFIG REWRITE is not supported: edit the config file to make a change last",
+    }))
+}

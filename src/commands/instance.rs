@@ -1,5 +1,6 @@
 //! One running server, as commands see it.
 
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use tokio::sync::Notify;
@@ -7,9 +8,13 @@ use tokio::sync::Notify;
 use crate::config::Config;
 use crate::engine::Engine;
 
+type ConfigObserver = Box<dyn Fn(&Config) + Send + Sync>;
+
 pub struct Instance {
     pub engine: Engine,
     pub started: Instant,
+    /// Follows the settings that belong to the process, such as `loglevel`.
+    pub config_observer: OnceLock<ConfigObserver>,
     stop: Notify,
 }
 
@@ -18,6 +23,7 @@ impl Instance {
         Self {
             engine: Engine::new(config, workers),
             started: Instant::now(),
+            config_observer: OnceLock::new(),
             stop: Notify::new(),
         }
     }
