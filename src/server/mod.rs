@@ -158,6 +158,15 @@ impl Server {
         move || instance.stop()
     }
 
+    /// Calls `observer` with the settings now, and after each change. A server has one observer.
+    pub(crate) fn observe_config(&self, observer: impl Fn(&Config) + Send + Sync + 'static) {
+        let observer = self
+            .instance
+            .config_observer
+            .get_or_init(|| Box::new(observer));
+        observer(&self.instance.engine.config());
+    }
+
     /// Blocks until the server has stopped.
     pub(crate) fn wait(&mut self) {
         if let Some(thread) = self.thread.take() {

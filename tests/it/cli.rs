@@ -1,1 +1,279 @@
-//! Cli.
+//! The binary, started as a user or a container would start it.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+use crate::support::{Client, eventually};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const READY: &str = "Ready to accept connections";
+
+fn cachesrv(folder: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cachesrv"));
+    command.args(args).current_dir(folder);
+    command.env_remove("REDISCLI_AUTH");
+    command
+}
+
+/// Runs to the end, and gives the exit status and all that was printed.
+fn run(folder: &Path, args: &[&str]) -> (i32, String) {
+    let output = cachesrv(folder, args).output().unwrap();
+    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    (output.status.code().unwrap(), printed)
+}
+
+/// A server process in a folder of its own, with its standard output in the file `out`.
+struct Process {
+    child: Child,
+    folder: TempDir,
+}
+
+impl Process {
+    fn start(args: &[&str]) -> Self {
+        Self::start_in(TempDir::new().unwrap(), args, "")
+    }
+
+    fn start_in(folder: TempDir, args: &[&str], input: &str) -> Self {
+        let mut command = cachesrv(folder.path(), args);
+        command.args(["--port", "0"]).stdin(Stdio::piped());
+        command.stdout(File::create(folder.path().join("out")).unwrap());
+        let mut child = command.spawn().unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
+        Self { child, folder }
+    }
+
+    fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.folder.path().join(file)).unwrap_or_default()
+    }
+
+    /// Gives the rest of the line, once `file` has one with `text`.
+    fn wait_for(&mut self, file: &str, text: &str) -> String {
+        let mut rest = None;
+        eventually(|| {
+            assert_eq!(self.child.try_wait().unwrap(), None, "the server ended");
+            let printed = self.read(file);
+            let line = printed
+                .split_once(text)
+                .and_then(|it| it.1.split_once('\n'));
+            rest = line.map(|it| it.0.to_owned());
+            rest.is_some()
+        });
+        rest.unwrap()
+    }
+
+    fn port(&mut self) -> String {
+        self.wait_for("out", "Listening on port ")
+    }
+
+    fn client(&mut self) -> Client {
+        Client::connect(&format!("redis://127.0.0.1:{}", self.port()))
+    }
+
+    fn stop(&mut self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+        eventually(|| self.child.try_wait().unwrap().is_some());
+        assert_eq!(self.child.wait().unwrap().code(), Some(0));
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+#[test]
+fn serves_with_either_shipped_file() {
+    let (conf, toml) = (
+        format!("{ROOT}/conf/cache.conf"),
+        format!("{ROOT}/conf/cache.toml"),
+    );
+    for args in [
+        &["--conf", &conf][..],
+        &[&toml],
+        &[&format!("--conf={toml}")],
+    ] {
+        let mut server = Process::start(args);
+        server.wait_for("out", READY);
+        server.client().check(&[
+            ("SET k v EX 100 NX", "OK"),
+            (
+                "CONFIG GET maxmemory maxmemory-policy",
+                "[maxmemory, 536870912, maxmemory-policy, allkeys-lru]",
+            ),
+        ]);
+        assert!(
+            server
+                .client()
+                .call("CONFIG REWRITE")
+                .contains("not supported")
+        );
+        assert!(!server.read("out").contains("WARN"));
+    }
+}
+
+#[test]
+fn reads_settings_from_standard_input() {
+    let folder = TempDir::new().unwrap();
+    let mut server = Process::start_in(folder, &["-", "--hz", "7"], "databases 3\nhz 5\n");
+    server
+        .client()
+        .check(&[("CONFIG GET databases hz", "[databases, 3, hz, 7]")]);
+}
+
+#[test]
+fn signals_stop_it_cleanly() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let mut server = Process::start(&["--pidfile", "pid", "--unixsocket", "socket"]);
+        assert_eq!(server.wait_for("out", READY), " on socket");
+        assert_eq!(server.read("pid"), format!("{}\n", server.child.id()));
+        let folder = server.folder.path().to_owned();
+        assert_eq!(
+            run(&folder, &["ping", "--socket", "socket"]),
+            (0, "PONG\n".into())
+        );
+
+        server.stop(signal);
+        assert!(!folder.join("pid").exists() && !folder.join("socket").exists());
+        assert_eq!(run(&folder, &["ping", "--socket", "socket"]).0, 1);
+    }
+}
+
+#[test]
+fn logs_to_a_file_in_dir_at_a_level_that_can_change() {
+    let folder = TempDir::new().unwrap();
+    let dir = folder.path().canonicalize().unwrap().join("data");
+    fs::create_dir(&dir).unwrap();
+    fs::write(dir.join("log"), "earlier\n").unwrap();
+    let args = [
+        "--dir=data",
+        "--logfile=log",
+        "--loglevel=warning",
+        "--pidfile=no/pid",
+    ];
+    let mut server = Process::start_in(folder, &args, "");
+    server.client().check(&[
+        ("CONFIG GET dir", &format!("[dir, {}]", dir.display())),
+        ("CONFIG SET loglevel notice requirepass hunter2", "OK"),
+    ]);
+    server.stop(Signal::TERM);
+
+    let log = server.read("data/log");
+    assert!(
+        log.starts_with("earlier\n") && log.contains("Can't write the pidfile"),
+        "{log}"
+    );
+    assert!(
+        log.contains("Received SIGTERM") && !log.contains(" pid "),
+        "{log}"
+    );
+    assert!(!log.contains("hunter2"));
+    assert_eq!(server.read("out").lines().count(), 1);
+}
+
+#[test]
+fn a_failed_start_prints_one_line_and_touches_nothing() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("bad.conf"), "port 0\nappendonly yes").unwrap();
+    let owner = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = owner.local_addr().unwrap().port().to_string();
+    for (args, cause) in [
+        (
+            &["--bind", "127.0.0.1"][..],
+            "choose another port with --port",
+        ),
+        (
+            &["bad.conf"],
+            "bad.conf:2: appendonly: only 'no' is supported",
+        ),
+        (&["--conf", "absent.conf"], "can't read absent.conf"),
+        (&["--maxmemroy", "1mb"], "did you mean '--maxmemory'?"),
+        (&["--dir", "absent"], "can't use absent as 'dir'"),
+        (
+            &["--logfile", "absent/log"],
+            "can't open the logfile absent/log",
+        ),
+    ] {
+        let args = [args, &["--port", &port, "--pidfile", "pid"]].concat();
+        let (status, printed) = run(folder.path(), &args);
+        assert_eq!((status, printed.lines().count()), (1, 1), "{printed}");
+        assert!(printed.contains(cause), "{printed}");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn help_and_completions_list_the_settings() {
+    for args in [
+        &["--help"][..],
+        &["--port", "1", "-h"],
+        &["completions", "bash"],
+    ] {
+        let (status, printed) = run(ROOT.as_ref(), args);
+        assert_eq!(status, 0);
+        assert!(printed.contains("--maxmemory-policy") && printed.contains("volatile-ttl"));
+    }
+    let version = format!("cachesrv {}\n", env!("CARGO_PKG_VERSION"));
+    assert_eq!(run(ROOT.as_ref(), &["--version"]), (0, version));
+}
+
+/// The arguments of the Dockerfile's instruction that runs `cachesrv`.
+fn docker_args(instruction: &str) -> Vec<String> {
+    let dockerfile = fs::read_to_string(format!("{ROOT}/Dockerfile")).unwrap();
+    let line = dockerfile
+        .lines()
+        .find(|it| it.starts_with(instruction))
+        .unwrap();
+    let mut words: Vec<String> = serde_json::from_str(&line[line.find('[').unwrap()..]).unwrap();
+    assert_eq!(words.remove(0), "cachesrv");
+    for word in &mut words {
+        let copied = |it: &str| {
+            Some(
+                it.strip_prefix("COPY ")?
+                    .strip_suffix(&format!(" {word}"))?
+                    .to_owned(),
+            )
+        };
+        if let Some(source) = dockerfile.lines().find_map(copied) {
+            *word = format!("{ROOT}/{source}");
+        }
+    }
+    words
+}
+
+#[test]
+fn the_image_starts_and_passes_its_health_check_with_a_password() {
+    let (start, check) = (docker_args("ENTRYPOINT"), docker_args("HEALTHCHECK"));
+    let mut args: Vec<_> = start.iter().map(String::as_str).collect();
+    args.extend([
+        "--dir",
+        ".",
+        "--bind",
+        "127.0.0.1",
+        "--requirepass",
+        "hunter2",
+    ]);
+    let mut server = Process::start(&args);
+    let port = server.port();
+    let health = |extra: &[&str]| {
+        let check: Vec<_> = check.iter().map(String::as_str).collect();
+        run(
+            ROOT.as_ref(),
+            &[&check, &["--port", &port][..], extra].concat(),
+        )
+    };
+    assert_eq!(health(&[]), (0, "Up, and asks for a password\n".into()));
+    server.stop(Signal::TERM);
+}

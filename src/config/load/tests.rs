@@ -227,3 +227,10 @@ fn the_shipped_files_are_twins() {
     assert_eq!(conf.maxmemory, 512 << 20);
     assert!(conf.save.is_empty());
 }
+
+#[test]
+fn the_image_listens_everywhere_but_stays_protected() {
+    let config = load(include_str!("../../../conf/docker.conf"), &[]);
+    assert_eq!(get(&config, "bind"), "0.0.0.0 -::");
+    assert!(config.protected_mode);
+}

@@ -1,0 +1,130 @@
+//! A small blocking client, for the subcommands that ask a running server.
+
+use std::{
+    ffi::OsString,
+    io::{self, ErrorKind, Read, Write},
+    net::{TcpStream, ToSocketAddrs},
+    os::unix::{ffi::OsStrExt, net::UnixStream},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use bytes::{Bytes, BytesMut};
+use clap::{Arg, ArgMatches, value_parser};
+use redis_protocol::resp2::{decode::decode_bytes_mut, encode::extend_encode, types::BytesFrame};
+
+use super::Result;
+
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The flags that say which server to ask.
+pub fn args() -> [Arg; 4] {
+    let flag = |name, value_name| Arg::new(name).long(name).value_name(value_name);
+    [
+        flag("host", "HOST")
+            .default_value("127.0.0.1")
+            .help("The server's address"),
+        flag("port", "N")
+            .short('p')
+            .default_value("6379")
+            .value_parser(value_parser!(u16))
+            .help("The server's port"),
+        flag("socket", "PATH")
+            .short('s')
+            .conflicts_with_all(["host", "port"])
+            .value_parser(value_parser!(PathBuf))
+            .help("The server's Unix socket"),
+        flag("password", "TEXT")
+            .short('a')
+            .env("REDISCLI_AUTH")
+            .hide_env_values(true)
+            .allow_hyphen_values(true)
+            .value_parser(value_parser!(OsString))
+            .help("The server's password"),
+    ]
+}
+
+trait Stream: Read + Write {}
+impl<T: Read + Write> Stream for T {}
+
+pub struct Client {
+    /// Where the server is, for messages.
+    address: String,
+    stream: Box<dyn Stream>,
+    unread: BytesMut,
+}
+
+impl Client {
+    /// Connects to the server that [`args`] name, and logs in if they hold a password.
+    pub fn connect(matches: &ArgMatches) -> Result<Self> {
+        let host: &String = matches.get_one("host").expect("it has a default");
+        let port: u16 = *matches.get_one("port").expect("it has a default");
+        let (address, stream) = match matches.get_one::<PathBuf>("socket") {
+            Some(path) => (path.display().to_string(), connect_unix(path)),
+            None => (format!("{host}:{port}"), connect_tcp(host, port)),
+        };
+        let mut client = Self {
+            stream: stream.map_err(|cause| format!("can't connect to {address}: {cause}"))?,
+            address,
+            unread: BytesMut::new(),
+        };
+        let password = matches.get_one::<OsString>("password");
+        if let Some(password) = password.filter(|password| !password.is_empty())
+            && let BytesFrame::Error(error) = client.call(&[b"AUTH", password.as_bytes()])?
+        {
+            // A server that lacks AUTH quotes its arguments in the error.
+            let cause = error.split(", with args").next().unwrap_or_default();
+            return Err(format!("can't log in to {}: {cause}", client.address).into());
+        }
+        Ok(client)
+    }
+
+    /// Runs one command. An error reply is a frame like any other.
+    pub fn call(&mut self, words: &[&[u8]]) -> Result<BytesFrame> {
+        self.exchange(words)
+            .map_err(|cause| format!("no answer from {}: {cause}", self.address).into())
+    }
+
+    fn exchange(&mut self, words: &[&[u8]]) -> Result<BytesFrame> {
+        let bulk = |word: &&[u8]| BytesFrame::BulkString(Bytes::copy_from_slice(word));
+        let mut request = BytesMut::new();
+        extend_encode(
+            &mut request,
+            &BytesFrame::Array(words.iter().map(bulk).collect()),
+            false,
+        )?;
+        self.stream.write_all(&request)?;
+
+        let mut chunk = [0; 16 * 1024];
+        loop {
+            match self.stream.read(&mut chunk) {
+                Ok(0) => return Err("it closed the connection".into()),
+                Ok(length) => self.unread.extend_from_slice(&chunk[..length]),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    return Err("timed out".into());
+                }
+                Err(error) => return Err(error.into()),
+            }
+            let decoded = decode_bytes_mut(&mut self.unread);
+            if let Some((frame, ..)) = decoded.map_err(|_| "it does not speak Redis's protocol")? {
+                return Ok(frame);
+            }
+        }
+    }
+}
+
+fn connect_unix(path: &Path) -> io::Result<Box<dyn Stream>> {
+    let stream = UnixStream::connect(path)?;
+    stream.set_read_timeout(Some(TIMEOUT))?;
+    Ok(Box::new(stream))
+}
+
+fn connect_tcp(host: &str, port: u16) -> io::Result<Box<dyn Stream>> {
+    let mut outcome = Err(ErrorKind::AddrNotAvailable.into());
+    for address in (host, port).to_socket_addrs()? {
+        outcome = outcome.or_else(|_| TcpStream::connect_timeout(&address, TIMEOUT));
+    }
+    let stream = outcome?;
+    stream.set_read_timeout(Some(TIMEOUT))?;
+    Ok(Box::new(stream))
+}

@@ -1,0 +1,44 @@
+//! The command line: flags, logging, signals and subcommands.
+
+mod client;
+mod logging;
+mod pidfile;
+mod ping;
+mod serve;
+mod signals;
+mod usage;
+
+use std::{
+    env,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use crate::config::{self, Config};
+
+/// An error here ends the program, so all that it needs is a message.
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+pub fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        // With standard error closed, the exit status is all that is left to say.
+        let _ = writeln!(io::stderr(), "cachesrv: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    let command = usage::command();
+    let first = env::args_os().nth(1).unwrap_or_default();
+    let (flags, args) = match command.find_subcommand(first) {
+        Some(_) => (Vec::new(), env::args_os().collect()),
+        None => config::take_flags(env::args_os(), usage::OWN_FLAGS),
+    };
+    let matches = command.get_matches_from(args);
+    match matches.subcommand() {
+        Some(("ping", matches)) => ping::run(matches)?,
+        Some(("completions", matches)) => usage::print_completions(matches)?,
+        _ => serve::run(Config::load(usage::config_file(&matches), flags)?)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

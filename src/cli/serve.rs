@@ -1,0 +1,60 @@
+//! Runs the server as a process, from its settings to its stop.
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::{env, process};
+
+use tracing::{info, warn};
+
+use super::pidfile::Pidfile;
+use super::signals::StopSignals;
+use super::{Result, logging};
+use crate::Server;
+use crate::config::Config;
+
+pub fn run(mut config: Config) -> Result<()> {
+    config.dir = env::set_current_dir(&config.dir)
+        .and_then(|()| env::current_dir())
+        .map_err(|cause| format!("can't use {} as 'dir': {cause}", config.dir.display()))?;
+    let follow_log_level = logging::start(&config)?;
+    let signals = StopSignals::catch()?;
+
+    let mut server = Server::launch(config.clone())?;
+    server.observe_config(follow_log_level);
+    signals.forward_to(server.stopper())?;
+    // Only now, or a start that failed on a taken port would overwrite its owner's pidfile.
+    let _pidfile = config.pidfile.clone().and_then(Pidfile::create);
+    announce(&config, server.addresses());
+
+    server.wait();
+    info!("Stopped");
+    Ok(())
+}
+
+fn announce(config: &Config, addresses: &[SocketAddr]) {
+    let (version, pid) = (env!("CARGO_PKG_VERSION"), process::id());
+    match &config.file {
+        Some(file) => info!(
+            "cachesrv {version}, pid {pid}, settings from {}",
+            file.display()
+        ),
+        None => info!("cachesrv {version}, pid {pid}, no config file"),
+    }
+    if !config.save.is_empty() {
+        warn!("There are no snapshots, so 'save' has no effect and a restart empties the cache");
+    }
+    if let (0, Some(address)) = (config.port, addresses.first()) {
+        // Whoever asked for a free port must learn it, wherever the log goes.
+        _ = writeln!(io::stdout(), "Listening on port {}", address.port());
+    }
+    let socket = config
+        .unixsocket
+        .iter()
+        .map(|path| path.display().to_string());
+    let places: Vec<_> = addresses
+        .iter()
+        .map(ToString::to_string)
+        .chain(socket)
+        .collect();
+    info!("Ready to accept connections on {}", places.join(", "));
+}

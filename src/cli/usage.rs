@@ -1,0 +1,110 @@
+//! The arguments that the program takes, as `--help` and shell completions describe them.
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use clap::value_parser;
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, builder::PossibleValuesParser};
+use clap_complete::Shell;
+
+use super::{Result, ping};
+use crate::config::{Config, INCLUDE, Kind, Setting};
+
+/// The flags that are not settings.
+pub const OWN_FLAGS: &[&str] = &["--conf", "--help", "-h", "--version", "-v", "-V"];
+
+const EPILOGUE: &str = "\
+Flags win over the file. A SIZE is a number of bytes with an optional unit, such as 512mb. \
+Redis's other settings are flags too: tuning is accepted and has no effect, and a setting that asks \
+for what cachesrv lacks stops the start.";
+
+pub fn command() -> Command {
+    let file = |id| {
+        Arg::new(id)
+            .value_name("FILE")
+            .value_parser(value_parser!(PathBuf))
+            .value_hint(ValueHint::FilePath)
+    };
+    let version = Arg::new("version")
+        .short('v')
+        .short_alias('V')
+        .long("version")
+        .action(ArgAction::Version)
+        .help("Print version");
+    let shell = Arg::new("shell")
+        .value_name("SHELL")
+        .required(true)
+        .value_parser(value_parser!(Shell));
+    let completions = Command::new("completions")
+        .about("Print completions for a shell")
+        .arg(shell);
+    Command::new("cachesrv")
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .version(env!("CARGO_PKG_VERSION"))
+        .disable_version_flag(true)
+        .disable_help_subcommand(true)
+        .args_conflicts_with_subcommands(true)
+        .max_term_width(110)
+        .after_help(EPILOGUE)
+        .arg(file("file").help("A config file in redis.conf syntax or TOML; - is standard input"))
+        .arg(
+            file("conf")
+                .long("conf")
+                .conflicts_with("file")
+                .help("The same as FILE"),
+        )
+        .arg(version)
+        .subcommands([ping::command(), completions])
+        .next_help_heading("Settings")
+        .args(settings())
+        .arg(
+            file(INCLUDE)
+                .long(INCLUDE)
+                .help("A further config file, which wins over the first."),
+        )
+}
+
+pub fn config_file(matches: &ArgMatches) -> Option<&Path> {
+    let path: &PathBuf = matches.get_one("conf").or(matches.get_one("file"))?;
+    Some(if path == "-" {
+        Path::new("/dev/stdin")
+    } else {
+        path
+    })
+}
+
+pub fn print_completions(matches: &ArgMatches) -> Result<()> {
+    let shell: Shell = *matches.get_one("shell").expect("the shell is required");
+    // Generating straight to a closed pipe would panic.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(), "cachesrv", &mut script);
+    Ok(io::stdout().write_all(&script)?)
+}
+
+/// Describes the settings that take effect. `config::take_flags` is what reads them.
+fn settings() -> Vec<Arg> {
+    let defaults = Config::default();
+    let describe = |setting: &Setting| {
+        let Kind::Implemented { print, .. } = setting.kind else {
+            return None;
+        };
+        let default = String::from_utf8_lossy(&print(&defaults)).into_owned();
+        let help = match setting.help.replace('`', "") {
+            help if default.is_empty() => help,
+            help => format!("{help} [default: {default}]"),
+        };
+        let arg = Arg::new(setting.name)
+            .long(setting.name)
+            .value_name(setting.syntax.placeholder())
+            .help(help);
+        Some(match setting.syntax.names() {
+            names if names.is_empty() => arg,
+            names => arg
+                .hide_possible_values(names.contains(&"yes"))
+                .value_parser(PossibleValuesParser::new(names)),
+        })
+    };
+    Setting::all().filter_map(describe).collect()
+}
