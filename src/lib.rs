@@ -33,4 +33,6 @@ mod server;
 mod values;
 mod words;
 
+#[doc(hidden)]
+pub use server::offline;
 pub use server::{Server, StartError};

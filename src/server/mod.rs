@@ -4,6 +4,7 @@ mod background;
 mod buffers;
 mod connection;
 mod listeners;
+pub mod offline;
 mod socket;
 
 use std::io;
@@ -17,7 +18,7 @@ use std::time::Duration;
 use tokio::runtime::{self, Runtime};
 
 use crate::commands::Instance;
-use crate::config::Config;
+use crate::config::{Config, Setting};
 use crate::engine::Gates;
 use listeners::UnixSocket;
 
@@ -54,22 +55,7 @@ impl Server {
 
     /// The same, with settings as a configuration file has them: `&[("maxmemory", "10mb")]`.
     pub fn start_with(settings: &[(&str, &str)]) -> Result<Self, StartError> {
-        let mut config = Config {
-            port: 0,
-            save: Vec::new(),
-            threads: 2,
-            ..Config::default()
-        };
-        config.bind.truncate(1);
-        for (name, value) in settings {
-            let complain = |cause: &str| StartError::Settings(format!("{name}: {cause}"));
-            let setting = crate::config::Setting::find(name.as_bytes());
-            let setting = setting.ok_or_else(|| complain("there is no such setting"))?;
-            setting
-                .set(&mut config, value.as_bytes())
-                .map_err(|it| complain(&it.to_string()))?;
-        }
-        Self::launch(config)
+        Self::launch(private_config(settings)?)
     }
 
     /// The address to give a client, such as `redis://127.0.0.1:49152`.
@@ -180,6 +166,25 @@ impl Drop for Server {
         self.instance.stop();
         self.wait();
     }
+}
+
+fn private_config(settings: &[(&str, &str)]) -> Result<Config, StartError> {
+    let mut config = Config {
+        port: 0,
+        save: Vec::new(),
+        threads: 2,
+        ..Config::default()
+    };
+    config.bind.truncate(1);
+    for (name, value) in settings {
+        let complain = |cause: &str| StartError::Settings(format!("{name}: {cause}"));
+        let setting = Setting::find(name.as_bytes());
+        let setting = setting.ok_or_else(|| complain("there is no such setting"))?;
+        setting
+            .set(&mut config, value.as_bytes())
+            .map_err(|it| complain(&it.to_string()))?;
+    }
+    Ok(config)
 }
 
 /// A runtime that may be dropped inside another, as when a start fails in an async test.

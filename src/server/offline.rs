@@ -1,0 +1,75 @@
+//! The server without its sockets, for benchmarks and fuzzing.
+
+use std::sync::Arc;
+
+use tokio::runtime::{Builder, Runtime};
+
+use super::{StartError, private_config};
+use crate::clients::{Endpoints, Peer};
+use crate::commands::{Context, Instance, Session, Stop};
+use crate::engine::Gates;
+use crate::resp::{Reader, Reply};
+
+/// Nothing runs in its background, and a blocking command times out at once.
+pub struct OfflineServer(Arc<Instance>);
+
+pub struct OfflineClient {
+    instance: Arc<Instance>,
+    runtime: Runtime,
+    session: Session,
+    reader: Reader,
+    reply: Reply,
+}
+
+impl Peer for Instance {
+    fn has_hung_up(&self) -> bool {
+        false
+    }
+}
+
+impl OfflineServer {
+    pub fn new(settings: &[(&str, &str)]) -> Result<Self, StartError> {
+        let config = private_config(settings)?;
+        let workers = config.threads.max(1);
+        Ok(Self(Arc::new(Instance::new(config, workers))))
+    }
+
+    /// Makes the calling thread the given worker, with one client.
+    pub fn connect(&self, worker: usize) -> Result<OfflineClient, StartError> {
+        Gates::assign_to_this_thread(worker);
+        let (engine, peer) = (&self.0.engine, Arc::downgrade(&self.0));
+        let client = engine
+            .clients
+            .register(Endpoints::default(), peer, engine.clock.now());
+        Ok(OfflineClient {
+            instance: self.0.clone(),
+            runtime: Builder::new_current_thread().build()?,
+            session: Session::new(client, true),
+            reader: Reader::default(),
+            reply: Reply::default(),
+        })
+    }
+}
+
+impl OfflineClient {
+    /// Runs the requests in `input` and returns their replies.
+    pub fn send(&mut self, input: &[u8]) -> &[u8] {
+        self.reply.bytes.clear();
+        self.reader.buffer().extend_from_slice(input);
+        let (gates, mut stop) = (&self.instance.engine.gates, Stop::Paused);
+        while stop != Stop::Drained && !self.session.is_closing {
+            let mut pass = match stop {
+                Stop::NeedsAlone => self.runtime.block_on(gates.enter_alone()),
+                _ => self.runtime.block_on(gates.enter()),
+            };
+            let mut cx = Context::new(
+                &self.instance,
+                &mut pass,
+                &mut self.session,
+                &mut self.reply,
+            );
+            stop = cx.run_batch(&mut self.reader);
+        }
+        &self.reply.bytes
+    }
+}
