@@ -52,6 +52,7 @@ def pairs(reply: Reply) -> list[tuple[Reply, ...]]:
     return [reply.items[at : at + 2] for at in range(0, len(reply.items), 2)]
 
 
+exact = normalised(lambda reply: reply)
 unordered = normalised(lambda reply: (reply.kind, reply.data, sorted(reply.items)))
 unordered_pairs = normalised(lambda reply: (reply.kind, reply.data, sorted(pairs(reply))))
 

@@ -4,6 +4,7 @@ mod args;
 mod batch;
 mod context;
 mod dispatch;
+mod elements;
 mod error;
 mod instance;
 mod session;

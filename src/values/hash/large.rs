@@ -15,7 +15,7 @@ struct Pair(Text);
 impl Pair {
     fn new(field: &[u8], value: &[u8]) -> Self {
         Self(match u8::try_from(field.len()) {
-            Ok(len @ ..LONG_FIELD) => Text::concat(&[&[len], field, value]),
+            Ok(len) if len < LONG_FIELD => Text::concat(&[&[len], field, value]),
             _ => {
                 let len = (field.len() as u32).to_le_bytes();
                 Text::concat(&[&[LONG_FIELD], &len, field, value])

@@ -75,11 +75,7 @@ impl List {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Element<'_>> {
-        let items = match &self.0 {
-            Form::Small(chunk) => Left(chunk.items()),
-            Form::Large(chain) => Right(chain.items()),
-        };
-        items.map(Element::from)
+        self.items().map(Element::from)
     }
 
     /// The elements, starting at one end.
@@ -88,6 +84,18 @@ impl List {
             End::Front => Left(self.iter()),
             End::Back => Right(self.iter().rev()),
         }
+    }
+
+    /// The indexes of `element` among the `reach` elements nearest to `end`, nearest first.
+    pub fn find(&self, end: End, element: &[u8], reach: usize) -> impl Iterator<Item = usize> {
+        let (wanted, indexes) = (Item::new(element), 0..self.len());
+        let items = match end {
+            End::Front => Left(self.items().zip(indexes)),
+            End::Back => Right(self.items().rev().zip(indexes.rev())),
+        };
+        items
+            .take(reach)
+            .filter_map(move |(item, index)| (item == wanted).then_some(index))
     }
 
     /// The elements at these indexes, which are within the list.
@@ -148,6 +156,13 @@ impl List {
         };
         self.pack_if_small();
         removed
+    }
+
+    fn items(&self) -> impl DoubleEndedIterator<Item = Item<'_>> {
+        match &self.0 {
+            Form::Small(chunk) => Left(chunk.items()),
+            Form::Large(chain) => Right(chain.items()),
+        }
     }
 
     #[inline]

@@ -49,12 +49,14 @@ pub fn insert(buffer: &mut Buffer, value: i64) -> bool {
 }
 
 pub fn remove(buffer: &mut Buffer, value: i64) -> bool {
-    let Ok(position) = search(buffer, value) else {
-        return false;
-    };
+    search(buffer, value)
+        .map(|position| remove_at(buffer, position))
+        .is_ok()
+}
+
+pub fn remove_at(buffer: &mut Buffer, position: usize) {
     let width = usize::from(buffer.layout());
     buffer.splice(position * width..(position + 1) * width, 0, -1);
-    true
 }
 
 fn insert_at(buffer: &mut Buffer, position: usize, value: i64) {

@@ -133,6 +133,19 @@ impl Set {
         }
     }
 
+    pub fn remove_at(&mut self, position: usize) {
+        match &mut self.0 {
+            Form::Small(buffer) if integers::are_in(buffer) => {
+                integers::remove_at(buffer, position)
+            }
+            Form::Small(buffer) => {
+                let span = buffer.rows().nth(position).map(Row::span);
+                buffer.remove_rows(span.expect("the position is within the set"), 1);
+            }
+            Form::Large(table) => table.swap_remove(position),
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Element<'_>> {
         self.slice(0..self.len())
     }

@@ -1,5 +1,6 @@
 //! How one string is packed: a tag byte, then its bytes or the integer that they spell.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
 use crate::number::parse_integer;
@@ -104,7 +105,7 @@ pub fn read_integer(bytes: &[u8]) -> i64 {
 }
 
 /// A string read from a collection. Dereferences to its bytes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Eq)]
 pub enum Element<'a> {
     Borrowed(&'a [u8]),
     /// A packed integer, spelled out again.
@@ -154,5 +155,17 @@ impl AsRef<[u8]> for Element<'_> {
     #[inline]
     fn as_ref(&self) -> &[u8] {
         self
+    }
+}
+
+impl PartialEq for Element<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl Hash for Element<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
     }
 }

@@ -1,0 +1,211 @@
+//! The expiry of single fields.
+
+use crate::commands::prelude::*;
+use crate::values::hash::Hash;
+
+const NO_FIELD: i64 = -2;
+const NO_DEADLINE: i64 = -1;
+const REFUSED: i64 = 0;
+const CHANGED: i64 = 1;
+const DELETED: i64 = 2;
+
+/// The latest that Redis accepts, and can load from a snapshot.
+const LATEST_DEADLINE: i64 = (1 << 46) - 1;
+
+/// Milliseconds in one unit of a command's times.
+const SECONDS: i64 = 1000;
+const MILLIS: i64 = 1;
+
+command!("hexpire", arity -6, WRITE | FAST, keys 1..=1,
+    |cx, args| expire(cx, args, SECONDS, cx.db.now()),
+    "key seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
+    "Gives fields a TTL in seconds.");
+command!("hpexpire", arity -6, WRITE | FAST, keys 1..=1,
+    |cx, args| expire(cx, args, MILLIS, cx.db.now()),
+    "key milliseconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
+    "Gives fields a TTL in milliseconds.");
+command!("hexpireat", arity -6, WRITE | FAST, keys 1..=1,
+    |cx, args| expire(cx, args, SECONDS, 0),
+    "key unix-time-seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
+    "Makes fields expire at a Unix time in seconds.");
+command!("hpexpireat", arity -6, WRITE | FAST, keys 1..=1,
+    |cx, args| expire(cx, args, MILLIS, 0),
+    "key unix-time-milliseconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
+    "Makes fields expire at a Unix time in milliseconds.");
+
+/// The time in the request is in `unit`s since `origin`.
+fn expire(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
+    let now = cx.db.now();
+    let mut hash = cx.db.edit::<Hash>(args[1])?;
+    let deadline = match args[2].integer()? {
+        ..0 => return Err(Error::other("invalid expire time, must be >= 0")),
+        time => time.saturating_mul(unit).saturating_add(origin),
+    };
+    if deadline > LATEST_DEADLINE {
+        return Err(Error::ExpireTime(cx.command.name));
+    }
+    let (condition, fields) = condition_and_fields(&args[3..])?;
+    let mut has_changed = false;
+    cx.reply.array(fields.len());
+    for field in fields {
+        let outcome = match &mut hash {
+            Some(hash) if hash.get(field).is_some() => {
+                if condition.is_some_and(|it| !it.allows(hash.deadline(field), deadline)) {
+                    REFUSED
+                } else if deadline <= now {
+                    hash.remove(field);
+                    DELETED
+                } else {
+                    hash.set_deadline(field, Some(deadline));
+                    CHANGED
+                }
+            }
+            _ => NO_FIELD,
+        };
+        has_changed |= outcome > REFUSED;
+        cx.reply.integer(outcome);
+    }
+    if has_changed && let Some(hash) = &mut hash {
+        hash.record(Event::hash(if deadline <= now {
+            "hdel"
+        } else {
+            "hexpire"
+        }));
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Condition {
+    HasNone,
+    HasOne,
+    Later,
+    Earlier,
+}
+
+impl Condition {
+    fn allows(self, old: Option<i64>, new: i64) -> bool {
+        match self {
+            Self::HasNone => old.is_none(),
+            Self::HasOne => old.is_some(),
+            Self::Later => old.is_some_and(|old| new > old),
+            Self::Earlier => old.is_none_or(|old| new < old),
+        }
+    }
+}
+
+/// Reads `[NX | XX | GT | LT]` and `FIELDS numfields field...`, in either order.
+fn condition_and_fields(mut args: Args<'_>) -> Result<(Option<Condition>, Args<'_>)> {
+    let (mut condition, mut fields, mut is_ambiguous) = (None, None, false);
+    while let Some(option) = args.split_off_first() {
+        let given = match &*option.keyword() {
+            b"NX" => Condition::HasNone,
+            b"XX" => Condition::HasOne,
+            b"GT" => Condition::Later,
+            b"LT" => Condition::Earlier,
+            b"FIELDS" if fields.is_some() => {
+                return Err(Error::other("FIELDS keyword specified multiple times"));
+            }
+            b"FIELDS" => {
+                fields = Some(take_fields(&mut args)?);
+                continue;
+            }
+            _ => {
+                return Err(Error::other(format!(
+                    "unknown argument: {}",
+                    option.shown()
+                )));
+            }
+        };
+        is_ambiguous |= condition
+            .replace(given)
+            .is_some_and(|earlier| earlier != given);
+    }
+    let fields = fields.ok_or(Error::other("missing FIELDS argument"))?;
+    if is_ambiguous {
+        return Err(Error::other("Multiple condition flags specified"));
+    }
+    Ok((condition, fields))
+}
+
+fn take_fields<'a>(args: &mut Args<'a>) -> Result<Args<'a>> {
+    let [count, _, ..] = args else {
+        return Err(Error::other(
+            "FIELDS requires at least numfields and one field argument",
+        ));
+    };
+    let count = count.at_least(1, "Parameter `numFields` should be greater than 0")?;
+    let taken = args
+        .split_off(..=count)
+        .ok_or(Error::other("wrong number of arguments"))?;
+    Ok(&taken[1..])
+}
+
+command!("httl", arity -5, READONLY | FAST, keys 1..=1,
+    |cx, args| report(cx, args, SECONDS, cx.db.now()),
+    "key FIELDS numfields field [field ...]", "Returns the TTLs of fields in seconds.");
+command!("hpttl", arity -5, READONLY | FAST, keys 1..=1,
+    |cx, args| report(cx, args, MILLIS, cx.db.now()),
+    "key FIELDS numfields field [field ...]", "Returns the TTLs of fields in milliseconds.");
+command!("hexpiretime", arity -5, READONLY | FAST, keys 1..=1,
+    |cx, args| report(cx, args, SECONDS, 0),
+    "key FIELDS numfields field [field ...]", "Returns when fields expire, in Unix seconds.");
+command!("hpexpiretime", arity -5, READONLY | FAST, keys 1..=1,
+    |cx, args| report(cx, args, MILLIS, 0),
+    "key FIELDS numfields field [field ...]", "Returns when fields expire, in Unix milliseconds.");
+
+/// Replies with deadlines in `unit`s since `origin`, rounded up.
+fn report(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
+    let hash = cx.db.read::<Hash>(args[1])?;
+    let fields = listed_fields(args)?;
+    cx.reply.array(fields.len());
+    for field in fields {
+        let deadline = deadline_of(hash, field);
+        cx.reply
+            .integer(deadline.map_or_else(|code| code, |at| (at - origin + unit - 1) / unit));
+    }
+    Ok(())
+}
+
+command!("hpersist", arity -5, WRITE | FAST, keys 1..=1, hpersist,
+    "key FIELDS numfields field [field ...]", "Takes the TTL off fields.");
+
+fn hpersist(cx: &mut Context, args: Args) -> Result {
+    let mut hash = cx.db.edit::<Hash>(args[1])?;
+    let (fields, mut has_changed) = (listed_fields(args)?, false);
+    cx.reply.array(fields.len());
+    for field in fields {
+        let deadline = deadline_of(hash.as_deref(), field);
+        if let (Ok(_), Some(hash)) = (deadline, &mut hash) {
+            hash.set_deadline(field, None);
+            has_changed = true;
+        }
+        cx.reply.integer(deadline.err().unwrap_or(CHANGED));
+    }
+    if has_changed && let Some(hash) = &mut hash {
+        hash.record(Event::hash("hpersist"));
+    }
+    Ok(())
+}
+
+/// A field's deadline, or the code that says why it has none.
+fn deadline_of(hash: Option<&Hash>, field: &[u8]) -> Result<i64, i64> {
+    let hash = hash
+        .filter(|hash| hash.get(field).is_some())
+        .ok_or(NO_FIELD)?;
+    hash.deadline(field).ok_or(NO_DEADLINE)
+}
+
+/// Reads `command key FIELDS numfields field...`.
+fn listed_fields(args: Args<'_>) -> Result<Args<'_>> {
+    if !args[2].is("FIELDS") {
+        let complaint = "Mandatory argument FIELDS is missing or not at the right position";
+        return Err(Error::other(complaint));
+    }
+    if args[3].at_least(1, "Number of fields must be a positive integer")? != args.len() - 4 {
+        return Err(Error::other(
+            "The `numfields` parameter must match the number of arguments",
+        ));
+    }
+    Ok(&args[4..])
+}

@@ -1,0 +1,130 @@
+//! Sets.
+
+mod algebra;
+
+use super::elements;
+use super::prelude::*;
+use crate::values::set::Set;
+
+command!("sadd", arity -3, WRITE | DENYOOM | FAST, keys 1..=1, sadd,
+    "key member [member ...]", "Adds members to a set, and counts the new ones.");
+
+fn sadd(cx: &mut Context, args: Args) -> Result {
+    cx.reply.integer(add(&mut cx.db, args[1], &args[2..])?);
+    Ok(())
+}
+
+fn add(db: &mut Db, key: &[u8], members: Args) -> Result<usize> {
+    let mut set = db.edit_or_create::<Set>(key)?;
+    let added = members.iter().filter(|member| set.insert(member)).count();
+    if added > 0 {
+        set.record(Event::set("sadd"));
+    }
+    Ok(added)
+}
+
+command!("srem", arity -3, WRITE | FAST, keys 1..=1,
+    |cx, args| elements::remove_each(cx, args, Set::remove, Event::set("srem")),
+    "key member [member ...]", "Removes members from a set.");
+
+command!("smove", arity 4, WRITE | FAST, keys 1..=2, smove,
+    "source destination member", "Moves a member from one set to another.");
+
+fn smove(cx: &mut Context, args: Args) -> Result {
+    let (source, destination, member) = (args[1], args[2], args[3]);
+    let has_member = cx
+        .db
+        .peek_as::<Set>(source)?
+        .map(|set| set.contains(member));
+    if has_member.is_some() {
+        cx.db.peek_as::<Set>(destination)?;
+    }
+    if has_member == Some(true) && source != destination {
+        if let Some(mut set) = cx.db.edit::<Set>(source)? {
+            set.remove(member);
+            set.record(Event::set("srem"));
+        }
+        add(&mut cx.db, destination, &[member])?;
+    }
+    cx.reply.integer(has_member == Some(true));
+    Ok(())
+}
+
+command!("spop", arity -2, WRITE | FAST, keys 1..=1, spop,
+    "key [count]", "Takes members from a set at random.");
+
+fn spop(cx: &mut Context, args: Args) -> Result {
+    let count = match args {
+        [_, _] => None,
+        [_, _, count] => Some(count.count()?),
+        _ => return Err(Error::Syntax),
+    };
+    let set = cx.db.edit::<Set>(args[1])?;
+    let taken = count.unwrap_or(1).min(set.as_deref().map_or(0, Set::len));
+    if count.is_some() {
+        cx.reply.set(taken);
+    } else if taken == 0 {
+        cx.reply.null();
+    }
+    if let (Some(mut set), 1..) = (set, taken) {
+        for _ in 0..taken {
+            let position = rand::random_range(0..set.len());
+            cx.reply
+                .optional_bulk(set.slice(position..position + 1).next());
+            set.remove_at(position);
+        }
+        set.record(Event::set("spop"));
+    }
+    Ok(())
+}
+
+command!("scard", arity 2, READONLY | FAST, keys 1..=1, scard,
+    "key", "Counts the members of a set.");
+
+fn scard(cx: &mut Context, args: Args) -> Result {
+    cx.reply.integer(cx.db.read(args[1])?.map_or(0, Set::len));
+    Ok(())
+}
+
+command!("sismember", arity 3, READONLY | FAST, keys 1..=1, sismember,
+    "key member", "Tells whether a set has a member.");
+
+fn sismember(cx: &mut Context, args: Args) -> Result {
+    cx.reply.integer(
+        cx.db
+            .read::<Set>(args[1])?
+            .is_some_and(|set| set.contains(args[2])),
+    );
+    Ok(())
+}
+
+command!("smismember", arity -3, READONLY | FAST, keys 1..=1, smismember,
+    "key member [member ...]", "Tells which of several members a set has.");
+
+fn smismember(cx: &mut Context, args: Args) -> Result {
+    let set = cx.db.read::<Set>(args[1])?;
+    cx.reply.array(args.len() - 2);
+    for member in &args[2..] {
+        cx.reply
+            .integer(set.is_some_and(|set| set.contains(member)));
+    }
+    Ok(())
+}
+
+command!("smembers", arity 2, READONLY, keys 1..=1, smembers,
+    "key", "Returns all the members of a set.");
+
+fn smembers(cx: &mut Context, args: Args) -> Result {
+    reply_members(cx.reply, cx.db.read(args[1])?.unwrap_or(&Set::default()));
+    Ok(())
+}
+
+fn reply_members(reply: &mut Reply, set: &Set) {
+    reply.set(set.len());
+    set.iter().for_each(|member| reply.bulk(member));
+}
+
+command!("srandmember", arity -2, READONLY, keys 1..=1, elements::random::<Set>,
+    "key [count]", "Returns members at random. A negative count allows repeats.");
+command!("sscan", arity -3, READONLY, keys 1..=1, elements::scan::<Set>,
+    "key cursor [MATCH pattern] [COUNT count]", "Lists the members of a set, a few at a time.");
