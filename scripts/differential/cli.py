@@ -50,7 +50,8 @@ def main() -> None:
     generator = Generator(families, arguments.families or list(families))
     binary = arguments.binary or cargo_build("--bin", "cachesrv")
     # Redis notices that a blocked client has timed out only when its timer fires.
-    with Server(REDIS.program(), "--hz", "500") as reference, Server(binary) as subject:
+    flags = ("--hz", "500")
+    with Server(REDIS.program(), *flags) as reference, Server(binary, *flags) as subject:
         judge = Judge(reference, subject, families, arguments.notifications)
         failures = run(generator, judge, arguments)
         if not arguments.families:

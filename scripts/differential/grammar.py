@@ -17,6 +17,7 @@ A command runs on the main connection, whose state a sequence must put back (SEL
 Anything else runs on a side connection, which is reset after the sequence:
 
     @1 SUBSCRIBE news   runs on side connection 1, and compares every frame that it has received
+    @1 PING             is thus the way to collect messages
     @1 BLPOP q 0 &      runs until it blocks; its reply is compared when the sequence ends, after
                         a CLIENT UNBLOCK if it is still waiting
 """

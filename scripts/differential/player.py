@@ -42,6 +42,7 @@ class Player:
         self._cursors = cursors
         self._stack = stack
         self._sides: dict[int, Connection] = {}
+        self._in_transaction: set[int] = set()
         self.main = self._connect()
         self.main.call("FLUSHALL")
 
@@ -101,6 +102,7 @@ class Player:
         for client in {step.client for step in steps} & self._sides.keys():
             self._sides[client].call("RESET")
             self._greet(self._sides[client])
+        self._in_transaction.clear()
 
     def _side(self, step: Step) -> Connection:
         if step.client not in self._sides:
@@ -110,7 +112,11 @@ class Player:
     def _ask_side(self, step: Step) -> Frames:
         side = self._side(step)
         (first,) = side.pipeline([step.command])
-        if first == QUEUED or step.name == b"MULTI":
+        if step.name == b"MULTI" and not first.is_error:
+            self._in_transaction.add(step.client)
+        elif step.name == b"EXEC" or (step.name in (b"DISCARD", b"RESET") and not first.is_error):
+            self._in_transaction.discard(step.client)
+        if step.client in self._in_transaction:
             return (first,)  # A fence would be queued.
         try:
             return (first, *drain(side))

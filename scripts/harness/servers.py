@@ -1,6 +1,7 @@
 """Build cachesrv, and start and stop it or a peer on a free loopback port."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -50,6 +51,8 @@ class Server:
         self._flags = flags
 
     def __enter__(self) -> Self:
+        # SIGTERM must unwind the block as Ctrl-C does, or the server would be left running.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         self.start()
         return self
 

@@ -33,8 +33,12 @@ FAMILY = Family(
         "CLIENT SETNAME <name> ; CLIENT GETNAME",
         "CLIENT SETINFO (LIB-NAME | LIB-VER || LIB-OTHER) <name>",
         "CLIENT KILL (127.0.0.1:1 | (ID (987654321 || 0 | ten) | ADDR 127.0.0.1:1) [SKIPME no])",
-        "COMMAND GETKEYS (GET <key> | MSET (<key> <value>)... | RENAME <key> <key> || PING | NO)",
-        "COMMAND (COUNT | INFO get | DOCS get | LIST FILTERBY PATTERN getr*)",
+        # Cut short, these would list every command, and Redis has more.
+        Template(
+            """COMMAND (COUNT | INFO get | DOCS get | LIST FILTERBY PATTERN getr*)
+            | COMMAND GETKEYS (GET <key> | MSET (<key> <value>)... || GET | PING | UNKNOWN)""",
+            garble=False,
+        ),
         "INFO [server | memory | keyspace | unknown]",
         "CONFIG GET (<setting>... | maxmemory-pol*)",
         "CONFIG RESETSTAT",
@@ -58,7 +62,6 @@ FAMILY = Family(
         "CONFIG|GET": unordered_pairs,
         "TIME INFO CLIENT|ID CLIENT|INFO CLIENT|LIST COMMAND|COUNT": same_shape,
         # Our command table has its own flags and summaries.
-        "COMMAND COMMAND|INFO COMMAND|DOCS": same_type,
-        "COMMAND|GETKEYS COMMAND|LIST": normalised(lambda reply: reply),
+        "COMMAND|INFO COMMAND|DOCS": same_type,
     },
 )
