@@ -63,14 +63,15 @@ def test_receives_what_is_published(client):
 
 
 def test_lock_guards_a_counter(client):
-    def increment(_):
-        with client.lock("lock", timeout=PATIENCE, sleep=0.002):
-            count = int(client.get("count") or 0)
-            time.sleep(0.001)
-            client.set("count", count + 1)
+    def add_five(_):
+        for _ in range(5):
+            with client.lock("lock", sleep=0.002, blocking_timeout=PATIENCE):
+                count = int(client.get("count") or 0)
+                time.sleep(0.001)
+                client.set("count", count + 1)
 
     with ThreadPoolExecutor(8) as threads:
-        list(threads.map(increment, range(40)))
+        list(threads.map(add_five, range(8)))
     assert client.get("count") == "40"
 
 
