@@ -113,9 +113,17 @@ impl Reply {
         OpenArray(self.bytes.len())
     }
 
-    pub fn close_array(&mut self, OpenArray(start): OpenArray, len: usize) {
+    pub fn close_array(&mut self, array: OpenArray, len: usize) {
+        self.close(array, |reply| reply.array(len));
+    }
+
+    pub fn close_nested_map(&mut self, array: OpenArray, len: usize) {
+        self.close(array, |reply| reply.nested_map(len));
+    }
+
+    fn close(&mut self, OpenArray(start): OpenArray, write_header: impl FnOnce(&mut Self)) {
         let end = self.bytes.len();
-        self.array(len);
+        write_header(self);
         let header = self.bytes.len() - end;
         self.bytes[start..].rotate_right(header);
     }

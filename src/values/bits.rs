@@ -33,6 +33,26 @@ pub fn position(bytes: &[u8], wanted: bool, bits: Range<u64>) -> Option<u64> {
     })
 }
 
+/// Combines strings byte by byte, as if the shorter ones were padded with zeros.
+pub fn combine(sources: &[&[u8]], operator: impl Fn(u8, u8) -> u8) -> Vec<u8> {
+    let Some((first, others)) = sources.split_first() else {
+        return Vec::new();
+    };
+    let mut result = vec![0; sources.iter().map(|source| source.len()).max().unwrap_or(0)];
+    result[..first.len()].copy_from_slice(first);
+    for other in others {
+        let (shared, beyond) = result.split_at_mut(other.len());
+        shared
+            .iter_mut()
+            .zip(*other)
+            .for_each(|(byte, other)| *byte = operator(*byte, *other));
+        beyond
+            .iter_mut()
+            .for_each(|byte| *byte = operator(*byte, 0));
+    }
+    result
+}
+
 pub fn get(bytes: &[u8], bit: u64) -> bool {
     bytes
         .get((bit / 8) as usize)

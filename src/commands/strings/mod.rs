@@ -2,5 +2,8 @@
 
 mod counters;
 mod get;
+mod lcs;
 mod ranges;
 pub mod set;
+
+pub use ranges::grow;

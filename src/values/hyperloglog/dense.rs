@@ -6,18 +6,19 @@ const BITS: usize = 6;
 const MASK: u32 = (1 << BITS) - 1;
 pub const LEN: usize = REGISTERS * BITS / 8;
 
-pub fn get(body: &[u8], register: usize) -> u8 {
-    unpack(body.as_chunks().0[register / 4])[register % 4]
-}
-
-pub fn raise(body: &mut [u8], Observation { register, rank }: Observation) {
+/// Returns whether the register was lower.
+pub fn raise(body: &mut [u8], Observation { register, rank }: Observation) -> bool {
     let group = &mut body.as_chunks_mut().0[register / 4];
     let mut ranks = unpack(*group);
-    ranks[register % 4] = ranks[register % 4].max(rank);
+    if ranks[register % 4] >= rank {
+        return false;
+    }
+    ranks[register % 4] = rank;
     let word = ranks
         .iter()
         .rfold(0, |word, rank| word << BITS | u32::from(*rank));
     group.copy_from_slice(&word.to_le_bytes()[..3]);
+    true
 }
 
 pub fn merge_into(ranks: &mut [u8; REGISTERS], body: &[u8]) {

@@ -8,8 +8,6 @@ mod dense;
 mod estimate;
 mod sparse;
 
-pub use sparse::{Run, runs};
-
 const INDEX_BITS: u32 = 14;
 const REGISTERS: usize = 1 << INDEX_BITS;
 /// The bits of a hash that are left to count zeros in.
@@ -32,6 +30,14 @@ pub enum Invalid {
     Runs,
 }
 
+/// The string of a counter that has seen nothing.
+pub fn empty() -> Vec<u8> {
+    let mut header = [0; HEADER];
+    header[..MAGIC.len()].copy_from_slice(MAGIC);
+    (header[ENCODING], header[HEADER - 1]) = (SPARSE, STALE);
+    [&header[..], &sparse::EMPTY].concat()
+}
+
 /// A string whose header has been checked.
 pub struct HyperLogLog<Bytes>(Bytes);
 
@@ -50,7 +56,7 @@ impl<Bytes: AsRef<[u8]>> HyperLogLog<Bytes> {
         }
     }
 
-    pub fn as_bytes(&self) -> &[u8] {
+    fn as_bytes(&self) -> &[u8] {
         self.0.as_ref()
     }
 
@@ -58,7 +64,7 @@ impl<Bytes: AsRef<[u8]>> HyperLogLog<Bytes> {
         self.as_bytes()[ENCODING] == DENSE
     }
 
-    pub fn body(&self) -> &[u8] {
+    fn body(&self) -> &[u8] {
         &self.as_bytes()[HEADER..]
     }
 
@@ -73,37 +79,28 @@ impl<Bytes: AsRef<[u8]>> HyperLogLog<Bytes> {
         Ok(registers)
     }
 
-    /// Whether `observation` would change anything. Most don't, once a counter has grown.
-    pub fn would_change(&self, observation: Observation) -> Result<bool, Invalid> {
-        let current = if self.is_dense() {
-            dense::get(self.body(), observation.register)
-        } else {
-            sparse::get(self.body(), observation.register)?
-        };
-        Ok(observation.rank > current)
+    /// The runs of a sparse counter, in the notation of PFDEBUG.
+    pub fn describe_runs(&self) -> Option<String> {
+        (!self.is_dense()).then(|| sparse::describe(self.body()))
     }
 }
 
-impl HyperLogLog<Vec<u8>> {
-    pub fn new() -> Self {
-        let mut bytes = MAGIC.to_vec();
-        bytes.resize(HEADER, 0);
-        bytes[ENCODING] = SPARSE;
-        bytes.extend(sparse::EMPTY);
-        let mut counter = Self(bytes);
-        counter.forget_count();
-        counter
-    }
-
-    pub fn add(&mut self, observation: Observation) -> Result<(), Invalid> {
-        if !self.is_dense() && !sparse::raise(&mut self.0, observation)? {
+impl<Bytes: AsRef<[u8]> + AsMut<Vec<u8>>> HyperLogLog<Bytes> {
+    /// Returns whether a register changed.
+    pub fn add(&mut self, observation: Observation) -> Result<bool, Invalid> {
+        let string = self.0.as_mut();
+        let is_raised = if string[ENCODING] == DENSE {
+            dense::raise(&mut string[HEADER..], observation)
+        } else if let Some(is_raised) = sparse::raise(string, observation)? {
+            is_raised
+        } else {
             self.make_dense()?;
+            return self.add(observation);
+        };
+        if is_raised {
+            self.forget_count();
         }
-        if self.is_dense() {
-            dense::raise(&mut self.0[HEADER..], observation);
-        }
-        self.forget_count();
-        Ok(())
+        Ok(is_raised)
     }
 
     /// Raises every register to its value in `union`.
@@ -114,7 +111,7 @@ impl HyperLogLog<Vec<u8>> {
         self.forget_count();
         union
             .observations()
-            .try_for_each(|observation| self.add(observation))
+            .try_for_each(|observation| self.add(observation).map(drop))
     }
 
     pub fn make_dense(&mut self) -> Result<(), Invalid> {
@@ -122,21 +119,22 @@ impl HyperLogLog<Vec<u8>> {
             return Ok(());
         }
         let registers = self.registers()?;
-        self.0.truncate(HEADER);
-        self.0.resize(HEADER + dense::LEN, 0);
-        self.0[ENCODING] = DENSE;
+        let string = self.0.as_mut();
+        string.truncate(HEADER);
+        string.resize(HEADER + dense::LEN, 0);
+        string[ENCODING] = DENSE;
         for observation in registers.observations() {
-            dense::raise(&mut self.0[HEADER..], observation);
+            dense::raise(&mut string[HEADER..], observation);
         }
         Ok(())
     }
 
     pub fn cache_count(&mut self, count: u64) {
-        self.0[CACHED_COUNT..HEADER].copy_from_slice(&count.to_le_bytes());
+        self.0.as_mut()[CACHED_COUNT..HEADER].copy_from_slice(&count.to_le_bytes());
     }
 
     fn forget_count(&mut self) {
-        self.0[HEADER - 1] |= STALE;
+        self.0.as_mut()[HEADER - 1] |= STALE;
     }
 }
 
@@ -226,7 +224,7 @@ mod tests {
     use super::*;
 
     fn counter_of(elements: std::ops::Range<u32>) -> HyperLogLog<Vec<u8>> {
-        let mut counter = HyperLogLog::new();
+        let mut counter = HyperLogLog(empty());
         for element in elements {
             counter
                 .add(Observation::of(element.to_string().as_bytes()))
@@ -257,7 +255,7 @@ mod tests {
     #[test]
     fn both_encodings_match_plain_registers() {
         let rng = &mut StdRng::seed_from_u64(1);
-        let (mut sparse, mut dense) = (HyperLogLog::new(), HyperLogLog::new());
+        let (mut sparse, mut dense) = (HyperLogLog(empty()), HyperLogLog(empty()));
         dense.make_dense().unwrap();
         let mut model = [0; REGISTERS];
         for _ in 0..1000 {
@@ -269,10 +267,9 @@ mod tests {
             };
             for counter in [&mut sparse, &mut dense] {
                 assert_eq!(
-                    counter.would_change(observation),
+                    counter.add(observation),
                     Ok(observation.rank > model[register])
                 );
-                counter.add(observation).unwrap();
             }
             model[register] = model[register].max(observation.rank);
         }
@@ -283,7 +280,7 @@ mod tests {
 
     #[test]
     fn a_rank_too_high_for_a_run_makes_the_counter_dense() {
-        let mut counter = HyperLogLog::new();
+        let mut counter = HyperLogLog(empty());
         counter
             .add(Observation {
                 register: 7,

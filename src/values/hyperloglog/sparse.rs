@@ -21,11 +21,11 @@ const LONGEST_SET_RUN: usize = 4;
 const LONGEST_SHORT_RUN: usize = 64;
 
 #[derive(Clone, Copy)]
-pub struct Run {
-    pub rank: u8,
-    pub len: usize,
+struct Run {
+    rank: u8,
+    len: usize,
     /// The bytes that it takes.
-    pub width: usize,
+    width: usize,
 }
 
 impl Run {
@@ -53,26 +53,31 @@ fn encode(rank: u8, len: usize) -> SmallVec<[u8; 2]> {
     }
 }
 
-pub fn runs(mut body: &[u8]) -> impl Iterator<Item = Run> {
+fn runs(mut body: &[u8]) -> impl Iterator<Item = Run> {
     iter::from_fn(move || Run::read(body).inspect(|run| body = &body[run.width..]))
 }
 
-pub fn get(body: &[u8], register: usize) -> Result<u8, Invalid> {
-    Ok(locate(body, register)?.rank)
+pub fn describe(body: &[u8]) -> String {
+    let words = runs(body).map(|Run { rank, len, width }| match (rank, width) {
+        (0, 1) => format!("z:{len}"),
+        (0, _) => format!("Z:{len}"),
+        _ => format!("v:{rank},{len}"),
+    });
+    Vec::from_iter(words).join(" ")
 }
 
-/// Raises a register in `string`, which includes the header. Returns false, and changes nothing,
-/// if that takes the dense encoding.
+/// Raises a register in `string`, which includes the header, and returns whether it was lower.
+/// Returns `None`, and changes nothing, if that takes the dense encoding.
 pub fn raise(
     string: &mut Vec<u8>,
     Observation { register, rank }: Observation,
-) -> Result<bool, Invalid> {
+) -> Result<Option<bool>, Invalid> {
     if rank > HIGHEST_RANK {
-        return Ok(false);
+        return Ok(None);
     }
     let old = locate(&string[HEADER..], register)?;
     if old.rank >= rank {
-        return Ok(true);
+        return Ok(Some(false));
     }
     let parts = [
         encode(old.rank, register - old.registers.start),
@@ -82,11 +87,11 @@ pub fn raise(
     let new: SmallVec<[u8; 5]> = parts.into_iter().flatten().collect();
     let growth = new.len().saturating_sub(old.bytes.len());
     if growth > 0 && string.len() + growth > LONGEST_STRING {
-        return Ok(false);
+        return Ok(None);
     }
     string.splice(HEADER + old.bytes.start..HEADER + old.bytes.end, new);
     join_runs(string, HEADER + old.previous_offset);
-    Ok(true)
+    Ok(Some(true))
 }
 
 pub fn merge_into(ranks: &mut [u8; REGISTERS], body: &[u8]) -> Result<(), Invalid> {

@@ -4,22 +4,29 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{Log, StreamId, tree_size};
+use crate::clock::Millis;
 use crate::heap::block_size;
 
 /// An entry that was delivered and not yet acknowledged.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pending {
     pub consumer: Arc<[u8]>,
-    pub delivered_at: u64,
+    pub delivered_at: Millis,
     pub deliveries: u64,
+}
+
+impl Pending {
+    pub fn idle(&self, now: Millis) -> Millis {
+        now.saturating_sub(self.delivered_at).max(0)
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Consumer {
     /// When it last tried to read or claim.
-    pub seen_at: u64,
+    pub seen_at: Millis,
     /// When it last got an entry.
-    pub active_at: Option<u64>,
+    pub active_at: Option<Millis>,
     /// Shared with its pending entries.
     name: Arc<[u8]>,
     pending: BTreeSet<StreamId>,
@@ -91,7 +98,12 @@ impl Group {
     }
 
     /// Returns false, and changes nothing, if the name is taken.
-    pub fn add_consumer(&mut self, name: &[u8], seen_at: u64, active_at: Option<u64>) -> bool {
+    pub fn add_consumer(
+        &mut self,
+        name: &[u8],
+        seen_at: Millis,
+        active_at: Option<Millis>,
+    ) -> bool {
         if self.consumers.contains_key(name) {
             return false;
         }
@@ -122,7 +134,7 @@ impl Group {
         &mut self,
         id: StreamId,
         name: &[u8],
-        delivered_at: u64,
+        delivered_at: Millis,
         deliveries: u64,
     ) -> bool {
         let Some(consumer) = self.edit_ids(name, |ids| ids.insert(id)).cloned() else {

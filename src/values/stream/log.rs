@@ -113,10 +113,10 @@ impl Log {
             .take_while(move |entry| entry.id >= start)
     }
 
-    /// The entries with an ID above `id`.
-    pub fn after(&self, id: StreamId) -> impl Iterator<Item = Entry<'_>> {
-        self.range(id, StreamId::MAX)
-            .skip_while(move |entry| entry.id == id)
+    pub fn first_after(&self, id: StreamId) -> Option<Entry<'_>> {
+        // Most readers are up to date.
+        let start = id.next().filter(|_| id < self.history.last_id)?;
+        self.range(start, StreamId::MAX).next()
     }
 
     pub fn remove(&mut self, id: StreamId) -> bool {

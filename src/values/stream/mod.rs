@@ -13,9 +13,9 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use block::{BLOCK_ENTRIES, Entry};
-pub use group::{Consumer, Group, Pending};
+pub use group::{Consumer, Group};
 pub use id::StreamId;
-pub use log::{History, Keep, Log};
+pub use log::{Keep, Log};
 
 use crate::heap::block_size;
 

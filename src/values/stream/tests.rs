@@ -1,6 +1,7 @@
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use super::group::Pending;
 use super::*;
 
 type Fields = Vec<(Vec<u8>, Vec<u8>)>;

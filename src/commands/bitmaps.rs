@@ -1,1 +1,0 @@
-//! Strings as arrays of bits.

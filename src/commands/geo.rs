@@ -1,1 +1,0 @@
-//! Places in sorted sets.

@@ -1,0 +1,125 @@
+//! Finding the places within a circle or a box.
+
+use super::query::{Form, Order, Query};
+use super::{reply_point, show_distance};
+use crate::commands::prelude::*;
+use crate::values::Element;
+use crate::values::geo::{Area, Point};
+use crate::values::sorted_set::SortedSet;
+
+command!("geosearch", arity -7, READONLY, keys 1..=1,
+    |cx, args| search(cx, args, Form::Search),
+    "key (FROMMEMBER member | FROMLONLAT longitude latitude) \
+     (BYRADIUS radius unit | BYBOX width height unit) [ASC | DESC] [COUNT count [ANY]] \
+     [WITHCOORD] [WITHDIST] [WITHHASH]",
+    "Returns the places within a circle or a box.");
+command!("geosearchstore", arity -8, WRITE | DENYOOM, keys 1..=2,
+    |cx, args| search(cx, args, Form::SearchStore),
+    "destination source (FROMMEMBER member | FROMLONLAT longitude latitude) \
+     (BYRADIUS radius unit | BYBOX width height unit) [ASC | DESC] [COUNT count [ANY]] [STOREDIST]",
+    "Stores the places within a circle or a box.");
+command!("georadius", arity -6, WRITE | DENYOOM, keys by source_and_destination,
+    |cx, args| search(cx, args, Form::Radius { may_store: true }),
+    "key longitude latitude radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] \
+     [ASC | DESC] [STORE key | STOREDIST key]",
+    "An old form of GEOSEARCH and GEOSEARCHSTORE, around a position.");
+command!("georadius_ro", arity -6, READONLY, keys 1..=1,
+    |cx, args| search(cx, args, Form::Radius { may_store: false }),
+    "key longitude latitude radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] \
+     [ASC | DESC]",
+    "An old form of GEOSEARCH, around a position.");
+command!("georadiusbymember", arity -5, WRITE | DENYOOM, keys by source_and_destination,
+    |cx, args| search(cx, args, Form::RadiusByMember { may_store: true }),
+    "key member radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] [ASC | DESC] \
+     [STORE key | STOREDIST key]",
+    "An old form of GEOSEARCH and GEOSEARCHSTORE, around a member.");
+command!("georadiusbymember_ro", arity -5, READONLY, keys 1..=1,
+    |cx, args| search(cx, args, Form::RadiusByMember { may_store: false }),
+    "key member radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] [ASC | DESC]",
+    "An old form of GEOSEARCH, around a member.");
+
+fn source_and_destination(args: Args) -> Vec<usize> {
+    let follows_store = |at: &usize| args[at - 1].is("store") || args[at - 1].is("storedist");
+    [1].into_iter()
+        .chain((6..args.len()).filter(follows_store))
+        .collect()
+}
+
+struct Found<'a> {
+    member: Element<'a>,
+    score: f64,
+    /// In the query's unit.
+    distance: f64,
+}
+
+fn search(cx: &mut Context, args: Args, form: Form) -> Result {
+    let places = cx.db.read(form.source(args))?;
+    let query = Query::parse(form, args, places)?;
+    let found = places
+        .zip(query.area())
+        .map_or_else(Vec::new, |(places, area)| find(places, area, &query));
+    let Some(destination) = query.destination else {
+        cx.reply.array(found.len());
+        found
+            .iter()
+            .for_each(|place| reply_place(cx.reply, place, &query));
+        return Ok(());
+    };
+    let score = |place: &Found| {
+        if query.stores_distances {
+            place.distance
+        } else {
+            place.score
+        }
+    };
+    let result = SortedSet::from_iter(found.iter().map(|place| (&*place.member, score(place))));
+    cx.reply.integer(result.len());
+    let event = if form.is_legacy() {
+        "georadiusstore"
+    } else {
+        "geosearchstore"
+    };
+    cx.db.store(destination, result, Event::sorted_set(event));
+    Ok(())
+}
+
+fn find<'a>(places: &'a SortedSet, area: Area, query: &Query) -> Vec<Found<'a>> {
+    let rank = |bound: f64| places.count_scores_while(|score| score < bound);
+    let ranges = area.score_ranges().into_iter();
+    let candidates = ranges.flat_map(|scores| places.range(rank(scores.start)..rank(scores.end)));
+    let inside = candidates.filter_map(|(member, score)| {
+        let distance = area.distance_to(Point::from_score(score))? / query.metres_per_unit;
+        Some(Found {
+            member,
+            score,
+            distance,
+        })
+    });
+
+    let count = query.count.unwrap_or(usize::MAX);
+    let mut found = Vec::from_iter(inside.take(if query.any { count } else { usize::MAX }));
+    let wants_nearest = query.count.is_some() && !query.any;
+    match query.order.or(wants_nearest.then_some(Order::NearestFirst)) {
+        Some(Order::NearestFirst) => found.sort_by(|a, b| a.distance.total_cmp(&b.distance)),
+        Some(Order::FarthestFirst) => found.sort_by(|a, b| b.distance.total_cmp(&a.distance)),
+        None => {}
+    }
+    found.truncate(count);
+    found
+}
+
+fn reply_place(reply: &mut Reply, place: &Found, query: &Query) {
+    if query.details() > 0 {
+        reply.array(1 + query.details());
+    }
+    reply.bulk(&*place.member);
+    if query.with_distance {
+        reply.bulk(show_distance(place.distance));
+    }
+    if query.with_hash {
+        reply.integer(place.score as i64);
+    }
+    if query.with_coordinates {
+        reply_point(reply, Point::from_score(place.score));
+    }
+}

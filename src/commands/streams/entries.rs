@@ -1,0 +1,154 @@
+//! Adding, listing and deleting entries.
+
+use super::ids::{self, NewId};
+use super::trimming::Trim;
+use super::{annotation, reply_each, reply_entry, reply_id};
+use crate::commands::prelude::*;
+use crate::values::stream::{Stream, StreamId};
+
+command!("xadd", arity -5, WRITE | DENYOOM | FAST, keys 1..=1, xadd,
+    "key [NOMKSTREAM] [MAXLEN | MINID [= | ~] threshold [LIMIT count]] * | id (field value)...",
+    "Appends an entry to a stream, and returns its ID.");
+
+fn xadd(cx: &mut Context, args: Args) -> Result {
+    let (mut trim, mut may_create, mut options) = (Trim::default(), true, Options(&args[2..]));
+    let id = loop {
+        if !trim.read_option(&mut options)? {
+            match options.value() {
+                Ok(word) if word.is("nomkstream") => may_create = false,
+                Ok(id) => break NewId::parse(id)?,
+                Err(_) => break NewId::FromClock,
+            }
+        }
+    };
+    trim.check(false)?;
+    let (fields @ [_, ..], []) = options.0.as_chunks() else {
+        return Err(Error::Arity("xadd"));
+    };
+    if id == NewId::Exact(StreamId::MIN) {
+        return Err(Error::other(
+            "The ID specified in XADD must be greater than 0-0",
+        ));
+    }
+    if !may_create && !cx.db.contains(args[1]) {
+        cx.reply.null();
+        return Ok(());
+    }
+
+    let now = cx.db.now();
+    let mut stream = cx.db.edit_or_create::<Stream>(args[1])?;
+    let log = stream.log_mut();
+    let id = id.after(log.history.last_id, now)?;
+    log.append(id, fields.iter().map(|&[name, value]| (name, value)));
+    stream.record(Event::stream("xadd"));
+    trim.apply(&mut stream);
+    reply_id(cx.reply, id);
+    Ok(())
+}
+
+command!("xlen", arity 2, READONLY | FAST, keys 1..=1, xlen,
+    "key", "Returns the number of entries in a stream.");
+
+fn xlen(cx: &mut Context, args: Args) -> Result {
+    cx.reply
+        .integer(cx.db.read(args[1])?.map_or(0, Stream::len));
+    Ok(())
+}
+
+command!("xrange", arity -4, READONLY, keys 1..=1, |cx, args| range(cx, args, false),
+    "key start end [COUNT count]", "Returns the entries within a range of IDs.");
+command!("xrevrange", arity -4, READONLY, keys 1..=1, |cx, args| range(cx, args, true),
+    "key end start [COUNT count]", "Returns the entries within a range of IDs, newest first.");
+
+fn range(cx: &mut Context, args: Args, newest_first: bool) -> Result {
+    let (start, end) = if newest_first {
+        (args[3], args[2])
+    } else {
+        (args[2], args[3])
+    };
+    let (start, end) = (ids::range_start(start)?, ids::range_end(end)?);
+    let (mut count, mut options) = (usize::MAX, Options(&args[4..]));
+    while let Some(option) = options.next_keyword() {
+        match &*option {
+            b"COUNT" => count = options.value()?.integer()?.try_into().unwrap_or(0),
+            _ => return Err(Error::Syntax),
+        }
+    }
+    match cx.db.read(args[1])?.map(Stream::log) {
+        None => cx.reply.array(0),
+        Some(_) if count == 0 => cx.reply.null_array(),
+        Some(log) if newest_first => {
+            reply_each(cx.reply, log.range_rev(start, end).take(count), reply_entry)
+        }
+        Some(log) => reply_each(cx.reply, log.range(start, end).take(count), reply_entry),
+    }
+    Ok(())
+}
+
+command!("xdel", arity -3, WRITE | FAST, keys 1..=1, xdel,
+    "key id...", "Deletes entries from a stream.");
+
+fn xdel(cx: &mut Context, args: Args) -> Result {
+    let Some(mut stream) = cx.db.edit::<Stream>(args[1])? else {
+        cx.reply.integer(0);
+        return Ok(());
+    };
+    let ids = ids::all_exact(&args[2..])?;
+    let deleted = ids
+        .into_iter()
+        .filter(|id| stream.log_mut().remove(*id))
+        .count();
+    if deleted > 0 {
+        stream.record(Event::stream("xdel"));
+    }
+    cx.reply.integer(deleted);
+    Ok(())
+}
+
+command!("xsetid", arity -3, WRITE | DENYOOM | FAST, keys 1..=1, xsetid,
+    "key last-id [ENTRIESADDED count] [MAXDELETEDID id]", "Sets what a stream remembers of its past.");
+
+fn xsetid(cx: &mut Context, args: Args) -> Result {
+    let too_small = |what, than| {
+        Err(Error::other(format!(
+            "The {what} specified in XSETID is smaller than {than}"
+        )))
+    };
+    let last_id = ids::exact(args[2])?;
+    let (mut entries_added, mut max_deleted_id, mut options) =
+        (None, StreamId::MIN, Options(&args[3..]));
+    while let Some(option) = options.next_keyword() {
+        match &*option {
+            b"ENTRIESADDED" => {
+                let count = u64::try_from(options.value()?.integer()?);
+                entries_added =
+                    Some(count.or(Err(Error::other("entries_added must be positive")))?);
+            }
+            b"MAXDELETEDID" => max_deleted_id = ids::exact(options.value()?)?,
+            _ => return Err(Error::Syntax),
+        }
+        if last_id < max_deleted_id {
+            return too_small("ID", "the provided max_deleted_entry_id");
+        }
+    }
+
+    let mut stream = cx.db.edit::<Stream>(args[1])?.ok_or(Error::NoSuchKey)?;
+    let log = stream.log_mut();
+    if last_id < log.history.max_deleted_id {
+        return too_small("ID", "current max_deleted_entry_id");
+    }
+    if log.last().is_some_and(|top| last_id < top.id) {
+        return too_small("ID", "the target stream top item");
+    }
+    if entries_added.is_some_and(|count| count < log.len() as u64) {
+        return too_small("entries_added", "the target stream length");
+    }
+    log.history.last_id = last_id;
+    log.history.entries_added = entries_added.unwrap_or(log.history.entries_added);
+    if max_deleted_id != StreamId::MIN {
+        log.history.max_deleted_id = max_deleted_id;
+    }
+    stream.record(annotation("xsetid"));
+    cx.reply.ok();
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! XINFO: the state of a stream, its groups and their consumers.
+
+use super::{no_group, reply_each, reply_entry, reply_id};
+use crate::clock::Millis;
+use crate::commands::prelude::*;
+use crate::values::stream::{Consumer, Group, Log, Stream, StreamId};
+
+fn read<'a>(db: &'a mut Db, key: &[u8]) -> Result<&'a Stream> {
+    db.read(key)?.ok_or(Error::NoSuchKey)
+}
+
+/// Writes a field's name, to be followed by its value.
+fn field<'r>(reply: &'r mut Reply, name: &str) -> &'r mut Reply {
+    reply.bulk(name);
+    reply
+}
+
+command!("xinfo|stream", arity -3, READONLY, keys 2..=2, stream,
+    "key [FULL [COUNT count]]", "Describes a stream; in full, with its entries and groups.");
+
+fn stream(cx: &mut Context, args: Args) -> Result {
+    const DEFAULT_COUNT: usize = 10;
+    let stream = read(&mut cx.db, args[2])?;
+    match args[3..] {
+        [] => reply_summary(cx.reply, stream),
+        [full] if full.is("full") => reply_full(cx.reply, stream, DEFAULT_COUNT),
+        [full, option, count] if full.is("full") && option.is("count") => {
+            let count = match count.integer()? {
+                ..0 => DEFAULT_COUNT,
+                0 => usize::MAX,
+                count => count as usize,
+            };
+            reply_full(cx.reply, stream, count);
+        }
+        _ => return Err(Error::subcommand_syntax(args)),
+    }
+    Ok(())
+}
+
+fn reply_summary(reply: &mut Reply, stream: &Stream) {
+    let log = stream.log();
+    reply.map(LOG_FIELDS + 3);
+    log_fields(reply, log);
+    field(reply, "groups").integer(stream.groups().len());
+    for (name, entry) in [("first-entry", log.first()), ("last-entry", log.last())] {
+        match entry {
+            Some(entry) => reply_entry(field(reply, name), entry),
+            None => field(reply, name).null(),
+        }
+    }
+}
+
+/// `count` limits each list of entries.
+fn reply_full(reply: &mut Reply, stream: &Stream, count: usize) {
+    let log = stream.log();
+    reply.map(LOG_FIELDS + 2);
+    log_fields(reply, log);
+    reply_each(field(reply, "entries"), log.iter().take(count), reply_entry);
+    reply_each(
+        field(reply, "groups"),
+        stream.groups(),
+        |reply, (name, group)| {
+            reply.map(PROGRESS_FIELDS + 4);
+            field(reply, "name").bulk(name);
+            progress_fields(reply, group, log);
+            field(reply, "pel-count").integer(group.pending().len());
+            reply_each(
+                field(reply, "pending"),
+                group.pending().iter().take(count),
+                |reply, (id, pending)| {
+                    reply.array(4);
+                    reply_id(reply, *id);
+                    reply.bulk(&pending.consumer);
+                    reply.integer(pending.delivered_at);
+                    reply.integer(pending.deliveries);
+                },
+            );
+            reply_each(
+                field(reply, "consumers"),
+                group.consumers(),
+                |reply, consumer| {
+                    reply_full_consumer(reply, group, consumer, count);
+                },
+            );
+        },
+    );
+}
+
+fn reply_full_consumer(reply: &mut Reply, group: &Group, consumer: &Consumer, count: usize) {
+    reply.map(5);
+    field(reply, "name").bulk(consumer.name());
+    field(reply, "seen-time").integer(consumer.seen_at);
+    field(reply, "active-time").integer(consumer.active_at.unwrap_or(-1));
+    field(reply, "pel-count").integer(consumer.pending_len());
+    reply_each(
+        field(reply, "pending"),
+        consumer.pending_from(StreamId::MIN).take(count),
+        |reply, id| {
+            let pending = &group.pending()[&id];
+            reply.array(3);
+            reply_id(reply, id);
+            reply.integer(pending.delivered_at);
+            reply.integer(pending.deliveries);
+        },
+    );
+}
+
+const LOG_FIELDS: usize = 7;
+
+fn log_fields(reply: &mut Reply, log: &Log) {
+    field(reply, "length").integer(log.len());
+    // Clients require these two. Our tree is one list, with the blocks as its leaves.
+    field(reply, "radix-tree-keys").integer(log.block_count());
+    field(reply, "radix-tree-nodes").integer(log.block_count() + 1);
+    reply_id(field(reply, "last-generated-id"), log.history.last_id);
+    reply_id(
+        field(reply, "max-deleted-entry-id"),
+        log.history.max_deleted_id,
+    );
+    field(reply, "entries-added").integer(log.history.entries_added);
+    reply_id(field(reply, "recorded-first-entry-id"), log.first_id());
+}
+
+const PROGRESS_FIELDS: usize = 3;
+
+fn progress_fields(reply: &mut Reply, group: &Group, log: &Log) {
+    reply_id(field(reply, "last-delivered-id"), group.last_delivered);
+    for (name, count) in [
+        ("entries-read", group.entries_read.map(u64::cast_signed)),
+        ("lag", group.lag(log)),
+    ] {
+        match count {
+            Some(count) => field(reply, name).integer(count),
+            None => field(reply, name).null(),
+        }
+    }
+}
+
+command!("xinfo|groups", arity 3, READONLY, keys 2..=2, groups,
+    "key", "Lists a stream's groups, and how far each has read.");
+
+fn groups(cx: &mut Context, args: Args) -> Result {
+    let stream = read(&mut cx.db, args[2])?;
+    reply_each(cx.reply, stream.groups(), |reply, (name, group)| {
+        reply.map(3 + PROGRESS_FIELDS);
+        field(reply, "name").bulk(name);
+        field(reply, "consumers").integer(group.consumers().len());
+        field(reply, "pending").integer(group.pending().len());
+        progress_fields(reply, group, stream.log());
+    });
+    Ok(())
+}
+
+command!("xinfo|consumers", arity 4, READONLY, keys 2..=2, consumers,
+    "key group", "Lists a group's consumers, and how long each has been idle.");
+
+fn consumers(cx: &mut Context, args: Args) -> Result {
+    let now = cx.db.now();
+    let since = |time: Millis| now.saturating_sub(time).max(0);
+    let group = read(&mut cx.db, args[2])?
+        .group(args[3])
+        .ok_or_else(|| no_group(args[2], args[3]))?;
+    reply_each(cx.reply, group.consumers(), |reply, consumer| {
+        reply.map(4);
+        field(reply, "name").bulk(consumer.name());
+        field(reply, "pending").integer(consumer.pending_len());
+        field(reply, "idle").integer(since(consumer.seen_at));
+        field(reply, "inactive").integer(consumer.active_at.map_or(-1, since));
+    });
+    Ok(())
+}
