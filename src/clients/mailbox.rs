@@ -48,6 +48,11 @@ impl Mailbox {
         self.is_closed.load(Ordering::Acquire)
     }
 
+    /// The bytes that wait to be collected.
+    pub fn size(&self) -> usize {
+        self.inner.lock().mail.bytes.len()
+    }
+
     pub fn protocol(&self) -> Protocol {
         self.inner.lock().mail.protocol
     }

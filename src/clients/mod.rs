@@ -1,13 +1,15 @@
 //! The connections, as others see and reach them.
 
+mod login;
 mod mailbox;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+pub use login::{DEFAULT_USER, passwords_match};
 pub use mailbox::Mailbox;
 
 use crate::clock::Millis;
@@ -35,23 +37,57 @@ pub struct Client {
     pub connected_at: Millis,
     pub mailbox: Mailbox,
     pub profile: Mutex<Profile>,
+    /// The memory of requests not yet run and of replies not yet sent, as of its last turn.
+    input_bytes: AtomicUsize,
+    output_bytes: AtomicUsize,
     peer: Weak<dyn Peer>,
 }
 
 /// What a connection publishes about itself, at the end of each batch of requests.
 #[derive(Clone, Default)]
 pub struct Profile {
+    /// These three hold only printable ASCII, without spaces.
+    pub name: String,
+    pub library: String,
+    pub library_version: String,
     pub last_active: Millis,
     pub last_command: Option<&'static str>,
     pub db: usize,
     /// How many commands are queued, inside MULTI.
     pub queued: Option<usize>,
+    pub queued_bytes: usize,
     pub watched: usize,
     /// Channels, patterns and shard channels.
     pub subscriptions: [usize; 3],
 }
 
+impl Profile {
+    pub fn is_subscribed(&self) -> bool {
+        self.subscriptions != [0; 3]
+    }
+}
+
 impl Client {
+    #[inline]
+    pub fn note_buffers(&self, input: usize, output: usize) {
+        self.input_bytes.store(input, Relaxed);
+        self.output_bytes.store(output, Relaxed);
+    }
+
+    pub fn input_bytes(&self) -> usize {
+        self.input_bytes.load(Relaxed)
+    }
+
+    pub fn output_bytes(&self) -> usize {
+        self.output_bytes.load(Relaxed) + self.mailbox.size()
+    }
+
+    /// The memory that the connection holds, which does not count against `maxmemory`.
+    pub fn memory(&self) -> usize {
+        let queued = self.profile.lock().queued_bytes;
+        size_of::<Self>() + self.input_bytes() + self.output_bytes() + queued
+    }
+
     pub fn is_gone(&self) -> bool {
         self.mailbox.is_closed() || self.peer.upgrade().is_none_or(|peer| peer.has_hung_up())
     }
@@ -60,6 +96,9 @@ impl Client {
 #[derive(Default)]
 pub struct Registry {
     last_id: AtomicU64,
+    /// Connections that were let in and turned away, since the statistics were reset.
+    pub accepted: AtomicU64,
+    pub rejected: AtomicU64,
     clients: Mutex<BTreeMap<ClientId, Arc<Client>>>,
 }
 
@@ -74,8 +113,11 @@ impl Registry {
                 last_active: now,
                 ..Profile::default()
             }),
+            input_bytes: 0.into(),
+            output_bytes: 0.into(),
             peer,
         });
+        self.accepted.fetch_add(1, Relaxed);
         self.clients.lock().insert(client.id, client.clone());
         client
     }

@@ -49,6 +49,12 @@ struct Progress {
 impl Context<'_> {
     pub fn run_batch(&mut self, reader: &mut Reader) -> Stop {
         self.stop_waiting();
+        // CLIENT KILL may have come while this connection waited for its gate.
+        if self.session.client.mailbox.is_closed() {
+            return Stop::Drained;
+        }
+        let now = self.db.now();
+        self.db.worker.counters.keep_pace(now);
         let (started, reply_limit) = (Instant::now(), self.reply.bytes.len() + REPLY_BYTES);
         let mut progress = Progress {
             started,

@@ -1,7 +1,6 @@
 //! CONFIG.
 
 use std::collections::HashSet;
-use std::mem;
 
 use indexmap::IndexMap;
 
@@ -93,10 +92,7 @@ command!("config|resetstat", arity 2, ADMIN | NOSCRIPT | ALONE, keys none, reset
     "", "Sets the counters of INFO back to zero.");
 
 fn resetstat(cx: &mut Context, _: Args) -> Result {
-    for worker in cx.db.workers_mut() {
-        mem::take(&mut worker.counters);
-        mem::take(&mut worker.journal.counts);
-    }
+    cx.db.reset_statistics();
     cx.reply.ok();
     Ok(())
 }

@@ -1,6 +1,131 @@
 //! Logging in, choosing a protocol and a database, and leaving.
 
+use super::client::client_name;
 use super::prelude::*;
+use super::server::REDIS_VERSION;
+use crate::clients::{DEFAULT_USER, passwords_match};
+use crate::resp::Protocol;
+
+command!("hello", arity -1, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | SECRET, keys none, hello,
+    "[protover [AUTH username password] [SETNAME clientname]]",
+    "Chooses the protocol, logs in, and describes the server.");
+
+fn hello(cx: &mut Context, args: Args) -> Result {
+    let protocol = match args.get(1).map(|version| version.integer()) {
+        None => cx.reply.protocol,
+        Some(Ok(2)) => Protocol::Resp2,
+        Some(Ok(3)) => Protocol::Resp3,
+        Some(Ok(_)) => return Err(Error::coded("NOPROTO unsupported protocol version")),
+        Some(Err(_)) => {
+            return Err(Error::other(
+                "Protocol version is not an integer or out of range",
+            ));
+        }
+    };
+    let (mut login, mut name, mut rest) = (None, None, args.get(2..).unwrap_or_default());
+    while let [option, values @ ..] = rest {
+        match (&*option.keyword(), values) {
+            (b"AUTH", [user, password, later @ ..]) => {
+                (login, rest) = (Some((user, password)), later)
+            }
+            (b"SETNAME", [text, later @ ..]) => (name, rest) = (Some(client_name(text)?), later),
+            _ => {
+                let option = option.shown();
+                return Err(Error::other(format!(
+                    "Syntax error in HELLO option '{option}'"
+                )));
+            }
+        }
+    }
+    if let Some((user, password)) = login {
+        log_in(cx, user, password)?;
+    }
+    if !cx.session.is_authenticated {
+        return Err(Error::coded(
+            "NOAUTH HELLO must be called with the client already authenticated, otherwise the \
+             HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and \
+             select the RESP protocol version at the same time",
+        ));
+    }
+    if let Some(name) = name {
+        cx.session.client.profile.lock().name = name;
+    }
+    cx.set_protocol(protocol);
+    greet(cx);
+    Ok(())
+}
+
+fn greet(Context { reply, session, .. }: &mut Context) {
+    let protocol = reply.protocol as u8;
+    reply.map(7);
+    // Clients turn features off for any other name.
+    reply.field("server").bulk("redis");
+    reply.field("version").bulk(REDIS_VERSION);
+    reply.field("proto").integer(protocol);
+    reply.field("id").integer(session.client.id);
+    reply.field("mode").bulk("standalone");
+    reply.field("role").bulk("master");
+    reply.field("modules").array(0);
+}
+
+command!("auth", arity -2, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | SECRET, keys none, auth,
+    "[username] password", "Logs in.");
+
+fn auth(cx: &mut Context, args: Args) -> Result {
+    match args {
+        [_, _] if cx.db.config().requirepass.is_none() => {
+            return Err(Error::other(
+                "AUTH <password> called without any password configured for the default user. \
+                 Are you sure your configuration is correct?",
+            ));
+        }
+        [_, password] => log_in(cx, DEFAULT_USER.as_bytes(), password)?,
+        [_, user, password] => log_in(cx, user, password)?,
+        _ => return Err(Error::Syntax),
+    }
+    cx.reply.ok();
+    Ok(())
+}
+
+fn log_in(cx: &mut Context, user: &[u8], password: &[u8]) -> Result {
+    let required = cx.db.config().requirepass.as_deref();
+    let is_right = required.is_none_or(|required| passwords_match(required, password));
+    if !is_right || user != DEFAULT_USER.as_bytes() {
+        cx.db.worker.counters.failed_logins += 1;
+        return Err(Error::coded(
+            "WRONGPASS invalid username-password pair or user is disabled.",
+        ));
+    }
+    cx.session.is_authenticated = true;
+    Ok(())
+}
+
+command!("quit", arity -1, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | UNQUEUED | SUBSCRIBED,
+    keys none, quit, "", "Closes the connection once its replies are sent.");
+
+fn quit(cx: &mut Context, _: Args) -> Result {
+    cx.session.is_closing = true;
+    cx.reply.ok();
+    Ok(())
+}
+
+command!("reset", arity 1, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | UNQUEUED | SUBSCRIBED,
+    keys none, reset, "", "Makes the connection as good as new, which also logs it out.");
+
+fn reset(cx: &mut Context, _: Args) -> Result {
+    cx.reset_session();
+    cx.session.client.profile.lock().name.clear();
+    cx.reply.status("RESET");
+    Ok(())
+}
+
+command!("echo", arity 2, FAST, keys none, echo,
+    "message", "Answers with the message.");
+
+fn echo(cx: &mut Context, args: Args) -> Result {
+    cx.reply.bulk(args[1]);
+    Ok(())
+}
 
 command!("ping", arity -1, FAST | SUBSCRIBED, keys none, ping,
     "[message]", "Answers PONG, or with the message.");

@@ -13,6 +13,8 @@ type ConfigObserver = Box<dyn Fn(&Config) + Send + Sync>;
 pub struct Instance {
     pub engine: Engine,
     pub started: Instant,
+    /// Differs from one start to the next.
+    pub run_id: String,
     /// Follows the settings that belong to the process, such as `loglevel`.
     pub config_observer: OnceLock<ConfigObserver>,
     stop: Notify,
@@ -23,6 +25,9 @@ impl Instance {
         Self {
             engine: Engine::new(config, workers),
             started: Instant::now(),
+            run_id: sha1_smol::Sha1::from(rand::random::<[u8; 20]>())
+                .digest()
+                .to_string(),
             config_observer: OnceLock::new(),
             stop: Notify::new(),
         }

@@ -99,6 +99,7 @@ impl Context<'_> {
         profile.last_command = session.last_command;
         profile.db = session.db;
         profile.queued = session.transaction.as_ref().map(Transaction::len);
+        profile.queued_bytes = session.queued_bytes();
         profile.watched = session.watch.names().len();
         profile.subscriptions = session.subscriptions.counts();
     }

@@ -11,6 +11,7 @@ mod garbage;
 mod gates;
 mod reads;
 mod shard;
+mod statistics;
 mod upkeep;
 mod waiters;
 mod watchers;

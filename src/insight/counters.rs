@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::clock::Millis;
+
 /// Scripts can make up error codes, so only this many are told apart.
 const MAX_ERROR_CODES: usize = 128;
 
@@ -15,6 +17,14 @@ pub struct CommandCounts {
     pub failed: u64,
 }
 
+/// An amount of work.
+#[derive(Clone, Copy, Default)]
+pub struct Load {
+    pub commands: u64,
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+}
+
 #[derive(Default)]
 pub struct Counters {
     /// By the command's place in the table.
@@ -23,9 +33,68 @@ pub struct Counters {
     pub errors_by_code: BTreeMap<String, u64>,
     pub bytes_in: u64,
     pub bytes_out: u64,
+    pub failed_logins: u64,
+    /// The work of the last whole second.
+    pub pace: Load,
+    /// The current second, and the work done before it.
+    second: i64,
+    earlier: Load,
 }
 
 impl Counters {
+    pub fn load(&self) -> Load {
+        Load {
+            commands: self.commands.iter().map(|it| it.calls).sum(),
+            bytes_in: self.bytes_in,
+            bytes_out: self.bytes_out,
+        }
+    }
+
+    /// Keeps `pace` current without a timer. Called before each batch, and before reading it.
+    #[inline]
+    pub fn keep_pace(&mut self, now: Millis) {
+        if now / 1000 > self.second {
+            self.start_second(now / 1000);
+        }
+    }
+
+    #[cold]
+    fn start_second(&mut self, second: i64) {
+        let load = self.load();
+        let since = if second == self.second + 1 {
+            self.earlier
+        } else {
+            load
+        };
+        self.pace = Load {
+            commands: load.commands - since.commands,
+            bytes_in: load.bytes_in - since.bytes_in,
+            bytes_out: load.bytes_out - since.bytes_out,
+        };
+        (self.second, self.earlier) = (second, load);
+    }
+
+    /// Adds another worker's counts to these.
+    pub fn add(&mut self, other: &Self) {
+        for (id, counts) in other.commands.iter().enumerate() {
+            let sum = self.command(id);
+            sum.calls += counts.calls;
+            sum.time += counts.time;
+            sum.rejected += counts.rejected;
+            sum.failed += counts.failed;
+        }
+        for (code, count) in &other.errors_by_code {
+            *self.errors_by_code.entry(code.clone()).or_default() += count;
+        }
+        self.errors += other.errors;
+        self.bytes_in += other.bytes_in;
+        self.bytes_out += other.bytes_out;
+        self.failed_logins += other.failed_logins;
+        self.pace.commands += other.pace.commands;
+        self.pace.bytes_in += other.pace.bytes_in;
+        self.pace.bytes_out += other.pace.bytes_out;
+    }
+
     #[inline]
     pub fn command(&mut self, id: usize) -> &mut CommandCounts {
         if id >= self.commands.len() {

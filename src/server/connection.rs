@@ -72,7 +72,7 @@ impl Connection {
 
     pub async fn serve(mut self) {
         loop {
-            match poll_fn(|cx| self.exchange(cx)).await {
+            match poll_fn(|cx| self.exchange_and_note(cx)).await {
                 Ok(Next::Run) => {}
                 Ok(Next::YieldAndRun) => tokio::task::yield_now().await,
                 Ok(Next::Close) => break,
@@ -125,6 +125,13 @@ impl Connection {
             .and_then(|waiting| waiting.until);
         self.timeout = until.map(|until| Box::pin(sleep_until(until.into())));
         stop
+    }
+
+    fn exchange_and_note(&mut self, cx: &mut task::Context) -> Poll<io::Result<Next>> {
+        let next = self.exchange(cx);
+        let (input, output) = (self.reader.backlog(), self.reply.bytes.len() - self.sent);
+        self.session.client.note_buffers(input, output);
+        next
     }
 
     /// Writes and reads until there is a batch to run or the connection is over.

@@ -7,6 +7,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use socket2::{Domain, Type};
@@ -113,6 +114,7 @@ pub async fn accept_tcp(instance: Arc<Instance>, listener: TcpListener) {
 fn admit_tcp(instance: &Arc<Instance>, stream: TcpStream, remote: SocketAddr) -> io::Result<()> {
     let config = instance.engine.config();
     if config.protected_mode && config.requirepass.is_none() && !remote.ip().is_loopback() {
+        instance.engine.clients.rejected.fetch_add(1, Relaxed);
         return stream
             .into_std()?
             .write_all(PROTECTED_MODE_REFUSAL.as_bytes());

@@ -1,1 +1,137 @@
-//! Server.
+//! INFO, COMMAND and the other commands about the server.
+
+use std::net::TcpStream;
+
+use crate::support::{TestServer, eventually};
+
+#[test]
+fn info_counts_what_happened_until_it_is_reset() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.call("CONFIG RESETSTAT");
+    for line in [
+        "SET a 1 PX 10",
+        "SET b x EX 100",
+        "SET c x",
+        "GET a",
+        "GET z",
+        "INCR b",
+        "GET",
+    ] {
+        client.call(line);
+    }
+    server.advance_millis(1000);
+    client.call("GET a");
+    let info = client.call("INFO all");
+    for line in [
+        "keyspace_hits:1\r",
+        "keyspace_misses:2\r",
+        "expired_keys:1\r",
+        "total_commands_processed:8\r",
+        "instantaneous_ops_per_sec:7\r",
+        "errorstat_ERR:count=2\r",
+        "db0:keys=2,expires=1,avg_ttl=99000\r",
+        "cmdstat_set:calls=3,",
+        &format!("tcp_port:{}\r", server.addresses()[0].port()),
+    ] {
+        assert!(info.contains(&format!("\n{line}")), "no {line} in {info}");
+    }
+    let counts = |name| info.lines().find(|line| line.starts_with(name)).unwrap();
+    assert!(counts("cmdstat_get:").ends_with("rejected_calls=1,failed_calls=0"));
+    assert!(counts("cmdstat_incr:").ends_with("rejected_calls=0,failed_calls=1"));
+    assert!(client.info("used_memory_rss") > client.info("used_memory"));
+    assert_eq!(client.info("process_id"), u64::from(std::process::id()));
+
+    client.call("CONFIG RESETSTAT");
+    for field in [
+        "keyspace_hits",
+        "total_error_replies",
+        "total_connections_received",
+    ] {
+        assert_eq!(client.info(field), 0, "{field}");
+    }
+}
+
+#[test]
+fn info_gives_the_sections_that_are_asked_for() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.check(&[
+        (
+            "INFO keyspace CLUSTER",
+            "# Cluster\r\ncluster_enabled:0\r\n\r\n# Keyspace\r\n",
+        ),
+        ("INFO unknown", ""),
+    ]);
+    assert!(!client.call("INFO").contains("# Commandstats"));
+    assert!(
+        client
+            .call("INFO default commandstats")
+            .contains("# Commandstats")
+    );
+}
+
+#[test]
+fn memory_usage_follows_the_value() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.call(&format!("SET k {}", "x".repeat(1000)));
+    let usage: usize = client.call("MEMORY USAGE k SAMPLES 0").parse().unwrap();
+    assert!((1000..1100).contains(&usage), "{usage}");
+    client.check(&[
+        ("MEMORY USAGE missing", "nil"),
+        ("MEMORY USAGE k SAMPLES", "ERR syntax error"),
+    ]);
+}
+
+#[test]
+fn time_follows_the_clock() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let mut time = || {
+        redis::cmd("TIME")
+            .query::<(u64, u64)>(&mut *client)
+            .unwrap()
+    };
+    let (seconds, micros) = time();
+    server.advance_millis(60_000);
+    assert_eq!(time(), (seconds + 60, micros));
+}
+
+#[test]
+fn command_describes_the_table() {
+    TestServer::start().resp3_client().check(&[
+        ("COMMAND GETKEYS MSET a 1 b 2", "[a, b]"),
+        (
+            "COMMAND GETKEYS PING",
+            "ERR The command has no key arguments",
+        ),
+        ("COMMAND GETKEYSANDFLAGS GET a", "[[a, [RO, access]]]"),
+        (
+            "COMMAND LIST FILTERBY PATTERN CLIENT|SET*",
+            "[client|setinfo, client|setname]",
+        ),
+        (
+            "COMMAND INFO get unknown",
+            "[[get, 2, [readonly, fast], 1, 1, 1, [@read, @string, @fast], [], \
+             [{flags: [RO, access], begin_search: {type: index, spec: {index: 1}}, \
+             find_keys: {type: range, spec: {lastkey: 0, keystep: 1, limit: 0}}}], []], nil]",
+        ),
+        (
+            "COMMAND DOCS ping unknown",
+            "{ping: {summary: Answers PONG, or with the message., group: connection, arguments: \
+             [{name: message, type: string, flags: [optional], display_text: message}]}}",
+        ),
+    ]);
+}
+
+#[test]
+fn shutdown_closes_the_connections_and_the_port() {
+    let server = TestServer::start();
+    let mut raw = server.raw();
+    raw.send("SHUTDOWN SAVE NOSAVE\r\nSHUTDOWN ABORT\r\n");
+    raw.expect("-ERR syntax error\r\n-ERR No shutdown in progress.\r\n");
+    raw.send("SHUTDOWN NOSAVE\r\n");
+    assert_eq!(raw.read_to_end(), "");
+    eventually(|| TcpStream::connect(server.addresses()[0]).is_err());
+}

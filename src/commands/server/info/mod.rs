@@ -1,0 +1,88 @@
+//! INFO. It has the fields of Redis's that mean something here, and no made-up ones.
+
+mod activity;
+mod resources;
+
+use std::fmt::{Display, Write};
+
+use crate::commands::prelude::*;
+
+/// Writes a section's fields. It runs alone, so it sees every worker and shard.
+type Section = fn(&mut Context, &mut Report);
+
+const SECTIONS: &[(&str, Section)] = &[
+    ("Server", resources::server),
+    ("Clients", activity::clients),
+    ("Memory", resources::memory),
+    ("Persistence", persistence),
+    ("Stats", activity::stats),
+    ("Replication", replication),
+    ("CPU", resources::cpu),
+    ("Modules", |_, _| {}),
+    ("Commandstats", activity::commands),
+    ("Errorstats", activity::errors),
+    ("Cluster", |_, report| report.field("cluster_enabled", 0)),
+    ("Keyspace", resources::keyspace),
+];
+
+/// Sections that are given only when asked for.
+const LONG_SECTIONS: &[&str] = &["Commandstats"];
+
+#[derive(Default)]
+pub struct Report(String);
+
+impl Report {
+    pub fn field(&mut self, name: impl Display, value: impl Display) {
+        // Paths and error codes are anyone's text. They must not start a line, and Spring, which
+        // reads this as Java properties, fails on a stray backslash.
+        let is_unsafe = |it: char| it.is_control() || it == '\\';
+        let name = name
+            .to_string()
+            .replace(|it| is_unsafe(it) || it == ':', "_");
+        let value = value.to_string().replace(is_unsafe, "_");
+        _ = write!(self.0, "{name}:{value}\r\n");
+    }
+
+    /// A size, followed by its `_human` twin.
+    pub fn bytes(&mut self, name: &str, bytes: usize) {
+        self.field(name, bytes);
+        let power = (bytes.max(1).ilog2() / 10) as usize;
+        let scaled = bytes as f64 / (1u64 << (10 * power)) as f64;
+        let (unit, decimals) = (&"BKMGTPE"[power..=power], if power == 0 { 0 } else { 2 });
+        self.field(
+            format!("{name}_human"),
+            format!("{scaled:.decimals$}{unit}"),
+        );
+    }
+}
+
+command!("info", arity -1, ALONE, keys none, info,
+    "[section...]", "Returns the server's state and statistics.");
+
+fn info(cx: &mut Context, args: Args) -> Result {
+    let is_asked = |name: &str| args[1..].iter().any(|arg| arg.is(name));
+    let wants_all = is_asked("all") || is_asked("everything");
+    let wants_default = args.len() == 1 || is_asked("default");
+    let mut sections = Vec::new();
+    for (title, write) in SECTIONS {
+        if wants_all || is_asked(title) || (wants_default && !LONG_SECTIONS.contains(title)) {
+            let mut report = Report(format!("# {title}\r\n"));
+            write(cx, &mut report);
+            sections.push(report.0);
+        }
+    }
+    cx.reply.verbatim(sections.join("\r\n"));
+    Ok(())
+}
+
+fn persistence(_: &mut Context, report: &mut Report) {
+    // Connections are taken only once loading is over.
+    report.field("loading", 0);
+    report.field("aof_enabled", 0);
+}
+
+fn replication(_: &mut Context, report: &mut Report) {
+    report.field("role", "master");
+    report.field("connected_slaves", 0);
+    report.field("master_repl_offset", 0);
+}

@@ -1,0 +1,31 @@
+//! What the operating system says about this process.
+
+use std::time::Duration;
+
+pub struct CpuTime {
+    pub user: Duration,
+    pub system: Duration,
+}
+
+pub fn operating_system() -> String {
+    let names = rustix::system::uname();
+    let parts = [names.sysname(), names.release(), names.machine()];
+    parts.map(|part| part.to_string_lossy()).join(" ")
+}
+
+pub fn resident_bytes() -> Option<usize> {
+    memory_stats::memory_stats().map(|stats| stats.physical_mem)
+}
+
+/// Known on Linux only.
+pub fn cpu_time() -> Option<CpuTime> {
+    let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
+    // The program's name comes in brackets, and may hold anything.
+    let mut fields = stat.rsplit_once(')')?.1.split_whitespace().skip(11);
+    let ticks_per_second = rustix::param::clock_ticks_per_second() as u32;
+    let mut next = || Some(Duration::from_secs(fields.next()?.parse().ok()?) / ticks_per_second);
+    Some(CpuTime {
+        user: next()?,
+        system: next()?,
+    })
+}
