@@ -68,6 +68,7 @@ impl Context<'_> {
         }
         // What runs alone evicts too, so that INFO shows the limit kept.
         if (adds_memory || command.is(Flags::ALONE)) && !self.db.make_room() && adds_memory {
+            self.abandon_fills(command, args);
             return Err(Error::OutOfMemory);
         }
         if self.is_listening_only() && !command.is(Flags::SUBSCRIBED) {

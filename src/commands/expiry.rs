@@ -47,6 +47,16 @@ impl TimeForm {
         }
     }
 
+    /// Lets a rule for the key add jitter to a deadline that was written in this form.
+    #[inline]
+    pub fn with_jitter(self, cx: &Context, key: &[u8], deadline: Millis) -> Millis {
+        if self.is_relative {
+            cx.db.with_jitter(key, deadline)
+        } else {
+            deadline
+        }
+    }
+
     /// A deadline in this form, to the nearest unit.
     fn express(self, deadline: Millis, now: Millis) -> i64 {
         let millis = if self.is_relative {
@@ -90,6 +100,13 @@ impl<'a> TtlOption<'a> {
         self.0
             .map(|(form, amount)| form.positive_deadline(cx, amount))
             .transpose()
+    }
+
+    /// The deadline for a whole key, with the jitter of its rule.
+    #[inline]
+    pub fn deadline_of(&self, cx: &Context, key: &[u8]) -> Result<Option<Millis>> {
+        let both = self.0.zip(self.deadline(cx)?);
+        Ok(both.map(|((form, _), deadline)| form.with_jitter(cx, key, deadline)))
     }
 }
 
@@ -154,7 +171,7 @@ command!("pexpireat", arity -3, WRITE | FAST, keys 1..=1,
 
 fn expire(cx: &mut Context, args: Args, form: TimeForm) -> Result {
     let (key, conditions) = (args[1], Conditions::parse(&args[3..])?);
-    let deadline = form.deadline(cx, args[2].integer()?)?;
+    let deadline = form.with_jitter(cx, key, form.deadline(cx, args[2].integer()?)?);
     let applies = cx
         .db
         .peek(key)

@@ -9,6 +9,7 @@ use super::transactions::Transaction;
 use crate::clients::Client;
 use crate::engine::{Waiter, Watch};
 use crate::resp::Protocol;
+use crate::stampede::Holder;
 
 pub struct Session {
     pub client: Arc<Client>,
@@ -21,6 +22,8 @@ pub struct Session {
     pub(super) transaction: Option<Transaction>,
     pub(super) watch: Watch,
     pub(super) subscriptions: Subscriptions,
+    /// Absent until the connection first deals with a lease.
+    pub(super) holder: Option<Arc<Holder>>,
 }
 
 pub struct Waiting {
@@ -41,6 +44,7 @@ impl Session {
             transaction: None,
             watch: Watch::default(),
             subscriptions: Subscriptions::default(),
+            holder: None,
         }
     }
 

@@ -59,7 +59,7 @@ impl Transaction {
         db.may_wake_far_waiter(keys())
     }
 
-    fn requests(&self) -> impl Iterator<Item = (&'static Command, Vec<&[u8]>)> {
+    pub fn requests(&self) -> impl Iterator<Item = (&'static Command, Vec<&[u8]>)> {
         self.queued
             .iter()
             .map(|(command, args)| (*command, args.iter().map(|arg| &**arg).collect()))

@@ -4,6 +4,7 @@
 //! `rows/implemented.rs`. Files, flags, `--help`, CONFIG and the docs all follow from the row.
 
 mod bind;
+mod cache_rules;
 mod events;
 mod formats;
 mod limits;
@@ -18,6 +19,7 @@ mod setting;
 use std::{collections::BTreeMap, path::PathBuf};
 
 pub use bind::BindAddress;
+pub use cache_rules::{LONGEST_LEASE, Protection, Rule, Rules, percentage};
 pub use events::EventClasses;
 pub use formats::Shape;
 pub use limits::{ClientMemory, OutputLimit, OutputLimits};
@@ -75,6 +77,7 @@ pub struct Config {
     pub rdbcompression: bool,
     pub rdbchecksum: bool,
 
+    pub cache_rules: Rules,
     pub notify_keyspace_events: EventClasses,
     /// 0 is no limit.
     pub tracking_table_max_keys: usize,
@@ -128,6 +131,7 @@ impl Default for Config {
             rdbcompression: true,
             rdbchecksum: true,
 
+            cache_rules: Rules::default(),
             notify_keyspace_events: EventClasses::empty(),
             tracking_table_max_keys: 1_000_000,
             slowlog_log_slower_than: 10_000,

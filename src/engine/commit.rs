@@ -25,6 +25,11 @@ impl Db<'_> {
             self.engine
                 .broker
                 .notify(self.config().notify_keyspace_events, &change);
+            self.apply_default_ttl(&change);
+        }
+        if !self.worker.journal.changes.is_empty() {
+            // A default TTL is a change of its own.
+            return self.commit_journal();
         }
         if !self.worker.journal.garbage.is_empty() {
             self.engine
@@ -43,6 +48,9 @@ impl Db<'_> {
         }
         if event.effect != Effect::None && observers.waiters.has(key.as_key()) {
             self.ready.push_back(key.clone());
+        }
+        if matches!(event.effect, Effect::Written | Effect::Invalidated) {
+            self.void_leases(key.as_key());
         }
     }
 

@@ -244,7 +244,8 @@ impl<'a> Db<'a> {
 
     fn decide_following(&mut self) {
         let channels = EventClasses::KEYSPACE | EventClasses::KEYEVENT;
-        self.is_always_followed = self.config().notify_keyspace_events.intersects(channels);
+        self.is_always_followed = self.config().notify_keyspace_events.intersects(channels)
+            || self.config().cache_rules.has_default_ttl();
         self.worker.journal.is_followed = self.is_always_followed || !self.held.is_empty();
     }
 }

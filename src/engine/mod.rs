@@ -9,7 +9,9 @@ mod db;
 mod eviction;
 mod garbage;
 mod gates;
+mod leases;
 mod reads;
+mod rules;
 mod shard;
 mod statistics;
 mod upkeep;
@@ -24,6 +26,7 @@ use parking_lot::RwLock;
 
 pub use db::Db;
 pub use gates::{Gates, Pass, Worker};
+pub use leases::lease_memory_cap;
 pub use reads::WrongType;
 pub use waiters::{Blocked, Wait, Waiter};
 pub use watchers::Watch;
@@ -54,6 +57,7 @@ pub struct Engine {
     /// An upper bound on the memory in use: shards reserve a little ahead of what they need.
     reserved: OwnLine<AtomicUsize>,
     peak_memory: AtomicUsize,
+    lease_memory: OwnLine<AtomicUsize>,
     /// The adaptive policy's clock.
     tick: AtomicU32,
     garbage: Garbage,
@@ -75,6 +79,7 @@ impl Engine {
             shards: shards.try_into().ok().expect("there are SHARDS of them"),
             reserved: OwnLine(Self::FIXED_MEMORY.into()),
             peak_memory: AtomicUsize::default(),
+            lease_memory: OwnLine::default(),
             tick: AtomicU32::default(),
             garbage: Garbage::default(),
         }

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use super::{waiters::Waiters, watchers::Watchers};
 use crate::clock::{Millis, NEVER};
 use crate::keyspace::{Keyspace, OwnedKey};
+use crate::stampede::Leases;
 
 /// A shard, with the two figures that may be read without its lock.
 #[repr(C, align(64))]
@@ -41,13 +42,14 @@ pub struct Shard {
 impl Shard {
     #[inline]
     pub fn size(&self) -> usize {
-        self.keyspace.size()
+        self.keyspace.size() + self.observers.as_ref().map_or(0, |it| it.leases.size())
     }
 
     /// Background work is needed once this has passed.
     #[inline]
     pub fn due(&self) -> Millis {
-        self.keyspace.due()
+        let leases = self.observers.as_ref().map_or(NEVER, |it| it.leases.due());
+        self.keyspace.due().min(leases)
     }
 }
 
@@ -56,11 +58,12 @@ impl Shard {
 pub struct Observers {
     pub watchers: Watchers,
     pub waiters: Waiters,
+    pub leases: Leases,
 }
 
 impl Observers {
     pub fn is_empty(&self) -> bool {
-        self.watchers.is_empty() && self.waiters.is_empty()
+        self.watchers.is_empty() && self.waiters.is_empty() && self.leases.is_empty()
     }
 
     /// The keys that anyone depends on, perhaps more than once each.
@@ -68,6 +71,7 @@ impl Observers {
         self.watchers
             .keys()
             .chain(self.waiters.keys())
+            .chain(self.leases.keys())
             .map(OwnedKey::from)
             .collect()
     }

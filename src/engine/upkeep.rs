@@ -54,5 +54,6 @@ impl Db<'_> {
     fn sweep(&mut self, index: usize) {
         let (shard, journal) = self.open(index);
         shard.keyspace.sweep(journal);
+        self.sweep_leases(index);
     }
 }

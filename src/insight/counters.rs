@@ -17,6 +17,26 @@ pub struct CommandCounts {
     pub failed: u64,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct StampedeCounts {
+    pub leases_granted: u64,
+    /// Not granted because leases were at their cap.
+    pub leases_refused: u64,
+    pub waits: u64,
+    pub stale_served: u64,
+    pub fills_refused: u64,
+}
+
+impl StampedeCounts {
+    fn add(&mut self, other: &Self) {
+        self.leases_granted += other.leases_granted;
+        self.leases_refused += other.leases_refused;
+        self.waits += other.waits;
+        self.stale_served += other.stale_served;
+        self.fills_refused += other.fills_refused;
+    }
+}
+
 /// An amount of work.
 #[derive(Clone, Copy, Default)]
 pub struct Load {
@@ -34,6 +54,7 @@ pub struct Counters {
     pub bytes_in: u64,
     pub bytes_out: u64,
     pub failed_logins: u64,
+    pub stampede: StampedeCounts,
     /// The work of the last whole second.
     pub pace: Load,
     /// The current second, and the work done before it.
@@ -90,6 +111,7 @@ impl Counters {
         self.bytes_in += other.bytes_in;
         self.bytes_out += other.bytes_out;
         self.failed_logins += other.failed_logins;
+        self.stampede.add(&other.stampede);
         self.pace.commands += other.pace.commands;
         self.pace.bytes_in += other.pace.bytes_in;
         self.pace.bytes_out += other.pace.bytes_out;

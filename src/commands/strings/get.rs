@@ -8,6 +8,9 @@ command!("get", arity 2, READONLY | FAST, keys 1..=1, get,
     "key", "Returns a string.");
 
 fn get(cx: &mut Context, args: Args) -> Result {
+    if cx.db.has_rules() {
+        return cx.get_by_rule(args[1]);
+    }
     cx.reply.optional_bulk(cx.db.string(args[1])?);
     Ok(())
 }
@@ -18,8 +21,12 @@ command!("mget", arity -2, READONLY | FAST, keys 1..=-1, mget,
 fn mget(cx: &mut Context, args: Args) -> Result {
     cx.reply.array(args.len() - 1);
     for key in &args[1..] {
-        cx.reply
-            .optional_bulk(cx.db.entry(key).and_then(Entry::string));
+        if cx.is_chosen_to_reload(key) {
+            cx.reply.null();
+        } else {
+            cx.reply
+                .optional_bulk(cx.db.entry(key).and_then(Entry::string));
+        }
     }
     Ok(())
 }
@@ -38,10 +45,16 @@ fn getex(cx: &mut Context, args: Args) -> Result {
             _ => return Err(Error::Syntax),
         }
     }
+    // As in Redis, a bad TTL is an error only if the key exists.
+    let deadline = ttl.deadline_of(cx, key);
+    if deadline.is_ok() && cx.is_chosen_to_reload(key) {
+        cx.reply.null();
+        return Ok(());
+    }
     let value = cx.db.string(key)?;
     cx.reply.optional_bulk(value);
     if value.is_some() {
-        let deadline = ttl.deadline(cx)?;
+        let deadline = deadline?;
         if deadline.is_some() || persist && cx.db.peek(key).and_then(Entry::deadline).is_some() {
             cx.db.set_deadline(key, deadline);
         }

@@ -73,13 +73,19 @@ fn set(cx: &mut Context, args: Args) -> Result {
     } else {
         Expiry::Never
     };
-    let expiry = options.ttl.deadline(cx)?.map_or(without_ttl, Expiry::At);
+    let expiry = options
+        .ttl
+        .deadline_of(cx, key)?
+        .map_or(without_ttl, Expiry::At);
+    let is_refill = options.condition == Some(Condition::Absent) && cx.is_said_to_be_absent(key);
     if options.returns_old {
-        cx.reply.optional_bulk(cx.db.string(key)?);
+        cx.reply
+            .optional_bulk(cx.db.string(key)?.filter(|_| !is_refill));
     }
-    let goes_ahead = options
-        .condition
-        .map_or(Ok(true), |it| it.holds(&mut cx.db, key))?;
+    let goes_ahead = is_refill
+        || options
+            .condition
+            .map_or(Ok(true), |it| it.holds(&mut cx.db, key))?;
     if goes_ahead {
         cx.db.set_string(key, args[2], expiry, Event::SET);
     }
@@ -98,7 +104,9 @@ command!("msetnx", arity -3, WRITE | DENYOOM, keys 1..=-1 step 2, msetnx,
 
 fn msetnx(cx: &mut Context, args: Args) -> Result {
     let pairs = pairs(cx, args)?;
-    let are_all_absent = pairs.iter().all(|[key, _]| !cx.db.contains(key));
+    let are_all_absent = pairs
+        .iter()
+        .all(|[key, _]| !cx.db.contains(key) || cx.is_said_to_be_absent(key));
     if are_all_absent {
         set_all(&mut cx.db, pairs);
     }
@@ -137,7 +145,7 @@ command!("psetex", arity 4, WRITE | DENYOOM | FAST, keys 1..=1,
     "key milliseconds value", "Writes a string with a TTL in milliseconds.");
 
 fn set_with_ttl(cx: &mut Context, args: Args, form: TimeForm) -> Result {
-    let deadline = form.positive_deadline(cx, args[2])?;
+    let deadline = form.with_jitter(cx, args[1], form.positive_deadline(cx, args[2])?);
     cx.db
         .set_string(args[1], args[3], Expiry::At(deadline), Event::SET);
     cx.reply.ok();

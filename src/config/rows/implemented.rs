@@ -3,6 +3,7 @@
 use crate::config::{
     LogLevel, MB,
     bind::Addresses,
+    cache_rules::RuleLines,
     events::EventLetters,
     formats::*,
     limits::{ClassLimits, SizeOrPercent},
@@ -104,6 +105,8 @@ pub const ROWS: &[Setting] = &[
         "Write and verify a checksum at the end of snapshots.").start_only(),
 
     // Features
+    setting!("cache-rule", cache_rules, RuleLines,
+        "Protect matching keys from stampedes with `stale`, `lease`, `coalesce`, `jitter` and `default-ttl`."),
     setting!("notify-keyspace-events", notify_keyspace_events, EventLetters,
         "Which changes to keys are published, in Redis's letters, such as `Ex`."),
     setting!("tracking-table-max-keys", tracking_table_max_keys, Count(0, usize::MAX),

@@ -1,0 +1,37 @@
+//! CACHE.RULE: the `cache-rule` setting, one rule at a time.
+
+use crate::commands::prelude::*;
+use crate::config::{Config, Rule};
+
+command!("cache.rule|set", arity -3, ADMIN | NOSCRIPT | ALONE, keys none, set,
+    "pattern [STALE time] [LEASE time] [COALESCE time] [JITTER percent] [DEFAULT-TTL time]",
+    "Protects the keys that match a pattern from stampedes, replacing that pattern's rule.");
+
+fn set(cx: &mut Context, args: Args) -> Result {
+    let mut config = Config::clone(cx.db.config());
+    Rule::parse(&args[2..])
+        .and_then(|rule| config.cache_rules.set(rule))
+        .map_err(|cause| Error::other(format!("invalid rule: {cause}")))?;
+    cx.db.set_config(config);
+    cx.reply.ok();
+    Ok(())
+}
+
+command!("cache.rule|del", arity 3, ADMIN | NOSCRIPT | ALONE, keys none, del,
+    "pattern", "Deletes the rule with this pattern.");
+
+fn del(cx: &mut Context, args: Args) -> Result {
+    let mut config = Config::clone(cx.db.config());
+    cx.reply.integer(config.cache_rules.remove(args[2]));
+    cx.db.set_config(config);
+    Ok(())
+}
+
+command!("cache.rule|list", arity 2, ADMIN | NOSCRIPT, keys none, list,
+    "", "Returns the rules in the order in which they are tried.");
+
+fn list(cx: &mut Context, _: Args) -> Result {
+    let rules = cx.db.config().cache_rules.all();
+    cx.reply.bulks(rules.iter().map(Rule::to_string));
+    Ok(())
+}

@@ -1,0 +1,186 @@
+//! Rules that protect keys from stampedes, as `cache-rule` and CACHE.RULE spell them.
+
+use std::fmt;
+
+use super::formats::{Format, Invalid, Result, Shape, integer, split};
+use crate::{clock::Millis, glob, words};
+
+/// Each read and write of a string may try every pattern.
+const MAX_RULES: usize = 256;
+const HOUR: Millis = 3_600_000;
+/// The bound on a lease, and on a wait for one that a client did not ask for.
+pub const LONGEST_LEASE: Millis = HOUR;
+const LONGEST_TTL: Millis = 10 * 365 * 24 * HOUR;
+
+/// What a rule asks for. The default asks for nothing.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Protection {
+    pub stale: Option<Millis>,
+    pub lease: Option<Millis>,
+    pub coalesce: Option<Millis>,
+    /// In per cent.
+    pub jitter: Option<u8>,
+    pub default_ttl: Option<Millis>,
+}
+
+impl Protection {
+    pub fn lease_time(&self) -> Millis {
+        self.lease.unwrap_or(5000)
+    }
+
+    /// Returns whether the option had been given before.
+    fn set(&mut self, option: &str, value: Option<&[u8]>) -> Result<bool> {
+        let value = value.ok_or("needs a value");
+        let (field, longest) = match option {
+            "stale" => (&mut self.stale, LONGEST_TTL),
+            "lease" => (&mut self.lease, LONGEST_LEASE),
+            "coalesce" => (&mut self.coalesce, LONGEST_LEASE),
+            "default-ttl" => (&mut self.default_ttl, LONGEST_TTL),
+            "jitter" => {
+                let percent = percentage(value?).ok_or("must be a whole 0% to 100%")?;
+                return Ok(self.jitter.replace(percent).is_some());
+            }
+            _ => return Err(format!("is not one of {OPTIONS}").into()),
+        };
+        Ok(field.replace(duration(value?, longest)?).is_some())
+    }
+}
+
+const OPTIONS: &str = "stale, lease, coalesce, jitter and default-ttl";
+
+/// Reads 0 to 100, with or without the sign.
+pub fn percentage(text: &[u8]) -> Option<u8> {
+    integer(text.strip_suffix(b"%").unwrap_or(text)).filter(|percent| *percent <= 100)
+}
+
+fn duration(text: &[u8], longest: Millis) -> Result<Millis> {
+    let duration = humantime::parse_duration(&String::from_utf8_lossy(text))
+        .or(Err("must be a time with a unit, such as 500ms, 60s or 2h"))?;
+    let millis = duration.as_millis().try_into().ok();
+    millis
+        .filter(|it| (1..=longest).contains(it))
+        .ok_or_else(|| {
+            let hours = longest / HOUR;
+            format!("must be between 1ms and {hours}h").into()
+        })
+}
+
+#[derive(Clone)]
+pub struct Rule {
+    pattern: Box<[u8]>,
+    protection: Protection,
+}
+
+impl Rule {
+    /// Reads a pattern, followed by options and their values.
+    pub fn parse(words: &[impl AsRef<[u8]>]) -> Result<Self> {
+        let [pattern, options @ ..] = words else {
+            return Err("a rule needs a key pattern".into());
+        };
+        if options.is_empty() {
+            return Err(format!("a rule needs a key pattern, then any of {OPTIONS}").into());
+        }
+        let mut protection = Protection::default();
+        for pair in options.chunks(2) {
+            let option = String::from_utf8_lossy(pair[0].as_ref()).to_lowercase();
+            let blame = |cause: &str| Invalid::from(format!("option '{option:.32}' {cause}"));
+            let is_repeated = protection
+                .set(&option.replace('_', "-"), pair.get(1).map(AsRef::as_ref))
+                .map_err(|cause| blame(&cause))?;
+            if is_repeated {
+                return Err(blame("is given twice"));
+            }
+        }
+        Ok(Self {
+            pattern: pattern.as_ref().into(),
+            protection,
+        })
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let it = self.protection;
+        f.write_str(&words::join(&[&self.pattern]))?;
+        for (option, millis) in [
+            ("stale", it.stale),
+            ("lease", it.lease),
+            ("coalesce", it.coalesce),
+            ("default-ttl", it.default_ttl),
+        ] {
+            match millis {
+                Some(millis) if millis % 1000 == 0 => write!(f, " {option} {}s", millis / 1000)?,
+                Some(millis) => write!(f, " {option} {millis}ms")?,
+                None => {}
+            }
+        }
+        it.jitter
+            .map_or(Ok(()), |percent| write!(f, " jitter {percent}%"))
+    }
+}
+
+/// In the order in which they are tried.
+#[derive(Clone, Default)]
+pub struct Rules(Vec<Rule>);
+
+impl Rules {
+    #[inline]
+    pub fn all(&self) -> &[Rule] {
+        &self.0
+    }
+
+    /// What the first rule that matches the key asks for.
+    pub fn protection(&self, name: &[u8]) -> Protection {
+        let rule = self.0.iter().find(|it| glob::matches(&it.pattern, name));
+        rule.map(|rule| rule.protection).unwrap_or_default()
+    }
+
+    pub fn has_default_ttl(&self) -> bool {
+        self.0.iter().any(|it| it.protection.default_ttl.is_some())
+    }
+
+    /// Replaces the rule with the same pattern where it stands, or adds one at the end.
+    pub fn set(&mut self, rule: Rule) -> Result<()> {
+        match self.0.iter().position(|it| it.pattern == rule.pattern) {
+            Some(place) => self.0[place] = rule,
+            None if self.0.len() < MAX_RULES => self.0.push(rule),
+            None => return Err(format!("there can be at most {MAX_RULES} rules").into()),
+        }
+        Ok(())
+    }
+
+    /// Returns whether there was a rule with this very pattern.
+    pub fn remove(&mut self, pattern: &[u8]) -> bool {
+        let place = self.0.iter().position(|it| *it.pattern == *pattern);
+        place.map(|place| self.0.remove(place)).is_some()
+    }
+}
+
+/// One rule on each line.
+pub struct RuleLines;
+
+impl Format for RuleLines {
+    type Value = Rules;
+    const SHAPE: Shape = Shape::Lines;
+    const PLACEHOLDER: &str = "PATTERN OPTION VALUE...";
+    const EXAMPLE: Option<&str> = Some("product:* stale 60s coalesce 500ms jitter 10%");
+
+    fn set(&self, value: &mut Rules, text: &[u8]) -> Result<()> {
+        value.0.clear();
+        self.add(value, text)
+    }
+
+    fn add(&self, value: &mut Rules, text: &[u8]) -> Result<()> {
+        if text.is_empty() {
+            value.0.clear();
+        }
+        text.split(|byte| *byte == b'\n')
+            .filter(|line| !line.trim_ascii().is_empty())
+            .try_for_each(|line| value.set(Rule::parse(&split(line)?)?))
+    }
+
+    fn print(&self, value: &Rules) -> Vec<u8> {
+        let lines: Vec<_> = value.0.iter().map(Rule::to_string).collect();
+        lines.join("\n").into()
+    }
+}
