@@ -3,7 +3,9 @@
 mod support;
 
 mod bitmaps;
+mod blocking;
 mod cli;
+mod collections;
 mod config;
 mod connection;
 mod eviction;
