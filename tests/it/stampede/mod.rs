@@ -36,3 +36,22 @@ fn waiters<const N: usize>(server: &TestServer, request: &str) -> [Client; N] {
         client
     })
 }
+
+#[test]
+fn info_counts_leases_and_rules_together() {
+    let server = TestServer::with(&[("cache-rule", "hot stale 10s")]);
+    let mut client = server.client();
+    client.call("SET hot v EX 100");
+    server.advance_millis(95_000);
+    client.check(&[("GET hot", "nil"), ("GET hot", "v"), ("GET hot", "v")]);
+    miss(&mut client, "k");
+    let [mut waiter] = waiters(&server, &format!("CACHE.GET k WAIT {}", i64::MAX));
+    client.check(&[("CACHE.SET k v guess", "nil"), ("SET k v", "OK")]);
+    assert_eq!(waiter.receive(), "[hit, v, nil]");
+    let expected = "# Stampede leases_granted:2 lease_waits:1 stale_values_served:2 \
+        fills_refused:1 leases_refused:0 lease_memory:328 lease_memory_cap:67108864 cache_rules:1";
+    let info = client.call("INFO stampede");
+    assert_eq!(Vec::from_iter(info.lines()).join(" "), expected);
+    client.call("CONFIG RESETSTAT");
+    assert_eq!(client.info("leases_granted"), 0);
+}

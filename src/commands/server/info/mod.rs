@@ -2,6 +2,7 @@
 
 mod activity;
 mod resources;
+mod stampede;
 
 use std::fmt::{Display, Write};
 
@@ -16,6 +17,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("Memory", resources::memory),
     ("Persistence", persistence),
     ("Stats", activity::stats),
+    ("Stampede", stampede::section),
     ("Replication", replication),
     ("CPU", resources::cpu),
     ("Modules", |_, _| {}),
