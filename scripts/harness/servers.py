@@ -16,6 +16,10 @@ from harness.resp import Connection
 ROOT = Path(__file__).resolve().parents[2]
 START_TIMEOUT_SECONDS = 30
 
+# SIGTERM must unwind as Ctrl-C does, or servers would be left running. Only the main thread may
+# arrange that, and servers are also started from others.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+
 
 class StartError(Exception):
     """A server ended, or never answered."""
@@ -51,8 +55,6 @@ class Server:
         self._flags = flags
 
     def __enter__(self) -> Self:
-        # SIGTERM must unwind the block as Ctrl-C does, or the server would be left running.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         self.start()
         return self
 
