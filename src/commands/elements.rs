@@ -31,15 +31,6 @@ pub fn unlimited_if_zero(limit: usize) -> usize {
     if limit == 0 { usize::MAX } else { limit }
 }
 
-/// Reads a float as score ranges and SORT do, where an empty string is zero and spaces may lead.
-pub fn lenient_float(text: &[u8]) -> Option<f64> {
-    if text.is_empty() {
-        return Some(0.0);
-    }
-    let value: f64 = str::from_utf8(text.trim_ascii_start()).ok()?.parse().ok()?;
-    (!value.is_nan()).then_some(value)
-}
-
 /// HDEL, SREM and ZREM.
 pub fn remove_each<T: Kind>(
     cx: &mut Context,

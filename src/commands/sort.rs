@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use memchr::{memchr, memmem};
 
-use super::elements::lenient_float;
 use super::prelude::*;
 use crate::keyspace::Entry;
+use crate::number::parse_float;
 use crate::values::Kind;
 use crate::values::hash::Hash;
 use crate::values::list::List;
@@ -175,7 +175,7 @@ fn sorted(db: &mut Db, elements: Vec<Vec<u8>>, query: &Query) -> Result<Vec<Vec<
                 Some(&element[..])
             };
             let complaint = Error::other("One or more scores can't be converted into double");
-            Weight::Number(text.map_or(Some(0.0), lenient_float).ok_or(complaint)?)
+            Weight::Number(text.map_or(Some(0.0), number).ok_or(complaint)?)
         };
         weighted.push((weight, element));
     }
@@ -194,6 +194,14 @@ fn sorted(db: &mut Db, elements: Vec<Vec<u8>>, query: &Query) -> Result<Vec<Vec<
     }
     weighted.sort_unstable_by(compare);
     Ok(weighted.drain(window).map(|(_, element)| element).collect())
+}
+
+fn number(text: &[u8]) -> Option<f64> {
+    if text.is_empty() {
+        Some(0.0)
+    } else {
+        parse_float(text.trim_ascii_start())
+    }
 }
 
 /// Follows a pattern: `#` for the element, `key*` for a string, or `key*->field` for a field.

@@ -2,7 +2,8 @@ from differential.family import Family, Template
 
 FAMILY = Family(
     words={
-        "element": "1..6 | 1..6 | 1..6 || 10 | -2.5 | 1e1 | ' 7' | '' | nan | word",
+        # Not '' or ' 7', which are numbers to Redis 7.4 and to us, but not to Redis 8.
+        "element": "1..6 || 10 | -2.5 | 1e1 | '7 ' | nan | 1e999 | -inf | word",
         "fill": """DEL sorted ; (RPUSH sorted <element>... <element>... | SADD sorted 1..9...
             | ZADD sorted (0..3 <element>)... || SET sorted text)""",
         "weights": """MSET (w_1 | w_2 | w_3) (-3..3 || heavy) (w_4 | w_5) -3..3 ;

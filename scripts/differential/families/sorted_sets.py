@@ -1,5 +1,12 @@
 from differential.family import DataType, Family, Template
-from differential.rules import same_pairs, same_shape
+from differential.rules import normalised, pairs, same_shape
+from harness.resp import Reply
+
+
+def scanned(reply: Reply) -> object:
+    """Scores as numbers: in a large set, Redis's ZSCAN alone prints 0.1 with 17 digits."""
+    return reply.kind, {(member, score.kind, float(score.data)) for member, score in pairs(reply)}
+
 
 FAMILY = Family(
     data_type=DataType(
@@ -71,6 +78,6 @@ FAMILY = Family(
             garble=False,
         ),
     ],
-    rules={"ZSCAN": same_pairs, "ZRANDMEMBER": same_shape},
+    rules={"ZSCAN": normalised(scanned), "ZRANDMEMBER": same_shape},
     cursors={"ZSCAN": 2},
 )

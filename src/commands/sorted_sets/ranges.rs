@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Order::{self, Ascending, Descending};
 use super::reply_members;
-use crate::commands::elements::{index_range, lenient_float};
+use crate::commands::elements::index_range;
 use crate::commands::prelude::*;
 use crate::values::sorted_set::SortedSet;
 
@@ -61,6 +61,15 @@ fn score_bound(arg: &[u8]) -> Result<Bound<f64>> {
         limit,
         is_included: excluded.is_none(),
     })
+}
+
+/// In a range, unlike in ZADD, an empty string is zero, spaces may lead and a number may overflow.
+fn lenient_float(text: &[u8]) -> Option<f64> {
+    if text.is_empty() {
+        return Some(0.0);
+    }
+    let value: f64 = str::from_utf8(text.trim_ascii_start()).ok()?.parse().ok()?;
+    (!value.is_nan()).then_some(value)
 }
 
 fn name_bound(arg: &[u8]) -> Result<Bound<Name<'_>>> {
