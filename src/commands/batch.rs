@@ -49,6 +49,9 @@ struct Progress {
 impl Context<'_> {
     pub fn run_batch(&mut self, reader: &mut Reader) -> Stop {
         self.stop_waiting();
+        if self.session.is_watch_stale {
+            self.forget_watched_keys();
+        }
         // CLIENT KILL may have come while this connection waited for its gate.
         if self.session.client.mailbox.is_closed() {
             return Stop::Drained;

@@ -18,6 +18,10 @@ pub struct Context<'a> {
     pub command: &'static Command,
     /// Whether a transaction or script is running the command. Nothing waits there.
     pub is_nested: bool,
+    /// Whether eviction could not make room before the command, for a script to go by.
+    pub is_memory_full: bool,
+    /// Whether a script that has run too long holds the gates. No shard may be touched.
+    pub is_kept_out: bool,
 }
 
 impl<'a> Context<'a> {
@@ -27,6 +31,7 @@ impl<'a> Context<'a> {
         session: &'a mut Session,
         reply: &'a mut Reply,
     ) -> Self {
+        let is_kept_out = pass.is_outside;
         let mut db = Db::new(&instance.engine, pass);
         db.select(session.db);
         Self {
@@ -36,6 +41,8 @@ impl<'a> Context<'a> {
             instance,
             command: &Command::all()[0],
             is_nested: false,
+            is_memory_full: false,
+            is_kept_out,
         }
     }
 

@@ -59,17 +59,25 @@ impl Context<'_> {
         if !self.session.is_authenticated && !command.is(Flags::NO_AUTH) {
             return Err(Error::NoAuth);
         }
-        let mut adds_memory = command.is(Flags::DENYOOM);
+        if self.is_kept_out {
+            return self.admit_while_busy(command, args);
+        }
+        let mut flags = command.flags;
         if let Some(transaction) = &self.session.transaction {
             if command.is(Flags::NO_MULTI) {
                 return Err(Error::other("Command not allowed inside a transaction"));
             }
-            adds_memory |= command.name == "exec" && transaction.flags().contains(Flags::DENYOOM);
+            if command.name == "exec" {
+                flags |= transaction.flags();
+            }
         }
         // What runs alone evicts too, so that INFO shows the limit kept.
-        if (adds_memory || command.is(Flags::ALONE)) && !self.db.make_room() && adds_memory {
-            self.abandon_fills(command, args);
-            return Err(Error::OutOfMemory);
+        if flags.intersects(Flags::DENYOOM | Flags::ALONE) {
+            self.is_memory_full = !self.db.make_room();
+            if self.is_memory_full && flags.contains(Flags::DENYOOM) {
+                self.abandon_fills(command, args);
+                return Err(Error::OutOfMemory);
+            }
         }
         if self.is_listening_only() && !command.is(Flags::SUBSCRIBED) {
             return Err(Error::other(format!(
@@ -81,6 +89,18 @@ impl Context<'_> {
         Ok(())
     }
 
+    #[cold]
+    fn admit_while_busy(&self, command: &Command, args: Args) -> Result {
+        // A snapshot taken now would hold half of the script's work.
+        let would_save = command.name == "shutdown" && !args.iter().any(|arg| arg.is("nosave"));
+        let is_misplaced = (self.session.transaction.is_some() && command.is(Flags::NO_MULTI))
+            || (self.is_listening_only() && !command.is(Flags::SUBSCRIBED));
+        if !command.is(Flags::ALLOW_BUSY) || would_save || is_misplaced {
+            return Err(self.instance.scripts.watchdog.busy_error());
+        }
+        Ok(())
+    }
+
     #[inline]
     fn lock_for(&mut self, command: &Command, args: Args) -> Result<(), NeedsAlone> {
         let db = &mut self.db;
@@ -88,7 +108,7 @@ impl Context<'_> {
             Some(transaction) if command.name == "exec" => {
                 transaction.lock(db, &self.session.watch)
             }
-            _ if command.runs_alone(args) => true,
+            _ if command.runs_alone(args) => !self.is_kept_out,
             _ => {
                 db.lock(command.keys(args));
                 command.is(Flags::WRITE) && db.may_wake_far_waiter(command.keys(args))

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use tokio::sync::Notify;
 
+use super::scripting::Scripts;
 use crate::config::Config;
 use crate::engine::Engine;
 
@@ -12,6 +13,7 @@ type ConfigObserver = Box<dyn Fn(&Config) + Send + Sync>;
 
 pub struct Instance {
     pub engine: Engine,
+    pub scripts: Scripts,
     pub started: Instant,
     /// Differs from one start to the next.
     pub run_id: String,
@@ -24,6 +26,7 @@ impl Instance {
     pub fn new(config: Config, workers: usize) -> Self {
         Self {
             engine: Engine::new(config, workers),
+            scripts: Scripts::default(),
             started: Instant::now(),
             run_id: sha1_smol::Sha1::from(rand::random::<[u8; 20]>())
                 .digest()
@@ -35,6 +38,7 @@ impl Instance {
 
     /// Asks the server to stop.
     pub fn stop(&self) {
+        self.scripts.watchdog.stop();
         self.stop.notify_one();
     }
 

@@ -21,6 +21,8 @@ pub struct Session {
     pub(super) last_command: Option<&'static str>,
     pub(super) transaction: Option<Transaction>,
     pub(super) watch: Watch,
+    /// The watched keys are to be forgotten, which a busy script has put off.
+    pub(super) is_watch_stale: bool,
     pub(super) subscriptions: Subscriptions,
     /// Absent until the connection first deals with a lease.
     pub(super) holder: Option<Arc<Holder>>,
@@ -43,6 +45,7 @@ impl Session {
             last_command: None,
             transaction: None,
             watch: Watch::default(),
+            is_watch_stale: false,
             subscriptions: Subscriptions::default(),
             holder: None,
         }

@@ -69,7 +69,8 @@ impl Transaction {
 impl Context<'_> {
     /// No shard may be held, except by the EXEC that has already forgotten them.
     pub(super) fn forget_watched_keys(&mut self) {
-        if self.session.watch.names().len() > 0 {
+        self.session.is_watch_stale = self.is_kept_out;
+        if self.session.watch.names().len() > 0 && !self.is_kept_out {
             self.db.lock(self.session.watch.names());
             self.db.unwatch(&mut self.session.watch);
             self.db.release();

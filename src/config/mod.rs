@@ -86,6 +86,7 @@ pub struct Config {
     pub slowlog_max_len: usize,
     /// In milliseconds; 0 is never.
     pub busy_reply_threshold: u64,
+    pub script_memory_limit: usize,
     pub test_clock: bool,
 
     /// What settings without effect were set to, kept only for CONFIG GET.
@@ -137,6 +138,7 @@ impl Default for Config {
             slowlog_log_slower_than: 10_000,
             slowlog_max_len: 128,
             busy_reply_threshold: 5000,
+            script_memory_limit: 512 * MB,
             test_clock: false,
 
             inert: BTreeMap::new(),

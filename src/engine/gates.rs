@@ -27,28 +27,41 @@ pub struct Worker {
     pub counters: Counters,
 }
 
+impl Worker {
+    fn behind_gate(config: Arc<Config>) -> Arc<Mutex<Self>> {
+        Arc::new(Mutex::new(Self {
+            config,
+            evictor: Evictor::default(),
+            journal: Journal::default(),
+            counters: Counters::default(),
+        }))
+    }
+}
+
 pub struct Gates(Box<[Arc<Mutex<Worker>>]>);
 
 /// The right to work on the data. It is never held across an await.
 pub struct Pass {
     pub(super) workers: SmallVec<[OwnedMutexGuard<Worker>; 1]>,
+    pub is_outside: bool,
+}
+
+impl Pass {
+    /// Opens no gate and gives no right to the data: for answering clients while a script that
+    /// has run too long holds every gate.
+    pub fn outside(config: Arc<Config>) -> Self {
+        let worker = Worker::behind_gate(config).try_lock_owned();
+        Self {
+            workers: smallvec![worker.expect("nobody else has this gate")],
+            is_outside: true,
+        }
+    }
 }
 
 impl Gates {
     pub(super) fn new(workers: usize, config: &Config) -> Self {
-        let worker = |_| Worker {
-            config: Arc::new(config.clone()),
-            evictor: Evictor::default(),
-            journal: Journal::default(),
-            counters: Counters::default(),
-        };
-        Self(
-            (0..workers)
-                .map(worker)
-                .map(Mutex::new)
-                .map(Arc::new)
-                .collect(),
-        )
+        let gate = |_| Worker::behind_gate(Arc::new(config.clone()));
+        Self((0..workers).map(gate).collect())
     }
 
     /// Tells this thread which gate to use. Any gate is correct; its own is uncontended.
@@ -61,9 +74,15 @@ impl Gates {
     }
 
     pub async fn enter(&self) -> Pass {
-        let gate = &self.0[OWN_GATE.get() % self.0.len()];
+        let own = OWN_GATE.get();
+        let gate = &self.0[own % self.0.len()];
+        // A thread that took over from one with a long script looks for the gate that it left.
+        if own >= self.0.len() && gate.try_lock().is_err() {
+            OWN_GATE.set(own + 1);
+        }
         Pass {
             workers: smallvec![gate.clone().lock_owned().await],
+            is_outside: false,
         }
     }
 
@@ -72,6 +91,9 @@ impl Gates {
         for gate in &self.0 {
             workers.push(gate.clone().lock_owned().await);
         }
-        Pass { workers }
+        Pass {
+            workers,
+            is_outside: false,
+        }
     }
 }

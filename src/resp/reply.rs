@@ -89,9 +89,27 @@ impl Reply {
 
     /// Text for people, such as INFO's.
     pub fn verbatim(&mut self, text: impl AsRef<[u8]>) {
+        self.verbatim_as(*b"txt", text.as_ref());
+    }
+
+    pub fn verbatim_as(&mut self, format: [u8; 3], text: &[u8]) {
         match self.protocol {
             Protocol::Resp2 => self.bulk(text),
-            Protocol::Resp3 => self.blob(b'=', &[b"txt:", text.as_ref()].concat()),
+            Protocol::Resp3 => self.blob(b'=', &[&format[..], b":", text].concat()),
+        }
+    }
+
+    pub fn big_number(&mut self, digits: &[u8]) {
+        match self.protocol {
+            Protocol::Resp2 => self.bulk(digits),
+            Protocol::Resp3 => self.line(b'(', digits),
+        }
+    }
+
+    pub fn boolean(&mut self, truth: bool) {
+        match self.protocol {
+            Protocol::Resp2 => self.integer(truth),
+            Protocol::Resp3 => self.line(b'#', if truth { b"t" } else { b"f" }),
         }
     }
 

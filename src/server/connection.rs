@@ -84,13 +84,28 @@ impl Connection {
                     break;
                 }
             }
-            let pass = self.instance.engine.gates.enter().await;
+            let pass = self.pass(self.instance.engine.gates.enter()).await;
             if self.run_batch(pass) == Stop::NeedsAlone {
-                let pass = self.instance.engine.gates.enter_alone().await;
+                let pass = self.pass(self.instance.engine.gates.enter_alone()).await;
                 self.run_batch(pass);
             }
         }
         self.close().await;
+    }
+
+    /// Waits for the gates, but not for a script that has run too long: then the batch gets BUSY.
+    fn pass(&self, entering: impl Future<Output = Pass>) -> impl Future<Output = Pass> {
+        // A blocked client's batch starts by taking it off its keys.
+        let (instance, needs_data) = (&self.instance, self.session.waiting.is_some());
+        async move {
+            tokio::select! {
+                biased;
+                pass = entering => pass,
+                () = instance.scripts.watchdog.busy(), if !needs_data => {
+                    Pass::outside(instance.engine.config())
+                }
+            }
+        }
     }
 
     fn run_batch(&mut self, mut pass: Pass) -> Stop {

@@ -22,6 +22,9 @@ use crate::config::{Config, Setting};
 use crate::engine::Gates;
 use listeners::UnixSocket;
 
+/// Lua nests up to 200 calls on the C stack, of some 9 KB each. Untouched pages cost nothing.
+const WORKER_STACK: usize = 16 << 20;
+
 /// Why a server could not start.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -196,6 +199,7 @@ impl OwnedRuntime {
         let runtime = runtime::Builder::new_multi_thread()
             .worker_threads(workers)
             .thread_name("cachesrv-worker")
+            .thread_stack_size(WORKER_STACK)
             .on_thread_start(move || {
                 Gates::assign_to_this_thread(started_threads.fetch_add(1, Relaxed))
             })

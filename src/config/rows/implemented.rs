@@ -117,6 +117,8 @@ pub const ROWS: &[Setting] = &[
         "How many commands the slow log keeps."),
     setting!("busy-reply-threshold", busy_reply_threshold, Count(0, u64::MAX),
         "Milliseconds that a script may run before other clients are answered BUSY.").alias(&["lua-time-limit"]),
+    setting!("script-memory-limit", script_memory_limit, SizeFrom(MB),
+        "The most memory that Lua may use for scripts, and again for functions."),
     setting!("test-clock", test_clock, YesNo,
         "Let clients move the server's clock with CACHE.CLOCK. For tests only.").start_only(),
 ];

@@ -59,6 +59,10 @@ pub fn stats(cx: &mut Context, report: &mut Report) {
     report.field("expired_subkeys", keys.expired_fields);
     report.field("expired_keys", keys.expired);
     report.field("evicted_keys", keys.evicted);
+    report.field(
+        "evicted_scripts",
+        cx.instance.scripts.counts().evicted_scripts,
+    );
     report.field("keyspace_hits", keys.hits);
     report.field("keyspace_misses", keys.misses);
     report.field("pubsub_channels", engine.broker.name_count(Scope::Channel));

@@ -49,6 +49,13 @@ pub fn memory(cx: &mut Context, report: &mut Report) {
     report.field("used_memory_overhead", used.saturating_sub(dataset));
     report.field("used_memory_dataset", dataset);
     report.field("used_memory_dataset_perc", percent(dataset, used));
+    let scripts = cx.instance.scripts.counts();
+    report.bytes("used_memory_lua", scripts.script_memory);
+    report.field("used_memory_vm_eval", scripts.script_memory);
+    report.field("used_memory_vm_functions", scripts.function_memory);
+    report.field("number_of_cached_scripts", scripts.cached_scripts);
+    report.field("number_of_functions", scripts.functions);
+    report.field("number_of_libraries", scripts.libraries);
     report.bytes("maxmemory", cx.db.config().maxmemory);
     report.field("maxmemory_policy", cx.db.config().maxmemory_policy);
     let clients = engine.clients.all();

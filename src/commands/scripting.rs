@@ -1,1 +1,0 @@
-//! Lua scripts and functions.

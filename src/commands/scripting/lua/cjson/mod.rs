@@ -1,0 +1,148 @@
+//! The `cjson` library: Lua values to and from JSON.
+//!
+//! Scripts rely on ways in which it is not JSON, and which serde_json refuses: strings are any
+//! bytes, and numbers have 14 digits and may be `nan` or hexadecimal.
+
+mod decode;
+mod encode;
+
+use std::ops::RangeInclusive;
+
+use mlua::{Lua, LuaString, Result, Table, Value};
+
+use super::memory::uncapped;
+use super::params::{Params, define};
+use super::{MAX_DEPTH, with_locals};
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    encode_depth: usize,
+    decode_depth: usize,
+    digits: usize,
+    encodes_invalid_numbers: Switch,
+    decodes_invalid_numbers: Switch,
+    keeps_buffer: Switch,
+    /// An array is sparse when it is longer than `safe_len` and than `ratio` times its items.
+    encodes_sparse_as_object: Switch,
+    sparse_ratio: usize,
+    sparse_safe_len: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Switch {
+    Off,
+    On,
+    /// Infinities and NaN are written as `null`.
+    Null,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            encode_depth: MAX_DEPTH,
+            decode_depth: MAX_DEPTH,
+            digits: 14,
+            encodes_invalid_numbers: Switch::Off,
+            decodes_invalid_numbers: Switch::On,
+            keeps_buffer: Switch::On,
+            encodes_sparse_as_object: Switch::Off,
+            sparse_ratio: 2,
+            sparse_safe_len: 10,
+        }
+    }
+}
+
+const ANY: usize = i32::MAX as usize;
+
+pub fn library(lua: &Lua) -> Result<Table> {
+    let cjson = lua.create_table_from([("_NAME", "cjson"), ("_VERSION", "2.1.0")])?;
+    cjson.set("null", Value::NULL)?;
+    define(lua, &cjson, "encode", encode)?;
+    define(lua, &cjson, "decode", decode)?;
+    define(lua, &cjson, "encode_sparse_array", |it| {
+        Ok((
+            switch(&it, |json| &mut json.encodes_sparse_as_object)?,
+            number(&it, 2, 0..=ANY, |json| &mut json.sparse_ratio)?,
+            number(&it, 3, 0..=ANY, |json| &mut json.sparse_safe_len)?,
+        ))
+    })?;
+    define(lua, &cjson, "encode_max_depth", |it| {
+        number(&it, 1, 1..=ANY, |json| &mut json.encode_depth)
+    })?;
+    define(lua, &cjson, "decode_max_depth", |it| {
+        number(&it, 1, 1..=ANY, |json| &mut json.decode_depth)
+    })?;
+    define(lua, &cjson, "encode_number_precision", |it| {
+        number(&it, 1, 1..=14, |json| &mut json.digits)
+    })?;
+    define(lua, &cjson, "encode_keep_buffer", |it| {
+        switch(&it, |json| &mut json.keeps_buffer)
+    })?;
+    define(lua, &cjson, "encode_invalid_numbers", |it| {
+        switch(&it, |json| &mut json.encodes_invalid_numbers)
+    })?;
+    define(lua, &cjson, "decode_invalid_numbers", |it| {
+        switch(&it, |json| &mut json.decodes_invalid_numbers)
+    })?;
+    Ok(cjson)
+}
+
+fn encode(params: Params) -> Result<LuaString> {
+    let settings = settings(&params)?;
+    uncapped(params.lua, |cap| {
+        (cap.lua).create_string(encode::to_json(cap, settings, &params.values[0])?)
+    })
+}
+
+fn decode(params: Params) -> Result<Value> {
+    let (settings, text) = (settings(&params)?, params.bytes(1)?);
+    uncapped(params.lua, |cap| decode::from_json(cap, settings, &text))
+}
+
+fn settings(params: &Params) -> Result<Settings> {
+    match params.len() {
+        1 => Ok(with_locals(|locals| locals.json)),
+        _ => Err(params.bad(1, "expected 1 argument")),
+    }
+}
+
+/// Changes a setting if there is a new value, and returns it.
+fn update<T: Copy>(new: Option<T>, field: fn(&mut Settings) -> &mut T) -> T {
+    with_locals(|locals| {
+        let setting = field(&mut locals.json);
+        *setting = new.unwrap_or(*setting);
+        *setting
+    })
+}
+
+fn number(
+    params: &Params,
+    place: usize,
+    range: RangeInclusive<usize>,
+    field: fn(&mut Settings) -> &mut usize,
+) -> Result<usize> {
+    let new = params.optional_integer(place)?.map(|new| new as usize);
+    if new.is_some_and(|new| !range.contains(&new)) {
+        let (least, most) = range.into_inner();
+        return Err(params.bad(1, &format!("expected integer between {least} and {most}")));
+    }
+    Ok(update(new, field))
+}
+
+fn switch(params: &Params, field: fn(&mut Settings) -> &mut Switch) -> Result<Value> {
+    let new = match params.get(1) {
+        None => None,
+        Some(Value::Boolean(true)) => Some(Switch::On),
+        Some(Value::Boolean(false)) => Some(Switch::Off),
+        Some(_) => Some(match &*String::from_utf8_lossy(&params.bytes(1)?) {
+            "on" => Switch::On,
+            "off" => Switch::Off,
+            "null" => Switch::Null,
+            other => return Err(params.bad(1, &format!("invalid option '{other}'"))),
+        }),
+    };
+    Ok(match update(new, field) {
+        Switch::Null => Value::String(params.lua.create_string("null")?),
+        switch => Value::Boolean(switch == Switch::On),
+    })
+}

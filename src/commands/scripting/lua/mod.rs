@@ -1,0 +1,226 @@
+//! A sandboxed Lua 5.1 with the libraries that Redis gives its scripts.
+
+mod bit;
+mod cjson;
+mod cmsgpack;
+mod errors;
+mod memory;
+mod params;
+mod random;
+mod redis;
+mod register;
+mod replies;
+mod returned;
+mod structs;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use mlua::chunk::ChunkMode;
+use mlua::{
+    Function, HookTriggers, IntoLuaMulti, Lua, LuaOptions, LuaString, RegistryKey, StdLib, Table,
+    Value, VmState,
+};
+
+use crate::commands::{Args, Result};
+use crate::resp::Protocol;
+use errors::Failure;
+pub use redis::sha1_hex;
+use register::Registration;
+use returned::Returned;
+
+/// How deep tables may nest in what a script returns, encodes or decodes.
+const MAX_DEPTH: usize = 1000;
+const INSTRUCTIONS_PER_CHECK: u32 = 2000;
+
+/// The server, as running code sees it.
+pub trait Host {
+    fn locals(&mut self) -> &mut Locals;
+
+    /// Asked now and then. Once it fails it always does, and no script can catch that.
+    fn check(&mut self) -> Result;
+
+    /// Runs a command, and returns its reply in the protocol of [`Locals`].
+    fn call(&mut self, args: Args) -> Result<&[u8]>;
+}
+
+// Lua's functions are made once and live for ever, so they find the host of the moment here.
+scoped_tls_hkt::scoped_thread_local!(static mut HOST: for<'a> &'a mut (dyn Host + 'a));
+
+/// All that a script can set. It ends with the run, so the next script never sees it.
+#[derive(Default)]
+pub struct Locals {
+    pub protocol: Protocol,
+    random: random::Generator,
+    json: cjson::Settings,
+    /// Present while a library loads.
+    registered: Option<Vec<Registration>>,
+}
+
+fn with_locals<R>(act: impl FnOnce(&mut Locals) -> R) -> R {
+    HOST.with(|host| act(host.locals()))
+}
+
+fn check_with_host() -> mlua::Result<()> {
+    HOST.with(|host| host.check()).map_err(errors::raise)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Script,
+    Function,
+}
+
+/// A compiled Lua function.
+pub struct Body(RegistryKey);
+
+/// A Lua state. One thread at a time compiles or runs in it.
+pub struct Vm {
+    pub kind: Kind,
+    lua: Lua,
+    environment: Table,
+    run: Function,
+    run_library: Function,
+    /// The bytes in use, as of the last compilation or run.
+    memory: AtomicUsize,
+}
+
+impl Vm {
+    pub fn new(kind: Kind) -> Arc<Self> {
+        Arc::new(Self::build(kind).expect("the sandbox is valid Lua"))
+    }
+
+    fn build(kind: Kind) -> mlua::Result<Self> {
+        let standard = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::OS;
+        let lua = Lua::new_with(standard, LuaOptions::default())?;
+        let native = lua.create_table()?;
+        native.set("redis", redis::library(&lua, kind)?)?;
+        native.set("loading_redis", register::library(&lua)?)?;
+        native.set("cjson", cjson::library(&lua)?)?;
+        native.set("cmsgpack", cmsgpack::library(&lua)?)?;
+        native.set("bit", bit::library(&lua)?)?;
+        native.set("struct", structs::library(&lua)?)?;
+        native.set("random", random::library(&lua)?)?;
+        native.set("check", lua.create_function(|_, ()| check_with_host())?)?;
+        let must_end = |_: &Lua, ()| Ok(check_with_host().is_err());
+        native.set("must_end", lua.create_function(must_end)?)?;
+        native.set("plain", lua.create_function(errors::plain)?)?;
+        native.set("locate", lua.create_function(errors::locate)?)?;
+        native.set("compile", lua.create_function(load_string)?)?;
+
+        let sandbox = lua.load(include_str!("sandbox.lua"));
+        let exports: Table = sandbox.set_name(errors::SANDBOX).call(native)?;
+        let triggers = HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK);
+        lua.set_global_hook(triggers, |_, _| {
+            check_with_host().map(|()| VmState::Continue)
+        })?;
+        Ok(Self {
+            kind,
+            environment: exports.get("environment")?,
+            run: exports.get(match kind {
+                Kind::Script => "run_script",
+                Kind::Function => "run_function",
+            })?,
+            run_library: exports.get("run_library")?,
+            memory: lua.used_memory().into(),
+            lua,
+        })
+    }
+
+    pub fn memory(&self) -> usize {
+        self.memory.load(Relaxed)
+    }
+
+    pub fn compile(&self, code: &[u8], memory_limit: usize) -> Result<Body, String> {
+        let name = match self.kind {
+            Kind::Script => "@user_script",
+            Kind::Function => "@user_function",
+        };
+        self.lua.expire_registry_values();
+        let compiled = memory::capped(&self.lua, memory_limit, || {
+            compile(&self.lua, code, name, self.environment.clone())
+        });
+        let body = compiled.and_then(|function| self.lua.create_registry_value(function));
+        self.tidy(body.is_err(), memory_limit);
+        body.map(Body).map_err(|error| errors::describe(&error))
+    }
+
+    pub fn run(
+        &self,
+        host: &mut dyn Host,
+        body: &Body,
+        keys: Args,
+        args: Args,
+        memory_limit: usize,
+    ) -> Result<Returned, Failure> {
+        let arguments = (&body.0, self.strings(keys)?, self.strings(args)?);
+        let value = self.enter(host, &self.run, arguments, memory_limit)?;
+        Ok(Returned(value))
+    }
+
+    /// Runs a library's own code, and returns the functions that it has registered.
+    pub fn register(
+        &self,
+        host: &mut dyn Host,
+        body: &Body,
+        memory_limit: usize,
+    ) -> Result<Vec<Registration>, Failure> {
+        host.locals().registered = Some(Vec::new());
+        self.enter(host, &self.run_library, &body.0, memory_limit)?;
+        Ok(host.locals().registered.take().unwrap_or_default())
+    }
+
+    fn enter(
+        &self,
+        host: &mut dyn Host,
+        entry: &Function,
+        arguments: impl IntoLuaMulti,
+        memory_limit: usize,
+    ) -> Result<Value, Failure> {
+        let call = || memory::capped(&self.lua, memory_limit, || entry.call(arguments));
+        let outcome = match HOST.set(host, call) {
+            Ok((true, value)) => Ok(value),
+            Ok((false, error)) => Err(Failure::caught(error)),
+            Err(error) => Err(error.into()),
+        };
+        self.tidy(outcome.is_err(), memory_limit);
+        outcome
+    }
+
+    fn strings(&self, words: Args) -> mlua::Result<Table> {
+        let table = self.lua.create_table_with_capacity(words.len(), 0)?;
+        for (index, word) in words.iter().enumerate() {
+            table.raw_seti(index + 1, self.lua.create_string(word)?)?;
+        }
+        Ok(table)
+    }
+
+    /// Frees what a hungry script has left. Lua would wait for the heap to double, and does not
+    /// collect when it meets the limit.
+    fn tidy(&self, has_failed: bool, memory_limit: usize) {
+        const SLACK: usize = 4 << 20;
+        let mut used = self.lua.used_memory();
+        if used > 2 * self.memory() + SLACK || (has_failed && used > memory_limit / 4) {
+            _ = self.lua.gc_collect();
+            used = self.lua.used_memory();
+        }
+        self.memory.store(used, Relaxed);
+    }
+}
+
+/// Takes source only: Lua does not verify bytecode.
+fn compile(lua: &Lua, code: &[u8], name: &str, environment: Table) -> mlua::Result<Function> {
+    let chunk = lua.load(code).set_name(name).set_mode(ChunkMode::Text);
+    chunk.set_environment(environment).into_function()
+}
+
+fn load_string(
+    lua: &Lua,
+    (code, name, environment): (LuaString, LuaString, Table),
+) -> mlua::Result<(Option<Function>, Option<String>)> {
+    let name = name.to_string_lossy().replace('\0', " ");
+    Ok(match compile(lua, &code.as_bytes(), &name, environment) {
+        Ok(function) => (Some(function), None),
+        Err(error) => (None, Some(errors::describe(&error))),
+    })
+}

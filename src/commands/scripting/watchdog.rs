@@ -1,0 +1,132 @@
+//! A script that has run too long, as other clients see it. A short script never comes here.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc;
+use std::time::Instant;
+
+use tokio::sync::watch;
+
+use super::lua::Kind;
+use crate::commands::{Error, Result};
+
+const UNKILLABLE: &str = "UNKILLABLE Sorry the script already executed write commands against the \
+    dataset. You can either wait the script termination or kill the server in a hard way using \
+    the SHUTDOWN NOSAVE command.";
+
+#[derive(Default)]
+pub struct Watchdog {
+    /// Its lock also decides between a kill and the script's first write.
+    overdue: watch::Sender<Option<Overdue>>,
+    is_stopping: AtomicBool,
+}
+
+pub struct Overdue {
+    pub kind: Kind,
+    pub name: String,
+    pub command: Vec<Box<[u8]>>,
+    pub started: Instant,
+    pub fate: Fate,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Killable,
+    HasWritten,
+    Killed,
+}
+
+impl Kind {
+    pub(super) fn busy_error(self) -> Error {
+        let killer = match self {
+            Self::Script => "SCRIPT",
+            Self::Function => "FUNCTION",
+        };
+        Error::coded(format!(
+            "BUSY Redis is busy running a script. You can only call {killer} KILL or SHUTDOWN \
+             NOSAVE."
+        ))
+    }
+}
+
+impl Watchdog {
+    /// Waits until a script is overdue. One that has been killed is about to end, and is not.
+    pub async fn busy(&self) {
+        let is_busy = |it: &Option<Overdue>| it.as_ref().is_some_and(|it| it.fate != Fate::Killed);
+        _ = self.overdue.subscribe().wait_for(is_busy).await;
+    }
+
+    /// What clients are told meanwhile.
+    pub fn busy_error(&self) -> Error {
+        let kind = self.overdue().as_ref().map(|overdue| overdue.kind);
+        kind.unwrap_or(Kind::Script).busy_error()
+    }
+
+    /// Ends any script that would keep the server from stopping.
+    pub fn stop(&self) {
+        self.is_stopping.store(true, Relaxed);
+    }
+
+    pub(super) fn is_stopping(&self) -> bool {
+        self.is_stopping.load(Relaxed)
+    }
+
+    pub(super) fn overdue(&self) -> watch::Ref<'_, Option<Overdue>> {
+        self.overdue.borrow()
+    }
+
+    pub(super) fn kill(&self, kind: Kind) -> Result {
+        let running = self.overdue().as_ref().map(|overdue| overdue.kind);
+        if let Some(running) = running.filter(|running| *running != kind) {
+            return Err(running.busy_error());
+        }
+        match self.decide(Fate::Killed) {
+            Some(Fate::Killed) => Ok(()),
+            Some(_) => Err(Error::coded(UNKILLABLE)),
+            None => Err(Error::coded("NOTBUSY No scripts in execution right now.")),
+        }
+    }
+
+    /// Settles the overdue script's fate if it is still open, and returns it.
+    pub(super) fn decide(&self, fate: Fate) -> Option<Fate> {
+        let mut decided = None;
+        self.overdue.send_if_modified(|overdue| {
+            if let Some(overdue) = overdue {
+                if overdue.fate == Fate::Killable {
+                    overdue.fate = fate;
+                }
+                decided = Some(overdue.fate);
+            }
+            false
+        });
+        decided
+    }
+
+    /// Called on the script's thread, which goes on running it.
+    pub(super) fn raise(&self, overdue: Overdue) {
+        self.overdue.send_replace(Some(overdue));
+        // Lua 5.1 cannot yield from a hook, so this worker's other tasks move to another thread.
+        // tokio would take them back if the closure ended before any thread was serving.
+        tokio::task::block_in_place(|| {
+            let (has_run, wait) = mpsc::channel::<()>();
+            tokio::spawn(async move { drop(has_run) });
+            _ = wait.recv();
+        });
+    }
+
+    pub(super) fn lower(&self) {
+        self.overdue.send_replace(None);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::commands::table::{Command, Flags, Keys};
+
+    /// The script holds the locks of the shards that it has touched.
+    #[test]
+    fn what_runs_beside_an_overdue_script_has_no_keys() {
+        for command in Command::all().iter().filter(|it| it.is(Flags::ALLOW_BUSY)) {
+            assert!(matches!(command.keys, Keys::None), "{}", command.name);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+use crate::support::TestServer;
+
+#[test]
+fn cjson_encodes() {
+    TestServer::start().client().check_scripts(&[
+        (
+            r#"return cjson.encode({1, 0.5, 1e15, 1e-5, "a/\n\1", true, cjson.null, {}, {a = {1}}})"#,
+            r#"[1,0.5,1e+15,1e-05,"a\/\n\u0001",true,null,{},{"a":[1]}]"#,
+        ),
+        ("return cjson.encode({[3] = 1})", "[null,null,1]"),
+        (
+            "return cjson.encode({[30] = 1})",
+            "ERR user_script:1: Cannot serialise table: excessively sparse array",
+        ),
+        ("cjson.encode_sparse_array(true) return cjson.encode({[30] = 1})", r#"{"30":1}"#),
+    ]);
+}
+
+#[test]
+fn cjson_decodes() {
+    TestServer::start().client().check_scripts(&[
+        (
+            r#"return cjson.decode([=[ {"a": [-1.5e2, 0x10, "\u00e9\ud83d\ude00\t"]} ]=]).a"#,
+            "[-150, 16, é😀\t]",
+        ),
+        (r#"return cjson.decode("null") == cjson.null"#, "1"),
+        (
+            r#"return cjson.decode(cjson.encode("\255\0")) == "\255\0""#,
+            "1",
+        ),
+        (
+            r#"return select(2, pcall(function() cjson.decode("[1,]") end))"#,
+            "user_script:1: Expected value but found T_ARR_END at character 4",
+        ),
+    ]);
+}
+
+#[test]
+fn cmsgpack_packs_and_unpacks() {
+    TestServer::start().client().check_scripts(&[
+        (
+            r#"return {cmsgpack.pack({1, -1, 300, 0.5}, {a = true}):byte(1, -1)}"#,
+            "[148, 1, 255, 205, 1, 44, 202, 63, 0, 0, 0, 129, 161, 97, 195]",
+        ),
+        (
+            r#"return {cmsgpack.unpack(cmsgpack.pack(2^53, -40000, {"a", {"b"}}))}"#,
+            "[9007199254740992, -40000, [a, [b]]]",
+        ),
+        (r#"return {cmsgpack.unpack_one("\1\2\3", 1)}"#, "[2, 2]"),
+        (
+            r#"return {cmsgpack.unpack_limit("\1\2\3", 5, 1)}"#,
+            "[-1, 2, 3]",
+        ),
+        (
+            r#"return cmsgpack.unpack("\146\1")"#,
+            "ERR user_script:1: Missing bytes in input.",
+        ),
+    ]);
+}
+
+#[test]
+fn struct_packs_and_unpacks() {
+    TestServer::start().client().check_scripts(&[
+        (
+            r#"return {struct.pack(">!2bh<I3s", 1, -2, 258, "a"):byte(1, -1)}"#,
+            "[1, 0, 255, 254, 2, 1, 0, 97, 0]",
+        ),
+        (
+            r#"return {struct.unpack("dLc0h", struct.pack("dLc0h", 7, 3, "abc", -5))}"#,
+            "[7, abc, -5, 22]",
+        ),
+        (r#"return struct.size("!bd")"#, "16"),
+        (
+            r#"return struct.unpack("i", "abc")"#,
+            "ERR user_script:1: bad argument #2 to 'unpack' (data string too short)",
+        ),
+    ]);
+}
+
+#[test]
+fn bit_works_on_32_bits() {
+    TestServer::start().client().check_scripts(&[
+        (
+            "return {bit.tobit(2^32 + 5), bit.bnot(0), bit.bxor(1, 3, 4)}",
+            "[5, -1, 6]",
+        ),
+        (
+            "return {bit.rshift(-1, 28), bit.arshift(-16, 2), bit.rol(1, 33)}",
+            "[15, -4, 2]",
+        ),
+        (
+            "return {bit.tohex(255), bit.tohex(255, -2), bit.tohex(1, -2^31)}",
+            "[000000ff, FF, 00000001]",
+        ),
+    ]);
+}
+
+#[test]
+fn a_seed_gives_the_numbers_that_redis_gives() {
+    TestServer::start().client().check_scripts(&[(
+        "math.randomseed(7) return {math.random(1000), math.random(5, 1000)}",
+        "[267, 684]",
+    )]);
+}
