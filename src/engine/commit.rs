@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Db, shard::Shard};
-use crate::keyspace::{Change, Effect};
+use crate::keyspace::{Change, Effect, SHARDS};
 
 /// The adaptive clock ticks this often while new keys fill the cache once.
 const TICKS_PER_TURNOVER: usize = 64;
@@ -80,7 +80,7 @@ impl Db<'_> {
         let slack = if limit == 0 {
             SLACK_WITHOUT_LIMIT
         } else {
-            limit >> 17
+            limit / (512 * SHARDS)
         };
         if (used..=used + 2 * slack).contains(&shard.reserved) {
             return;
@@ -98,7 +98,7 @@ impl Db<'_> {
                 .engine
                 .peak_memory
                 .load(Relaxed)
-                .saturating_add(total / 256 + 256 * slack)
+                .saturating_add(total / 256 + SHARDS * slack)
         {
             self.engine.peak_memory();
         }

@@ -20,7 +20,7 @@ impl Db<'_> {
     }
 
     /// Visits the live ones among about `count` keys from `cursor` on, and returns the next
-    /// cursor, which is 0 at the end. A cursor is a shard and a position in it: 40 bits.
+    /// cursor, which is 0 at the end. A cursor is a shard and a position in it: 38 bits.
     pub fn scan(&mut self, cursor: u64, count: usize, mut visit: impl FnMut(&Entry)) -> u64 {
         let (db, now) = (self.selected, self.now());
         let (mut shard, mut position) = ((cursor >> 32) as usize, cursor as u32);

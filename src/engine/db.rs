@@ -113,25 +113,13 @@ impl<'a> Db<'a> {
 
     /// Locks the shards of these keys. No other may be held.
     #[inline]
-    pub fn lock<'k>(&mut self, mut names: impl Iterator<Item = &'k [u8]>) {
+    pub fn lock<'k>(&mut self, names: impl Iterator<Item = &'k [u8]>) {
+        const { assert!(SHARDS <= u64::BITS as usize) };
         debug_assert!(self.held.is_empty());
-        let Some(first) = names.next().map(|name| KeyHash::of(name).shard()) else {
-            return;
-        };
-        let Some(second) = names.next() else {
-            return self.lock_shard(first);
-        };
-        let mut wanted = [0u64; SHARDS / 64];
-        let rest = std::iter::once(second)
-            .chain(names)
-            .map(|name| KeyHash::of(name).shard());
-        rest.chain([first])
-            .for_each(|index| wanted[index / 64] |= 1 << (index % 64));
-        for (word, mut bits) in wanted.into_iter().enumerate() {
-            while bits != 0 {
-                self.lock_shard(word * 64 + bits.trailing_zeros() as usize);
-                bits &= bits - 1;
-            }
+        let mut wanted = names.fold(0u64, |bits, name| bits | 1 << KeyHash::of(name).shard());
+        while wanted != 0 {
+            self.lock_shard(wanted.trailing_zeros() as usize);
+            wanted &= wanted - 1;
         }
     }
 

@@ -1,7 +1,7 @@
 //! A key with its hash, and what each part of the hash decides.
 //!
 //! ```text
-//! | 63..57 | 55..48 | 47..16                  | 15..0  |
+//! | 63..57 | 53..48 | 47..16                  | 15..0  |
 //! | tag    | shard  | position in the shard   | bucket |
 //! ```
 //! The tag and the bucket are hashbrown's.
@@ -11,7 +11,8 @@ use std::sync::LazyLock;
 
 use foldhash::{SharedSeed, quality::FoldHasher};
 
-pub const SHARDS: usize = 256;
+/// More would lessen contention, but each shard's table has a fixed cost that a small cache feels.
+pub const SHARDS: usize = 64;
 
 /// Random, so that nobody can prepare keys that collide.
 static SEED: LazyLock<(u64, SharedSeed)> =

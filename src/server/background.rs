@@ -22,7 +22,8 @@ pub async fn run(instance: Arc<Instance>) {
     let engine = &instance.engine;
     loop {
         wait_for_alarm(engine).await;
-        let worked = run_round(engine).await;
+        let mut round = engine.start_round();
+        let worked = work_in_slices(engine, |db| round.step(db)).await;
         sleep((worked * REST_PER_WORK).clamp(SHORTEST_REST, LONGEST_REST)).await;
     }
 }
@@ -34,15 +35,15 @@ async fn wait_for_alarm(engine: &Engine) {
     }
 }
 
-/// Returns the time spent working.
-async fn run_round(engine: &Engine) -> Duration {
-    let (mut round, mut worked, mut goes_on) = (engine.start_round(), Duration::ZERO, true);
+/// Calls `step` until it returns false, letting clients in between. Returns the time that it took.
+pub async fn work_in_slices(engine: &Engine, mut step: impl FnMut(&mut Db) -> bool) -> Duration {
+    let (mut worked, mut goes_on) = (Duration::ZERO, true);
     while goes_on {
         {
             let mut pass = engine.gates.enter().await;
             let (mut db, started) = (Db::new(engine, &mut pass), Instant::now());
             while goes_on && started.elapsed() < SLICE {
-                goes_on = round.step(&mut db);
+                goes_on = step(&mut db);
             }
             worked += started.elapsed();
         }
