@@ -46,6 +46,8 @@ class Family:
     """The cursor's position in each SCAN command. A cursor of 0 is followed to the end, and the
     rule gets the elements of all pages as one array."""
     data_type: DataType | None = None
+    nestable: bool = True
+    """Whether its single commands may stand for `<command>`."""
 
 
 def discover() -> dict[str, Family]:

@@ -88,13 +88,13 @@ class Generator:
         return grammar.parse(word, partial(self._word, family)) if isinstance(word, str) else word
 
     def _offer_for_nesting(self, source: Source) -> None:
-        if source.template.rule or "command>" in source.template.text:
+        family = self._families[source.family]
+        if source.template.rule or not family.nestable or "command>" in source.template.text:
             return
         random = Random(0)
         expansions = [source.expand(Draw(random)) for _ in range(50)]
         if any(isinstance(word, Mark) for words in expansions for word in words):
             return
-        family = self._families[source.family]
         names = {words[0].decode() for words in expansions}
         if names & family.cursors.keys():
             return

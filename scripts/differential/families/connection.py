@@ -39,9 +39,10 @@ FAMILY = Family(
             | COMMAND GETKEYS (GET <key> | MSET (<key> <value>)... || GET | PING | UNKNOWN)""",
             garble=False,
         ),
+        Template("COMMAND GETKEYSANDFLAGS GET <key>", garble=False),
         "INFO [server | memory | keyspace | unknown]",
         "CONFIG GET (<setting>... | maxmemory-pol*)",
-        "CONFIG RESETSTAT",
+        "CONFIG (RESETSTAT | REWRITE)",
         """CONFIG SET (maxmemory <size> | maxmemory-policy <policy> || unknown 1) ;
             CONFIG GET maxmemory maxmemory-policy ;
             CONFIG SET maxmemory 0 maxmemory-policy noeviction""",

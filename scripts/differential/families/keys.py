@@ -17,6 +17,7 @@ FAMILY = Family(
         "(RENAME | RENAMENX) <key> <key>",
         "COPY <key> <key> {[DB <db>] [REPLACE]}",
         "MOVE <key> <db>",
+        Template("SWAPDB <db> <db>", weight=0.2),
         "OBJECT (ENCODING | REFCOUNT | IDLETIME | FREQ) <key>",
         "MEMORY USAGE <key> [SAMPLES <count>]",
         "SELECT <db> ; (<command> ;)... SELECT 0",

@@ -56,11 +56,12 @@ FAMILY = Family(
         "bad-id": "- | + | 1- | -1 | 1-2-3 | 1-* | x | '' | 18446744073709551616",
         "last-id": "18446744073709551615-18446744073709551615",
         "new-id": "3-* | 3-* | 3-* | 4-* | 5-* | <id> || 0-* | 4-18446744073709551615",
-        "start": "- | <id> | '(3-0' | '(3' || + | '(-' | '(' | '(18446744073709551615-18446744073709551615'",
+        "start": """- | <id> | '(3-0' | '(3'
+            || + | '(-' | '(' | '(18446744073709551615-18446744073709551615'""",
         "end": "+ | + | <id> | '(3-2' | '(4' || - | '(+' | '(0-0'",
         "fields": "f <value> | ((f | g | '') <value>)...",
         "threshold": "MAXLEN [=] (2..9 || 0 | -1 | x) | MINID [=] <id>",
-        "trim": "<threshold> || <threshold> LIMIT <count> | LIMIT <count> | <threshold> <threshold>",
+        "trim": "<threshold> || [<threshold>] LIMIT <count> | <threshold> <threshold>",
         "rough-trim": "(MAXLEN ~ 0..300 | MINID ~ (1-99 | 1-100 | 1-250 | 2)) [LIMIT (0..250 | 0)]",
         "backlog": backlog,
         "group": "g1 | g1 | g1 | g2 || nobody",
@@ -71,13 +72,17 @@ FAMILY = Family(
         "entries-read": "ENTRIESREAD (0..5 || -1 | -2 | x)",
         # Nothing in between, which would race the clock.
         "min-idle": "0 | 0 | 500000 || -1 | x",
-        "claim-option": """FORCE | JUSTID | IDLE (1000000 | 0 || -5 | x) | RETRYCOUNT (0..5 || -1 | x)
-            | TIME (1000000000001 | 99999999999999 || -1 | x) | LASTID <id>""",
+        "claim-option": """FORCE | JUSTID | IDLE (1000000 | 0 || -5 | x) | LASTID <id>
+            | RETRYCOUNT (0..5 || -1 | x) | TIME (1000000000001 | 99999999999999 || -1 | x)""",
     },
     rules={"XINFO": same_information, "XPENDING": same_pending},
     templates=[
         Template("XADD <stream> {[NOMKSTREAM] [<trim>]} <new-id> <fields>", weight=7),
-        Template("XADD full <last-id> f v ; XADD full (* | <new-id>) f v ; DEL full", weight=0.1),
+        Template(
+            "XADD full <last-id> f v ; XADD full (* | <new-id>) f v ; DEL full",
+            weight=0.1,
+            garble=False,
+        ),
         "XLEN <stream>",
         "XRANGE <stream> <start> <end> [COUNT <count>]",
         "XREVRANGE <stream> <end> <start> [COUNT <count>]",
