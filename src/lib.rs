@@ -30,6 +30,7 @@ mod number;
 mod pubsub;
 mod resp;
 mod server;
+mod snapshot;
 mod stampede;
 mod values;
 mod words;

@@ -94,6 +94,11 @@ impl Log {
         self.blocks.iter().flat_map(Block::entries)
     }
 
+    /// The entries of one block, which has at least one.
+    pub fn block(&self, index: usize) -> impl Iterator<Item = Entry<'_>> {
+        self.blocks[index].entries()
+    }
+
     /// The entries from `start` to `end`, both included.
     pub fn range(&self, start: StreamId, end: StreamId) -> impl Iterator<Item = Entry<'_>> {
         self.blocks
@@ -166,7 +171,7 @@ impl Log {
     }
 
     /// How many entries were ever added up to and including `id`, where that can be told.
-    pub(super) fn added_up_to(&self, id: StreamId) -> Option<u64> {
+    pub fn added_up_to(&self, id: StreamId) -> Option<u64> {
         let History {
             last_id,
             entries_added,

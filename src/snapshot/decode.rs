@@ -1,0 +1,175 @@
+//! Reading a value in any of its layouts.
+
+use super::format::{Version, layout};
+use super::packed::{Item, Unpack, intset, listpack, ziplist};
+use super::source::Source;
+use super::{Fault, Result, ensure, stream};
+use crate::clock::Millis;
+use crate::values::Value;
+use crate::values::hash::Hash;
+use crate::values::list::{End, List};
+use crate::values::set::Set;
+use crate::values::sorted_set::SortedSet;
+
+/// The latest deadline that Redis lets a field have, in the year 4199. Valkey allows later ones.
+const LATEST_FIELD_DEADLINE: Millis = (1 << 46) - 1;
+
+/// The value may be an empty collection, and may have fields that have expired.
+pub fn value(source: &mut Source, layout: u8, version: Version) -> Result<Value> {
+    let is_valkey = version == Version::VALKEY_9;
+    Ok(match layout {
+        layout::STRING => source.string()?.into(),
+
+        layout::LIST => counted(source, push_plain)?,
+        layout::LIST_ZIPLIST => packed(source, ziplist, push_item)?,
+        layout::LIST_OF_ZIPLISTS => counted(source, |list, it| push_packed(list, it, ziplist))?,
+        layout::LIST_OF_LISTPACKS => counted(source, |list, source| match source.number()? {
+            1 => push_plain(list, source),
+            2 => push_packed(list, source, listpack),
+            _ => Err(Fault::Damaged("a list has an unknown kind of node")),
+        })?,
+
+        layout::SET => counted(source, |set, source| add_member(set, &source.string()?))?,
+        layout::SET_INTSET => packed(source, intset, |set, [it]| add_member(set, &it.text()))?,
+        layout::SET_LISTPACK => packed(source, listpack, |set, [it]| add_member(set, &it.text()))?,
+
+        layout::SORTED_SET => counted(source, |set, source| {
+            add_scored(set, &source.string()?, f64::from_le_bytes(source.array()?))
+        })?,
+        layout::SORTED_SET_TEXT_SCORES => counted(source, |set, source| {
+            add_scored(set, &source.string()?, text_score(source)?)
+        })?,
+        layout::SORTED_SET_ZIPLIST => packed(source, ziplist, add_scored_items)?,
+        layout::SORTED_SET_LISTPACK => packed(source, listpack, add_scored_items)?,
+
+        layout::HASH => counted(source, |hash, source| {
+            add_field(hash, &source.string()?, &source.string()?, None)
+        })?,
+        layout::HASH_ZIPLIST => packed(source, ziplist, add_field_items)?,
+        layout::HASH_LISTPACK => packed(source, listpack, add_field_items)?,
+        layout::VALKEY_HASH_WITH_DEADLINES if is_valkey => counted(source, |hash, source| {
+            let (field, value, time) = (source.string()?, source.string()?, source.time()?);
+            add_field(hash, &field, &value, (time != -1).then_some(time))
+        })?,
+        layout::HASH_WITH_DEADLINES if !is_valkey => {
+            let earliest = source.time()?;
+            counted(source, |hash, source| {
+                let offset = source.number()?.checked_sub(1);
+                let deadline = offset.map(|offset| earliest.saturating_add_unsigned(offset));
+                add_field(hash, &source.string()?, &source.string()?, deadline)
+            })?
+        }
+        layout::HASH_LISTPACK_WITH_DEADLINES if !is_valkey => {
+            let _earliest = source.time()?;
+            packed(source, listpack, |hash, [field, value, time]| {
+                let deadline = Some(time.integer()?).filter(|time| *time != 0);
+                add_field(hash, &field.text(), &value.text(), deadline)
+            })?
+        }
+
+        layout::STREAM | layout::STREAM_WITH_HISTORY | layout::STREAM_WITH_ACTIVITY => {
+            stream::read(source, layout)?.into()
+        }
+        layout::STREAM_WITH_PRODUCERS | layout::STREAM_WITH_RELEASES if !is_valkey => {
+            stream::read(source, layout)?.into()
+        }
+
+        layout::MODULE => {
+            let module = module_name(source.number()?);
+            return Err(Fault::Unsupported(format!("the module type {module}")));
+        }
+        layout::ARRAY if !is_valkey => return Err(Fault::Unsupported("the array type".into())),
+        _ => return Err(Fault::Unsupported(format!("type number {layout}"))),
+    })
+}
+
+/// A module's ID is nine characters of six bits, and then ten bits of version.
+pub fn module_name(id: u64) -> String {
+    let alphabet = base64::alphabet::URL_SAFE;
+    let letter = |place: u64| alphabet.as_str().as_bytes()[(id >> (58 - 6 * place)) as usize % 64];
+    (0..9).map(letter).map(char::from).collect()
+}
+
+/// A count, and that many rows.
+fn counted<T: Default + Into<Value>>(
+    source: &mut Source,
+    mut read_row: impl FnMut(&mut T, &mut Source) -> Result,
+) -> Result<Value> {
+    let mut collection = T::default();
+    for _ in 0..source.number()? {
+        read_row(&mut collection, source)?;
+    }
+    Ok(collection.into())
+}
+
+/// One string that packs rows of `N` items.
+fn packed<T: Default + Into<Value>, const N: usize>(
+    source: &mut Source,
+    unpack: Unpack,
+    mut add_row: impl FnMut(&mut T, [Item; N]) -> Result,
+) -> Result<Value> {
+    let (bytes, mut collection) = (source.string()?, T::default());
+    let items = unpack(&bytes)?;
+    let (rows, rest) = items.as_chunks();
+    ensure(rest.is_empty(), "a collection ends in the middle of a row")?;
+    for row in rows {
+        add_row(&mut collection, *row)?;
+    }
+    Ok(collection.into())
+}
+
+fn push_plain(list: &mut List, source: &mut Source) -> Result {
+    list.push(End::Back, &source.string()?);
+    Ok(())
+}
+
+fn push_item(list: &mut List, [item]: [Item; 1]) -> Result {
+    list.push(End::Back, &item.text());
+    Ok(())
+}
+
+fn push_packed(list: &mut List, source: &mut Source, unpack: Unpack) -> Result {
+    let bytes = source.string()?;
+    let mut items = unpack(&bytes)?.into_iter();
+    items.try_for_each(|item| push_item(list, [item]))
+}
+
+fn add_member(set: &mut Set, member: &[u8]) -> Result {
+    ensure(set.insert(member), "a set has a member twice")
+}
+
+fn add_scored(set: &mut SortedSet, member: &[u8], score: f64) -> Result {
+    ensure(!score.is_nan(), "a score is not a number")?;
+    let is_new = set.insert(member, score).is_none();
+    ensure(is_new, "a sorted set has a member twice")
+}
+
+fn add_scored_items(set: &mut SortedSet, [member, score]: [Item; 2]) -> Result {
+    add_scored(set, &member.text(), parse_score(&score.text()))
+}
+
+fn text_score(source: &mut Source) -> Result<f64> {
+    Ok(match source.byte()? {
+        253 => f64::NAN,
+        254 => f64::INFINITY,
+        255 => f64::NEG_INFINITY,
+        len => parse_score(&source.bytes(len.into())?),
+    })
+}
+
+fn parse_score(text: &[u8]) -> f64 {
+    let score = str::from_utf8(text).ok().and_then(|text| text.parse().ok());
+    score.unwrap_or(f64::NAN)
+}
+
+fn add_field(hash: &mut Hash, field: &[u8], value: &[u8], deadline: Option<Millis>) -> Result {
+    ensure(hash.insert(field, value), "a hash has a field twice")?;
+    if let Some(deadline) = deadline {
+        hash.set_deadline(field, Some(deadline.clamp(1, LATEST_FIELD_DEADLINE)));
+    }
+    Ok(())
+}
+
+fn add_field_items(hash: &mut Hash, [field, value]: [Item; 2]) -> Result {
+    add_field(hash, &field.text(), &value.text(), None)
+}

@@ -1,0 +1,85 @@
+//! What DUMP and FUNCTION DUMP reply with: `| body | version:2 | checksum:8 |`.
+
+use super::format::{CHECKSUM, Version, opcode};
+use super::sink::Sink;
+use super::source::Source;
+use super::{Fault, Result, decode, ensure};
+use crate::keyspace::Entry;
+use crate::values::Value;
+
+pub fn of_value(entry: &Entry, compresses: bool) -> Vec<u8> {
+    let mut sink = Sink::new(compresses);
+    sink.layout_of(entry);
+    sink.value(entry);
+    seal(sink)
+}
+
+/// Takes each library's source code.
+pub fn of_libraries(sources: impl IntoIterator<Item: AsRef<[u8]>>, compresses: bool) -> Vec<u8> {
+    let mut sink = Sink::new(compresses);
+    sink.require(Version::REDIS_7);
+    for source in sources {
+        sink.library(source.as_ref());
+    }
+    seal(sink)
+}
+
+impl Sink {
+    pub fn library(&mut self, source: &[u8]) {
+        self.require(Version::REDIS_7);
+        self.byte(opcode::LIBRARY);
+        self.string(source);
+    }
+}
+
+fn seal(mut sink: Sink) -> Vec<u8> {
+    sink.raw(&sink.version.0.to_le_bytes());
+    sink.raw(&CHECKSUM.checksum(&sink.bytes).to_le_bytes());
+    sink.bytes
+}
+
+/// A payload whose version and checksum are right.
+pub struct Payload<'a> {
+    body: &'a [u8],
+    version: Version,
+}
+
+impl<'a> Payload<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        let (checked, checksum) = bytes.split_last_chunk().ok_or(Fault::Truncated)?;
+        if CHECKSUM.checksum(checked) != u64::from_le_bytes(*checksum) {
+            return Err(Fault::Checksum);
+        }
+        Self::without_checksum(checked)
+    }
+
+    pub fn without_checksum(bytes: &'a [u8]) -> Result<Self> {
+        let (body, version) = bytes.split_last_chunk().ok_or(Fault::Truncated)?;
+        let version = Version::readable(u16::from_le_bytes(*version))?;
+        Ok(Self { body, version })
+    }
+
+    /// It may have fields that have expired.
+    pub fn value(mut self) -> Result<Value> {
+        let len = self.body.len() as u64;
+        let mut source = Source::new(&mut self.body, len);
+        let layout = source.byte()?;
+        let value = decode::value(&mut source, layout, self.version)?;
+        source.finish()?;
+        ensure(!value.is_spent(), "a collection is empty")?;
+        Ok(value)
+    }
+
+    /// Each library's source code.
+    pub fn libraries(mut self) -> Result<Vec<Vec<u8>>> {
+        let len = self.body.len() as u64;
+        let (mut source, mut libraries) = (Source::new(&mut self.body, len), Vec::new());
+        while source.remaining() > 0 {
+            if source.byte()? != opcode::LIBRARY {
+                return Err(Fault::Unsupported("something other than a library".into()));
+            }
+            libraries.push(source.string()?);
+        }
+        Ok(libraries)
+    }
+}
