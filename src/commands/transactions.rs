@@ -39,6 +39,10 @@ impl Transaction {
             .push((command, args.iter().map(|arg| Box::from(*arg)).collect()));
     }
 
+    pub fn is_doomed(&self) -> bool {
+        self.is_doomed
+    }
+
     pub fn doom(&mut self) {
         self.is_doomed = true;
     }

@@ -7,6 +7,7 @@ use super::flags::ScriptFlags;
 use super::lua::{Body, Host, Kind, Locals, Vm};
 use super::watchdog::{Fate, Overdue, Watchdog};
 use crate::commands::prelude::*;
+use crate::commands::stampede::abandon_fill;
 use crate::commands::table::{Command, Flags, counted_keys};
 
 /// A server that is stopping lets a script run this long, so that ordinary ones end whole.
@@ -133,6 +134,7 @@ impl Run<'_, '_> {
         // A script with flags was judged before it began, and one that has written must finish.
         let may_be_refused = self.program.flags.is_none() && !self.has_written;
         if self.cx.is_memory_full && command.is(Flags::DENYOOM) && may_be_refused {
+            abandon_fill(&mut self.cx.db, command, args);
             return Err(Error::OutOfMemory);
         }
         if command.is(Flags::WRITE) && !self.has_written {

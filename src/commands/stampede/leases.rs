@@ -144,24 +144,33 @@ fn set(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
+/// Releases the lease of a CACHE.SET that is refused for lack of memory, or its waiters would wait
+/// for nothing. The request's keys are locked.
+pub fn abandon_fill(db: &mut Db, command: &Command, args: Args) {
+    if command.name == "cache.set"
+        && let Some(token) = Token::parse(args[3])
+    {
+        db.release_lease(args[1], token);
+    }
+}
+
 impl Context<'_> {
-    /// Releases the lease of each CACHE.SET that is refused for lack of memory with this request,
-    /// or its waiters would wait for nothing. No shard may be held.
+    /// Abandons a refused request's fill, and those of the transaction that the refusal dooms.
+    /// No shard may be held.
     #[cold]
     pub(in crate::commands) fn abandon_fills(&mut self, command: &Command, args: Args) {
         let mut abandon = |command: &Command, args: Args| {
-            if command.name == "cache.set"
-                && let Some(token) = Token::parse(args[3])
-            {
-                self.db.lock(command.keys(args));
-                self.db.release_lease(args[1], token);
-                self.db.release();
-            }
+            self.db.lock(command.keys(args));
+            abandon_fill(&mut self.db, command, args);
+            self.db.release();
         };
         abandon(command, args);
-        // A refusal dooms the whole transaction.
-        for (command, args) in self.session.transaction.iter().flat_map(|it| it.requests()) {
-            abandon(command, &args);
+        if let Some(transaction) = &self.session.transaction
+            && !transaction.is_doomed()
+        {
+            transaction
+                .requests()
+                .for_each(|(command, args)| abandon(command, &args));
         }
     }
 }

@@ -11,6 +11,8 @@ use super::prelude::*;
 use crate::engine::Wait;
 use crate::stampede::Holder;
 
+pub(super) use leases::abandon_fill;
+
 impl Context<'_> {
     fn holder(&mut self) -> Arc<Holder> {
         self.session.holder.get_or_insert_default().clone()

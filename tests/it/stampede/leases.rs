@@ -328,6 +328,20 @@ fn a_fill_refused_for_memory_releases_its_lease() {
 }
 
 #[test]
+fn a_script_never_waits_and_releases_on_oom_too() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let scripted = |command: &str| format!("EVAL 'return redis.call(unpack(ARGV))' 0 {command}");
+    let token = token_in(&server.client().call(&scripted(WAIT)), MISS);
+    client.check(&[(&scripted(WAIT), BUSY)]);
+    let [mut waiter] = waiters(&server, WAIT);
+    client.call("CONFIG SET maxmemory 1");
+    let refusal = client.call(&scripted(&format!("CACHE.SET k v {token}")));
+    assert!(refusal.starts_with("OOM"), "{refusal}");
+    token_in(&waiter.receive(), MISS);
+}
+
+#[test]
 fn eviction_takes_a_lock_and_the_old_value_but_no_lease() {
     let server = TestServer::with(&[("maxmemory", "1mb"), ("maxmemory-policy", "allkeys-lru")]);
     let mut client = server.client();

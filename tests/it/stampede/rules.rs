@@ -145,7 +145,7 @@ fn deleting_the_rule_ends_its_effects_at_once() {
 }
 
 #[test]
-fn no_nil_is_made_up_in_a_transaction_under_watch_or_for_other_commands() {
+fn no_nil_is_made_up_in_a_transaction_or_script_under_watch_or_for_other_commands() {
     let (_server, mut client) = with_stale_key("");
     client.check(&[
         ("WATCH other", "OK"),
@@ -154,6 +154,7 @@ fn no_nil_is_made_up_in_a_transaction_under_watch_or_for_other_commands() {
         ("GET k", "QUEUED"),
         ("MGET k", "QUEUED"),
         ("EXEC", "[old, [old]]"),
+        ("EVAL 'return redis.call(\"GET\", KEYS[1])' 1 k", "old"),
         ("EXISTS k", "1"),
         ("GETRANGE k 0 -1", "old"),
         ("GETEX k EX 0", "ERR invalid expire time in 'getex' command"),
