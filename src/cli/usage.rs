@@ -44,7 +44,6 @@ pub fn command() -> Command {
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .version(env!("CARGO_PKG_VERSION"))
         .disable_version_flag(true)
-        .disable_help_subcommand(true)
         .args_conflicts_with_subcommands(true)
         .max_term_width(110)
         .after_help(EPILOGUE)

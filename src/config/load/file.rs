@@ -14,6 +14,7 @@ use super::{
 use crate::config::MB;
 
 const MAX_FILE_SIZE: usize = 4 * MB;
+pub const QUOTES: [char; 2] = ['"', '\''];
 
 /// Reads UTF-8, or UTF-16 with a byte order mark, with any line ends.
 pub fn read(path: &Path) -> io::Result<String> {
@@ -24,7 +25,14 @@ pub fn read(path: &Path) -> io::Result<String> {
         return Err(io::Error::other(cause));
     }
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    Ok(text.split_inclusive('\n').map(with_plain_spaces).collect())
+}
+
+/// Text from a web page has no-break spaces. From a quote on, one may be part of a value.
+fn with_plain_spaces(line: &str) -> String {
+    let (bare, quoted) = line.split_at(line.find(QUOTES).unwrap_or(line.len()));
+    bare.replace('\u{a0}', " ") + quoted
 }
 
 pub fn parse(path: &Path, text: &str) -> Result<Vec<Directive>, LoadError> {
@@ -41,7 +49,6 @@ pub fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 fn is_toml(line: &str) -> bool {
-    const QUOTES: [char; 2] = ['"', '\''];
     let key = line.trim_start_matches(QUOTES);
     let after_key = key[leading_name(key).len()..].trim_start_matches(QUOTES);
     line.starts_with('[') || after_key.trim_start().starts_with('=')
@@ -68,6 +75,10 @@ pub fn find<'a>(
 ) -> Result<Vec<PathBuf>, Box<dyn Error>> {
     let has_wildcards = pattern.to_string_lossy().contains(['*', '?', '[']);
     for folder in folders {
+        let literal = folder.join(pattern);
+        if literal.exists() {
+            return Ok(vec![literal]);
+        }
         let folder = glob::Pattern::escape(&folder.to_string_lossy());
         let options = glob::MatchOptions {
             require_literal_leading_dot: true,

@@ -4,7 +4,7 @@ use std::{path::Path, rc::Rc};
 
 use super::{
     directive::{Directive, LoadError, Origin, Value, leading_name},
-    file::{check_encoding, content_lines},
+    file::{QUOTES, check_encoding, content_lines},
 };
 use crate::words;
 
@@ -16,6 +16,11 @@ pub fn parse(path: Rc<Path>, text: &str) -> Result<Vec<Directive>, LoadError> {
 
 fn parse_line(origin: Origin, line: &str) -> Result<Directive, LoadError> {
     let name = leading_name(line);
+    if name.is_empty() && !line.starts_with(QUOTES) {
+        return Err(
+            origin.error("a line must start with a setting's name, or with # for a comment")
+        );
+    }
     let rest = &line[name.len()..];
     if rest.starts_with(['=', ':']) || rest.trim_start().starts_with("= ") {
         return Err(origin.error(format!(

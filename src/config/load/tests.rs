@@ -88,6 +88,8 @@ fn values_read_back_as_redis_prints_them() {
         ("save 60 1\nsave \"\"", "save", ""),
         ("save = []", "save", ""),
         ("save = [60, 1]", "save", "60 1"),
+        ("port\u{a0}=\u{a0}1", "port", "1"),
+        ("requirepass\u{a0}'a\u{a0}b'", "requirepass", "a\u{a0}b"),
         ("requirepass #1", "requirepass", "#1"),
         ("port 1\nrequirepass =1", "requirepass", "=1"),
         ("lua-time-limit 7", "busy-reply-threshold", "7"),
@@ -147,6 +149,7 @@ fn errors_give_the_place_and_the_cause() {
         ("slaveof 127.0.0.1 1", "a.conf:1: slaveof: not supported. There is no replication."),
         ("rename-command KEYS \"\"", "a.conf:1: rename-command: not supported."),
         ("port 1\nmaxmemory = 1", "a.conf:2: write 'maxmemory VALUE'"),
+        ("```toml\nport = 1", "a.conf:1: a line must start with a setting's name"),
         ("[server]\nport = 1", "a.conf:1: settings stand at the top level"),
         ("requirepass = false", "a.conf:1: requirepass: can't be true or false"),
         ("bind \"\"", "nowhere to listen"),
@@ -171,7 +174,7 @@ fn errors_never_show_a_password() {
         "requirepass hunter2 hunter2",
         "requirepass \"hunter2",
         "requirepas hunter2",
-        "requirepass\u{a0}hunter2",
+        "requirepass,hunter2",
         "requirepass: hunter2",
         "requirepass = hunter2",
         "requirepass = \"hunter2",
@@ -195,6 +198,9 @@ fn includes_apply_in_place_and_in_either_syntax() {
     ];
     let config = load_files(files, &[]).unwrap();
     assert_eq!((config.port, config.timeout, config.databases), (3, 2, 1));
+
+    let bracketed = load_files(&[("main", b"include a[1]"), ("a[1]", b"port 4")], &[]);
+    assert_eq!(bracketed.unwrap().port, 4);
 
     let broken = load_files(&[("main.conf", main), ("part", b"\nport x")], &[]);
     assert!(broken.err().unwrap().starts_with("part:2: port: "));

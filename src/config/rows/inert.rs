@@ -39,6 +39,8 @@ pub const ROWS: &[Setting] = &[
     inert("hll-sparse-max-bytes", "3000", SIZE, ENCODING),
     inert("list-compress-depth", "0", INT, ENCODING),
     inert("list-max-listpack-size", "-2", &Integer(-INT_MAX - 1, INT_MAX), ENCODING).alias(&["list-max-ziplist-size"]),
+    inert("list-max-ziplist-entries", "512", LONG, ENCODING),
+    inert("list-max-ziplist-value", "64", SIZE, ENCODING),
     inert("set-max-intset-entries", "512", LONG, ENCODING),
     inert("set-max-listpack-entries", "128", LONG, ENCODING),
     inert("set-max-listpack-value", "64", LONG, ENCODING),
@@ -109,6 +111,7 @@ pub const ROWS: &[Setting] = &[
     inert("no-appendfsync-on-rewrite", "no", &YesNo, AOF),
 
     inert("bind-source-addr", "", &Text, REPLICATION),
+    inert("lua-replicate-commands", "yes", &YesNo, REPLICATION),
     inert("masterauth", "", &Text, REPLICATION),
     inert("masteruser", "", &Text, REPLICATION),
     inert("min-replicas-max-lag", "10", INT, REPLICATION).alias(&["min-slaves-max-lag"]),
