@@ -1,7 +1,6 @@
 FROM rust:1.95-slim-bookworm AS build
 WORKDIR /src
-COPY Cargo.toml Cargo.lock ./
-COPY src src
+COPY . .
 RUN cargo build --release --locked --bin cachesrv
 
 FROM debian:bookworm-slim

@@ -275,5 +275,8 @@ fn the_image_starts_and_passes_its_health_check_with_a_password() {
         )
     };
     assert_eq!(health(&[]), (0, "Up, and asks for a password\n".into()));
+    assert_eq!(health(&["--password", "hunter2"]), (0, "PONG\n".into()));
+    let (status, printed) = health(&["--password", "wrong"]);
+    assert!(status == 1 && printed.contains("WRONGPASS"), "{printed}");
     server.stop(Signal::TERM);
 }

@@ -16,7 +16,7 @@ fn get_takes_names_aliases_and_patterns() {
             "CONFIG GET MAXMEMORY-P* databases",
             "[maxmemory-policy, noeviction, databases, 16]",
         ),
-        ("CONFIG GET lua-*", "[lua-time-limit, 5000]"),
+        ("CONFIG GET lua-t*", "[lua-time-limit, 5000]"),
         ("CONFIG GET appendonly", "[appendonly, no]"),
         ("CONFIG GET nothing user", "[]"),
         (
@@ -24,6 +24,9 @@ fn get_takes_names_aliases_and_patterns() {
             &format!("[port, {}]", server.addresses()[0].port()),
         ),
     ]);
+    server
+        .resp3_client()
+        .check(&[("CONFIG GET hz", "{hz: 10}")]);
 }
 
 #[test]
@@ -118,4 +121,18 @@ fn a_lowered_limit_evicts_without_further_writes() {
     client.pipeline((0..1000).map(|key| format!("SET {key} v")));
     client.check(&[("CONFIG SET maxmemory-policy allkeys-lru maxmemory 1", "OK")]);
     eventually(|| client.call("DBSIZE") == "0");
+}
+
+#[test]
+fn resetstat_clears_the_counters_of_every_worker() {
+    let server = TestServer::start();
+    for _ in 0..8 {
+        server.client().check(&[("GET k", "nil")]);
+    }
+    let mut client = server.client();
+    assert_eq!(client.info("keyspace_misses"), 8);
+    client.check(&[("CONFIG RESETSTAT", "OK")]);
+    assert!(client.info("total_commands_processed") <= 1);
+    assert_eq!(client.info("keyspace_misses"), 0);
+    assert_eq!(client.info("total_connections_received"), 0);
 }
