@@ -16,7 +16,7 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-pub use directive::{Directive, LoadError};
+use directive::{Directive, LoadError};
 pub use flags::take_flags;
 
 use super::{Config, Kind, Setting};
