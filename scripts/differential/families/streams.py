@@ -5,8 +5,8 @@ from differential.grammar import Draw, Mark
 from differential.rules import pairs, ticking_milliseconds
 from harness.resp import Reply
 
-# Fields that came after Redis 7.4, and one that describes each server's own insides.
-IGNORED_FIELDS = (b"idmp-", b"pids-", b"iids-", b"nacked-", b"radix-tree-nodes")
+# Fields that came after Redis 7.4, and those that describe each server's own insides.
+IGNORED_FIELDS = (b"idmp-", b"pids-", b"iids-", b"nacked-", b"radix-tree-")
 TIME_FIELDS = (b"idle", b"inactive")
 A_RECENT_TIME = 1_000_000_000_000
 
