@@ -236,10 +236,10 @@ impl Command {
             };
             shown += &format!("'{}' ", arg[..arg.len().min(room)].shown());
         }
-        let name = args[0].shown();
-        Error::other(format!(
-            "unknown command '{name}', with args beginning with: {shown}"
-        ))
+        if !shown.is_empty() {
+            shown.insert_str(0, ", with args beginning with: ");
+        }
+        Error::other(format!("unknown command '{}'{shown}", args[0].shown()))
     }
 
     pub fn parent_name(&self) -> Option<&'static str> {

@@ -28,13 +28,23 @@ impl Db<'_> {
     pub fn store(&mut self, name: &[u8], value: impl Into<Value>, event: Event) {
         match value.into() {
             value if value.is_spent() => _ = self.remove(name),
-            value => self.put(Entry::from_value(name, value), event),
+            value => {
+                let key = self.key(name);
+                let (shard, journal) = self.open(key.hash.shard());
+                shard
+                    .keyspace
+                    .put(key, Entry::from_value(name, value), journal);
+                journal.record(key, event);
+            }
         }
     }
 
-    /// Replaces the entry's key with the entry, deadline and all.
+    /// Adds an entry, deadline and all, as a new key. Any key of that name is dropped first.
     pub fn put(&mut self, entry: Entry, event: Event) {
         let name = entry.key().to_vec();
+        if let Some(old) = self.take(&name, Event::silent(Effect::None)) {
+            self.worker.journal.discard(old);
+        }
         let key = self.key(&name);
         let (shard, journal) = self.open(key.hash.shard());
         shard.keyspace.put(key, entry, journal);

@@ -161,29 +161,32 @@ impl Entry {
     #[inline]
     pub fn value_mut(&mut self) -> &mut Value {
         if !self.is_boxed() {
-            let boxed = Self::boxed(self.key(), self.to_value());
+            let boxed = Self::boxed(
+                self.key(),
+                self.string().unwrap_or_default().to_vec().into(),
+            );
             *self = boxed.with_history_of(self);
         }
         // SAFETY: as in `value`, and `self` is borrowed exclusively.
         unsafe { &mut *self.body().cast::<Value>() }
     }
 
-    /// A copy of the value.
-    pub fn to_value(&self) -> Value {
-        let inline = || Value::String(self.string().unwrap_or_default().to_vec());
-        self.value().cloned().unwrap_or_else(inline)
+    /// A copy of the value, deadline and usage, under this or another key.
+    pub fn copied(&self, key: &[u8]) -> Self {
+        let copy = match self.value() {
+            Some(value) => Self::boxed(key, value.clone()),
+            None => Self::from_string(key, self.string().unwrap_or_default()),
+        };
+        copy.with_history_of(self)
     }
 
     /// The same value, deadline and usage under another key.
     pub fn renamed(mut self, key: &[u8]) -> Self {
-        let renamed = match self.string() {
-            Some(text) if !self.is_boxed() => Self::from_string(key, text),
-            _ => Self::boxed(
-                key,
-                std::mem::replace(self.value_mut(), Value::String(Vec::new())),
-            ),
-        };
-        renamed.with_history_of(&self)
+        if !self.is_boxed() {
+            return self.copied(key);
+        }
+        let value = std::mem::replace(self.value_mut(), Value::String(Vec::new()));
+        Self::boxed(key, value).with_history_of(&self)
     }
 
     /// Replaces an inline string, if the new one takes a block of the same size.

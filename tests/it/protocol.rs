@@ -22,10 +22,7 @@ fn a_wrong_command_gets_an_error_and_the_connection_lives() {
             "FROB a b",
             "ERR unknown command 'FROB', with args beginning with: 'a' 'b' ",
         ),
-        (
-            "'a\r\n+OK'",
-            "ERR unknown command 'a  +OK', with args beginning with: ",
-        ),
+        ("'a\r\n+OK'", "ERR unknown command 'a  +OK'"),
         ("GET", "ERR wrong number of arguments for 'get' command"),
         (
             "OBJECT FROB",

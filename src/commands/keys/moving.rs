@@ -2,7 +2,10 @@
 
 use crate::commands::connection::database_index;
 use crate::commands::prelude::*;
-use crate::keyspace::Entry;
+use crate::keyspace::Effect;
+
+/// Stands in for an event that is recorded once both ends have changed, as Redis orders them.
+const LATER: Event = Event::silent(Effect::None);
 
 fn same_object() -> Error {
     Error::other("source and destination objects are the same")
@@ -34,10 +37,10 @@ fn rename_key(db: &mut Db, from: &[u8], to: &[u8]) -> Result {
     if from == to {
         return db.peek(from).map(|_| ()).ok_or(Error::NoSuchKey);
     }
-    let entry = db
-        .take(from, Event::generic("rename_from"))
-        .ok_or(Error::NoSuchKey)?;
-    db.put(entry.renamed(to), Event::generic("rename_to"));
+    let entry = db.take(from, LATER).ok_or(Error::NoSuchKey)?;
+    db.put(entry.renamed(to), LATER);
+    db.record(from, Event::generic("rename_from"));
+    db.record(to, Event::generic("rename_to"));
     Ok(())
 }
 
@@ -50,13 +53,13 @@ fn move_key(cx: &mut Context, args: Args) -> Result {
         return Err(same_object());
     }
     let is_free = !cx.db.within(target, |db| db.contains(key));
-    let entry = is_free
-        .then(|| cx.db.take(key, Event::generic("move_from")))
-        .flatten();
+    let entry = is_free.then(|| cx.db.take(key, LATER)).flatten();
     cx.reply.integer(entry.is_some());
     if let Some(entry) = entry {
+        cx.db.within(target, |db| db.put(entry, LATER));
+        cx.db.record(key, Event::generic("move_from"));
         cx.db
-            .within(target, |db| db.put(entry, Event::generic("move_to")));
+            .within(target, |db| db.record(key, Event::generic("move_to")));
     }
     Ok(())
 }
@@ -79,7 +82,7 @@ fn copy(cx: &mut Context, args: Args) -> Result {
     }
     let is_free = replaces || !cx.db.within(target, |db| db.contains(to));
     let copy = cx.db.entry(from).filter(|_| is_free);
-    let copy = copy.map(|source| Entry::from_value(to, source.to_value()).with_history_of(source));
+    let copy = copy.map(|source| source.copied(to));
     cx.reply.integer(copy.is_some());
     if let Some(copy) = copy {
         cx.db

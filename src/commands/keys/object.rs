@@ -11,7 +11,7 @@ fn describe(
     describe: impl FnOnce(&Entry, Meter, &mut Reply) -> Result,
 ) -> Result {
     let meter = cx.db.meter();
-    match cx.db.inspect(key) {
+    match cx.db.peek(key) {
         Some(entry) => return describe(entry, meter, cx.reply),
         None => cx.reply.null(),
     }

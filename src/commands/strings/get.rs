@@ -97,7 +97,7 @@ fn delex(cx: &mut Context, args: Args) -> Result {
         _ => return Err(Error::Arity("delex")),
     };
     let not_a_string = Error::other("Key should be of string type if conditions are specified");
-    let exists = cx.db.peek_string(key).or(Err(not_a_string))?.is_some();
+    let exists = cx.db.string(key).or(Err(not_a_string))?.is_some();
     match &*condition {
         b"IFDEQ" | b"IFDNE" => Err(Error::other("IFDEQ and IFDNE are not supported")),
         b"IFNE" => delete_if(cx, key, |value| value != expected),
