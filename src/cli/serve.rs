@@ -20,6 +20,7 @@ pub fn run(mut config: Config) -> Result<()> {
     let signals = StopSignals::catch()?;
 
     let mut server = Server::launch(config.clone())?;
+    server.tend_allocator();
     server.observe_config(follow_log_level);
     signals.forward_to(server.stopper())?;
     // Only now, or a start that failed on a taken port would overwrite its owner's pidfile.

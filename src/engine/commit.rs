@@ -102,6 +102,10 @@ impl Db<'_> {
         {
             self.engine.peak_memory();
         }
+        if !self.engine.has_memory_moved.load(Relaxed) {
+            self.engine.has_memory_moved.store(true, Relaxed);
+            self.engine.memory_mover.notify_one();
+        }
         if limit != 0 && total > limit {
             // The next write evicts. This is for when none comes.
             self.engine.alarm.ring_by(self.now() + 20);

@@ -4,6 +4,7 @@
 
 mod alarm;
 mod commit;
+mod compaction;
 mod databases;
 mod db;
 mod eviction;
@@ -20,10 +21,12 @@ mod watchers;
 mod writes;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::RwLock;
+use tokio::sync::Notify;
 
+pub use compaction::Compaction;
 pub use db::Db;
 pub use gates::{Gates, Pass, Worker};
 pub use leases::lease_memory_cap;
@@ -57,6 +60,9 @@ pub struct Engine {
     /// An upper bound on the memory in use: shards reserve a little ahead of what they need.
     reserved: OwnLine<AtomicUsize>,
     peak_memory: AtomicUsize,
+    /// Set when the reserved memory changes, until someone has waited for that.
+    has_memory_moved: AtomicBool,
+    memory_mover: Notify,
     lease_memory: OwnLine<AtomicUsize>,
     /// The adaptive policy's clock.
     tick: AtomicU32,
@@ -79,6 +85,8 @@ impl Engine {
             shards: shards.try_into().ok().expect("there are SHARDS of them"),
             reserved: OwnLine(Self::FIXED_MEMORY.into()),
             peak_memory: AtomicUsize::default(),
+            has_memory_moved: AtomicBool::default(),
+            memory_mover: Notify::new(),
             lease_memory: OwnLine::default(),
             tick: AtomicU32::default(),
             garbage: Garbage::default(),
@@ -96,7 +104,13 @@ impl Engine {
         Self::FIXED_MEMORY + shards
     }
 
-    /// The most memory that has been in use, as far as INFO and deletions have seen.
+    /// Waits until the memory in use has changed by more than a little.
+    pub async fn memory_moved(&self) {
+        self.has_memory_moved.store(false, Relaxed);
+        self.memory_mover.notified().await;
+    }
+
+    /// The most memory that has been in use, to within a small slack.
     pub fn peak_memory(&self) -> usize {
         let used = self.used_memory();
         self.peak_memory.fetch_max(used, Relaxed).max(used)

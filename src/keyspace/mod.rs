@@ -7,6 +7,7 @@ mod expiry;
 mod ghosts;
 mod journal;
 mod key;
+mod relocation;
 mod segment;
 mod table;
 #[cfg(test)]

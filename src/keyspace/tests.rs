@@ -116,6 +116,10 @@ fn it_behaves_like_a_map_with_deadlines() {
             }
         }
         if step % 2000 == 1999 {
+            let mut position = Some(0);
+            while let Some(from) = position {
+                position = keyspace.relocate(0, from);
+            }
             check(&mut keyspace, &mut model, &mut journal);
         }
     }

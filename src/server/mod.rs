@@ -1,5 +1,6 @@
 //! Listeners, workers and the connection loop, behind a small handle.
 
+pub mod allocator;
 mod background;
 mod buffers;
 mod connection;
@@ -47,6 +48,7 @@ pub enum StartError {
 pub struct Server {
     instance: Arc<Instance>,
     addresses: Vec<SocketAddr>,
+    runtime: runtime::Handle,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -132,13 +134,19 @@ impl Server {
         tokio::spawn(background::run(instance.clone()));
         drop(context);
 
-        let stopping = instance.clone();
+        let (stopping, handle) = (instance.clone(), runtime.handle().clone());
         let thread = thread::Builder::new().spawn(move || runtime.run_until_stopped(&stopping))?;
         Ok(Self {
             instance,
             addresses,
+            runtime: handle,
             thread: Some(thread),
         })
+    }
+
+    /// Starts keeping the process's memory near what the server uses.
+    pub(crate) fn tend_allocator(&self) {
+        self.runtime.spawn(allocator::tend(self.instance.clone()));
     }
 
     /// Something to call from any thread to stop the server.
