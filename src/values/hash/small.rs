@@ -39,6 +39,7 @@ impl Small {
             self.0.replace_item(row.item_span(VALUE), value);
             return false;
         }
+        let field = field.shared();
         if self.has_deadline_column() {
             self.0.insert_row(None, &[field, value, NO_DEADLINE]);
         } else {
@@ -85,6 +86,10 @@ impl Small {
         if deadline.is_none() && self.deadline_in(row).is_none() {
             return;
         }
+        let field = match row.item(FIELD) {
+            Item::Shared(number) => Item::Shared(number),
+            _ => Item::new(field),
+        };
         let value = Element::from(row.item(VALUE)).to_vec();
         self.0.remove_rows(row.span(), 1);
         self.add_deadline_column();
@@ -93,7 +98,7 @@ impl Small {
             self.0.rows().find(is_later)
         });
         let deadline = deadline.map_or(NO_DEADLINE, Item::Integer);
-        let items = [Item::new(field), Item::new(&value), deadline];
+        let items = [field, Item::new(&value), deadline];
         let at = successor.map(|row| row.span().start);
         self.0.insert_row(at, &items);
     }
@@ -110,7 +115,7 @@ impl Small {
     fn deadline_in(&self, row: Row) -> Option<i64> {
         match self.has_deadline_column().then(|| row.item(DEADLINE))? {
             Item::Integer(deadline) => Some(deadline),
-            Item::Bytes(_) => None,
+            _ => None,
         }
     }
 

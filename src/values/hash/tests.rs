@@ -74,8 +74,19 @@ fn changes_encoding_where_redis_does() {
 }
 
 #[test]
-fn ten_fields_take_one_small_block() {
-    let mut hash = Hash::default();
-    (0..10).for_each(|n| _ = hash.insert(format!("field{n}").as_bytes(), b"1700000000"));
-    assert_eq!((size_of::<Hash>(), hash.heap_size()), (16, 160));
+fn hashes_with_the_same_fields_come_to_share_their_names() {
+    let record = |_| {
+        let mut hash = Hash::default();
+        (0..10).for_each(|n| _ = hash.insert(format!("field{n}").as_bytes(), b"1700000000"));
+        hash
+    };
+    let hashes: Vec<_> = (0..2000).map(record).collect();
+    for (index, bytes) in [(0, 160), (1999, 96)] {
+        let mut hash = hashes[index].clone();
+        assert_eq!((size_of::<Hash>(), hash.heap_size()), (16, bytes));
+        hash.set_deadline(b"field7", Some(5));
+        assert!(!hash.insert(b"field3", b"new") && hash.remove(b"field4"));
+        assert_eq!(hash.iter().next().unwrap().0[..], *b"field7");
+        assert_eq!(hash.get(b"field3").as_deref(), Some(&b"new"[..]));
+    }
 }

@@ -80,7 +80,7 @@ impl Set {
         match &self.0 {
             Form::Small(buffer) => match (integers::are_in(buffer), Item::new(member)) {
                 (true, Item::Integer(value)) => integers::search(buffer, value).is_ok(),
-                (true, Item::Bytes(_)) => false,
+                (true, _) => false,
                 (false, item) => buffer.find_row(item).is_some(),
             },
             Form::Large(table) => table.position(member).is_some(),
@@ -107,7 +107,7 @@ impl Set {
                 self.unpack();
                 return self.insert(member);
             }
-            (true, Item::Bytes(_)) => {
+            (true, _) => {
                 let sorted = std::mem::take(buffer);
                 for position in 0..sorted.count() {
                     buffer.insert_row(None, &[Item::Integer(integers::at(&sorted, position))]);
@@ -123,7 +123,7 @@ impl Set {
         match &mut self.0 {
             Form::Small(buffer) => match (integers::are_in(buffer), Item::new(member)) {
                 (true, Item::Integer(value)) => integers::remove(buffer, value),
-                (true, Item::Bytes(_)) => false,
+                (true, _) => false,
                 (false, item) => {
                     let span = buffer.find_row(item).map(Row::span);
                     span.map(|span| buffer.remove_rows(span, 1)).is_some()

@@ -19,7 +19,11 @@ fn member_in(row: Row<'_>) -> Element<'_> {
 fn score_in(row: Row) -> f64 {
     match row.item(1) {
         Item::Integer(score) => score as f64,
-        Item::Bytes(bytes) => f64::from_le_bytes(bytes.try_into().expect("a float's bytes")),
+        float => f64::from_le_bytes(
+            Element::from(float)[..]
+                .try_into()
+                .expect("a float's bytes"),
+        ),
     }
 }
 

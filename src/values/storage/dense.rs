@@ -5,8 +5,6 @@ use std::ops::{Index, IndexMut};
 use crate::heap::block_size;
 
 const PAGE: usize = 512;
-/// A page grows and shrinks by this many elements.
-const STEP: usize = 64;
 
 #[derive(Clone)]
 pub struct Dense<T> {
@@ -32,9 +30,8 @@ impl<T> Dense<T> {
         }
         let page = &mut self.pages[self.len / PAGE];
         if page.len() == page.capacity() {
-            // The first few steps are small: a collection may be here for one long element.
-            let step = self.len.clamp(2, STEP);
-            page.reserve_exact(step.min(PAGE - page.len()));
+            // Grow by a quarter of the whole, so that only the first pages are ever copied.
+            page.reserve_exact((self.len / 4 + 2).min(PAGE - page.len()));
         }
         page.push(value);
         self.len += 1;
@@ -50,9 +47,9 @@ impl<T> Dense<T> {
             if self.pages.len() < self.pages.capacity() / 4 {
                 self.pages.shrink_to_fit();
             }
-        } else if page.len() < page.capacity() / 4 {
+        } else if self.len < page.capacity() / 2 {
             // A copy, because an allocator may answer a shrink by keeping the block.
-            let mut smaller = Vec::with_capacity(page.len() * 2);
+            let mut smaller = Vec::with_capacity(self.len + self.len / 4);
             smaller.append(page);
             *page = smaller;
         }

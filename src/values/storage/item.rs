@@ -3,18 +3,28 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
+use super::names;
 use crate::number::parse_integer;
 
-/// Tags below this are the length of a string. The next eight are integers of one to eight bytes.
-const INTEGER: u8 = 0xF0;
+// Each kind of tag runs up to the next. Tags below the first are the length of a string.
+/// An integer from 0 to 63, in the tag itself.
+const TINY: u8 = 0xA0;
+/// The high bits of a shared name's number. The low byte follows.
+const SHARED: u8 = 0xE0;
+/// An integer that follows in one to eight bytes.
+const INTEGER: u8 = SHARED + (names::SLOTS >> 8) as u8;
 /// A string whose length follows in four bytes.
-const LONG: u8 = 0xFF;
+const LONG: u8 = INTEGER + 8;
+
+const TINY_LIMIT: i64 = (SHARED - TINY) as i64;
 
 /// A string in the form in which it is packed. Equal strings give equal items.
 #[derive(Clone, Copy, Debug, Eq)]
 pub enum Item<'a> {
     Integer(i64),
     Bytes(&'a [u8]),
+    /// The number of one of the [`names`].
+    Shared(u16),
 }
 
 impl<'a> Item<'a> {
@@ -23,32 +33,46 @@ impl<'a> Item<'a> {
         parse_integer(text).map_or(Self::Bytes(text), Self::Integer)
     }
 
+    /// The form in which to store a string that many collections may have.
+    pub fn shared(self) -> Self {
+        match self {
+            Self::Bytes(name @ [_, _, ..]) => names::number(name).map_or(self, Self::Shared),
+            _ => self,
+        }
+    }
+
     /// Reads the item that `packed` starts with.
     #[inline]
     pub fn read(packed: &'a [u8]) -> Self {
         let size = Self::size_at(packed);
         match packed[0] {
-            ..INTEGER => Self::Bytes(&packed[1..size]),
-            LONG => Self::Bytes(&packed[5..size]),
-            _ => Self::Integer(read_integer(&packed[1..size])),
+            ..TINY => Self::Bytes(&packed[1..size]),
+            tag @ TINY..SHARED => Self::Integer((tag - TINY).into()),
+            tag @ SHARED..INTEGER => Self::Shared(u16::from_be_bytes([tag - SHARED, packed[1]])),
+            INTEGER..LONG => Self::Integer(read_integer(&packed[1..size])),
+            LONG.. => Self::Bytes(&packed[5..size]),
         }
     }
 
-    /// The size of the item that `packed` starts with, from its first five bytes at most.
+    /// The size of the item that `packed` starts with.
     #[inline]
     pub fn size_at(packed: &[u8]) -> usize {
         match packed[0] {
-            len @ ..INTEGER => 1 + usize::from(len),
-            LONG => 5 + u32::from_le_bytes([packed[1], packed[2], packed[3], packed[4]]) as usize,
-            tag => 2 + usize::from(tag - INTEGER),
+            len @ ..TINY => 1 + usize::from(len),
+            TINY..SHARED => 1,
+            SHARED..INTEGER => 2,
+            tag @ INTEGER..LONG => 2 + usize::from(tag - INTEGER),
+            LONG.. => 5 + u32::from_le_bytes([packed[1], packed[2], packed[3], packed[4]]) as usize,
         }
     }
 
     #[inline]
     pub fn size(self) -> usize {
         match self {
+            Self::Integer(0..TINY_LIMIT) => 1,
             Self::Integer(value) => 1 + integer_width(value),
-            Self::Bytes(bytes) if bytes.len() < INTEGER.into() => 1 + bytes.len(),
+            Self::Shared(_) => 2,
+            Self::Bytes(bytes) if bytes.len() < TINY.into() => 1 + bytes.len(),
             Self::Bytes(bytes) => 5 + bytes.len(),
         }
     }
@@ -58,12 +82,17 @@ impl<'a> Item<'a> {
     pub fn write(self, out: &mut [u8]) -> &mut [u8] {
         let (out, rest) = out.split_at_mut(self.size());
         match self {
+            Self::Integer(value @ 0..TINY_LIMIT) => out[0] = TINY + value as u8,
             Self::Integer(value) => {
                 let width = out.len() - 1;
                 out[0] = INTEGER + (width - 1) as u8;
                 out[1..].copy_from_slice(&value.to_le_bytes()[..width]);
             }
-            Self::Bytes(bytes) if bytes.len() < INTEGER.into() => {
+            Self::Shared(number) => {
+                let [high, low] = number.to_be_bytes();
+                out.copy_from_slice(&[SHARED + high, low]);
+            }
+            Self::Bytes(bytes) if bytes.len() < TINY.into() => {
                 out[0] = bytes.len() as u8;
                 out[1..].copy_from_slice(bytes);
             }
@@ -75,16 +104,24 @@ impl<'a> Item<'a> {
         }
         rest
     }
+
+    #[inline]
+    fn bytes_or_integer(self) -> Result<&'a [u8], i64> {
+        match self {
+            Self::Integer(value) => Err(value),
+            Self::Bytes(bytes) => Ok(bytes),
+            Self::Shared(number) => Ok(names::get(number)),
+        }
+    }
 }
 
 impl PartialEq for Item<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Integer(a), Self::Integer(b)) => a == b,
+        match (self.bytes_or_integer(), other.bytes_or_integer()) {
             // Names in one collection tend to share a prefix, so the last byte settles most.
-            (Self::Bytes(a), Self::Bytes(b)) => a.last() == b.last() && a == b,
-            _ => false,
+            (Ok(a), Ok(b)) => a.last() == b.last() && a == b,
+            (a, b) => a.err() == b.err(),
         }
     }
 }
@@ -125,9 +162,9 @@ impl<'a> From<&'a [u8]> for Element<'a> {
 impl<'a> From<Item<'a>> for Element<'a> {
     #[inline]
     fn from(item: Item<'a>) -> Self {
-        match item {
-            Item::Bytes(bytes) => Self::Borrowed(bytes),
-            Item::Integer(value) => {
+        match item.bytes_or_integer() {
+            Ok(bytes) => Self::Borrowed(bytes),
+            Err(value) => {
                 let mut buffer = itoa::Buffer::new();
                 let text = buffer.format(value).as_bytes();
                 let mut digits = [0; 20];

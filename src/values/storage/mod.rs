@@ -6,6 +6,7 @@ mod buffer;
 mod dense;
 mod index;
 mod item;
+mod names;
 mod packed;
 mod table;
 mod text;
