@@ -2,6 +2,8 @@
 
 mod login;
 mod mailbox;
+mod monitors;
+mod tracker;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -9,8 +11,10 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-pub use login::{DEFAULT_USER, passwords_match};
+pub use login::{DEFAULT_USER, password_hash, passwords_match};
 pub use mailbox::Mailbox;
+pub use monitors::Monitors;
+pub use tracker::{Route, Tracker};
 
 use crate::clock::Millis;
 
@@ -50,6 +54,9 @@ pub struct Profile {
     pub name: String,
     pub library: String,
     pub library_version: String,
+    /// Spared when `maxmemory-clients` is reached.
+    pub no_evict: bool,
+    pub no_touch: bool,
     pub last_active: Millis,
     pub last_command: Option<&'static str>,
     pub db: usize,

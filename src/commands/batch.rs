@@ -42,6 +42,8 @@ struct Progress {
     started: Instant,
     /// When the time taken was last put down to a command.
     lap: Instant,
+    /// The size up to which requests may be timed together.
+    largest_in_run: usize,
     reply_limit: usize,
     done: usize,
 }
@@ -56,12 +58,14 @@ impl Context<'_> {
         if self.session.client.mailbox.is_closed() {
             return Stop::Drained;
         }
+        self.review_modes();
         let now = self.db.now();
         self.db.worker.counters.keep_pace(now);
         let (started, reply_limit) = (Instant::now(), self.reply.bytes.len() + REPLY_BYTES);
         let mut progress = Progress {
             started,
             lap: started,
+            largest_in_run: self.largest_in_run(),
             reply_limit,
             done: 0,
         };
@@ -121,7 +125,9 @@ impl Context<'_> {
 
         for (index, Request { command, args }) in requests.iter().enumerate() {
             let (args, reply_start) = (&words[args.clone()], self.reply.bytes.len());
-            if let Err(NeedsAlone) = self.execute(*command, args) {
+            if self.has_modes {
+                self.execute_in_modes(*command, args)?;
+            } else if let Err(NeedsAlone) = self.execute(*command, args) {
                 return ControlFlow::Break(Stop::NeedsAlone);
             }
             progress.done += 1;
@@ -132,7 +138,7 @@ impl Context<'_> {
                 let size = self.reply.bytes.len() - reply_start + args.len() * 64;
                 let is_in_run = next.is_some_and(|next| next.id == command.id)
                     && command.is(Flags::FAST)
-                    && size + args[args.len() - 1].len() <= SMALL;
+                    && size + args[args.len() - 1].len() <= progress.largest_in_run;
                 if !is_in_run {
                     self.end_lap(command, args, progress);
                 }
@@ -149,9 +155,28 @@ impl Context<'_> {
         ControlFlow::Continue(())
     }
 
-    fn end_lap(&mut self, command: &Command, _args: Args, progress: &mut Progress) {
+    fn end_lap(&mut self, command: &Command, args: Args, progress: &mut Progress) {
         let now = Instant::now();
         let elapsed = now - std::mem::replace(&mut progress.lap, now);
         self.db.worker.counters.command(command.id).time += elapsed;
+        progress.largest_in_run = self.largest_in_run();
+        if self.is_slow(elapsed) && self.has_just_run(command, args) {
+            self.log_slow(command, args, elapsed);
+        }
+    }
+
+    /// None, if the slow log's threshold is so low that a whole run could reach it.
+    #[inline]
+    fn largest_in_run(&self) -> usize {
+        if self.is_slow(TURN) { 0 } else { SMALL }
+    }
+
+    /// Whether a request did its own work: it was not malformed or queued, and is not EXEC.
+    #[cold]
+    fn has_just_run(&self, command: &Command, args: Args) -> bool {
+        command.check_arity(args).is_ok()
+            && (self.session.is_authenticated || command.is(Flags::NO_AUTH))
+            && (self.session.transaction.is_none() || command.is(Flags::UNQUEUED))
+            && command.name != "exec"
     }
 }

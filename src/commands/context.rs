@@ -18,6 +18,8 @@ pub struct Context<'a> {
     pub command: &'static Command,
     /// Whether a transaction or script is running the command. Nothing waits there.
     pub is_nested: bool,
+    /// Whether requests take the long way, through `modes.rs`.
+    pub(super) has_modes: bool,
     /// Whether eviction could not make room before the command, for a script to go by.
     pub is_memory_full: bool,
     /// Whether a script that has run too long holds the gates. No shard may be touched.
@@ -41,6 +43,7 @@ impl<'a> Context<'a> {
             instance,
             command: &Command::all()[0],
             is_nested: false,
+            has_modes: false,
             is_memory_full: false,
             is_kept_out,
         }
@@ -52,6 +55,8 @@ impl<'a> Context<'a> {
         if self.is_nested {
             return (wait.on_timeout)(self.reply);
         }
+        let is_muted = self.session.modes.muted_from.is_some();
+        let wait = if is_muted { wait.muted() } else { wait };
         let waiter = self.db.wait(&self.session.client, wait);
         let until = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         self.session.waiting = Some(Waiting { waiter, until });

@@ -39,6 +39,15 @@ impl Context<'_> {
     /// Runs a handler whose locks are held, and replies with its error if it fails.
     #[inline]
     pub(super) fn call(&mut self, command: &'static Command, args: Args) {
+        if self.has_modes {
+            self.call_in_modes(command, args);
+        } else {
+            self.call_handler(command, args);
+        }
+    }
+
+    #[inline]
+    pub(super) fn call_handler(&mut self, command: &'static Command, args: Args) {
         let caller = std::mem::replace(&mut self.command, command);
         let start = self.reply.bytes.len();
         let outcome = (command.handler)(self, args);
@@ -122,7 +131,7 @@ impl Context<'_> {
     }
 
     #[cold]
-    fn refuse(&mut self, command: &Command, error: Error) {
+    pub(super) fn refuse(&mut self, command: &Command, error: Error) {
         self.db.worker.counters.command(command.id).rejected += 1;
         if command.name != "exec" {
             return self.refuse_request(&error);

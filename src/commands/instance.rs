@@ -3,11 +3,15 @@
 use std::sync::OnceLock;
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+use super::client::Pause;
 use super::scripting::Scripts;
+use crate::clients::Monitors;
 use crate::config::Config;
 use crate::engine::Engine;
+use crate::insight::SlowLog;
 
 type ConfigObserver = Box<dyn Fn(&Config) + Send + Sync>;
 
@@ -19,6 +23,9 @@ pub struct Instance {
     pub run_id: String,
     /// Follows the settings that belong to the process, such as `loglevel`.
     pub config_observer: OnceLock<ConfigObserver>,
+    pub monitors: Monitors,
+    pub pause: Pause,
+    pub slow_log: Mutex<SlowLog>,
     stop: Notify,
 }
 
@@ -32,6 +39,9 @@ impl Instance {
                 .digest()
                 .to_string(),
             config_observer: OnceLock::new(),
+            monitors: Monitors::default(),
+            pause: Pause::default(),
+            slow_log: Mutex::default(),
             stop: Notify::new(),
         }
     }

@@ -7,6 +7,7 @@ mod dispatch;
 mod elements;
 mod error;
 mod instance;
+mod modes;
 mod session;
 mod table;
 

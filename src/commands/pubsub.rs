@@ -46,12 +46,18 @@ impl Context<'_> {
                     .unsubscribe(scope, &name, self.session.client.id);
             }
         }
+        self.publish_subscriptions();
         self.collect_messages();
+    }
+
+    /// At once, not at the batch's end: whether a redirected invalidation is sent depends on it.
+    fn publish_subscriptions(&self) {
+        self.session.client.profile.lock().subscriptions = self.session.subscriptions.counts();
     }
 
     /// Messages must not come after the word that the subscription has ended. Inside EXEC's
     /// array there is no place for them.
-    fn collect_messages(&mut self) {
+    pub(super) fn collect_messages(&mut self) {
         if !self.is_nested {
             self.session.client.mailbox.collect(self.reply);
         }
@@ -76,6 +82,7 @@ fn subscribe(cx: &mut Context, args: Args, scope: Scope) -> Result {
             .engine
             .broker
             .subscribe(scope, name, &cx.session.client);
+        cx.publish_subscriptions();
         confirm(cx, scope, Some(name));
     }
     Ok(())
@@ -109,6 +116,7 @@ fn unsubscribe(cx: &mut Context, args: Args, scope: Scope) -> Result {
             .engine
             .broker
             .unsubscribe(scope, &name, cx.session.client.id);
+        cx.publish_subscriptions();
         cx.collect_messages();
         confirm(cx, scope, Some(&name));
     }

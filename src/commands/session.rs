@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Context;
+use super::modes::Modes;
 use super::pubsub::Subscriptions;
 use super::transactions::Transaction;
 use crate::clients::Client;
@@ -24,6 +25,7 @@ pub struct Session {
     /// The watched keys are to be forgotten, which a busy script has put off.
     pub(super) is_watch_stale: bool,
     pub(super) subscriptions: Subscriptions,
+    pub(super) modes: Modes,
     /// Absent until the connection first deals with a lease.
     pub(super) holder: Option<Arc<Holder>>,
 }
@@ -47,6 +49,7 @@ impl Session {
             watch: Watch::default(),
             is_watch_stale: false,
             subscriptions: Subscriptions::default(),
+            modes: Modes::default(),
             holder: None,
         }
     }
@@ -63,7 +66,10 @@ impl Session {
 
     /// Whether other parts of the server know of this session, so that it must be reset at its end.
     pub fn has_ties(&self) -> bool {
-        self.waiting.is_some() || self.watch.names().len() > 0 || self.is_subscribed()
+        self.waiting.is_some()
+            || self.watch.names().len() > 0
+            || self.is_subscribed()
+            || self.modes.has_any()
     }
 }
 
@@ -71,6 +77,8 @@ impl Context<'_> {
     pub fn set_protocol(&mut self, protocol: Protocol) {
         self.reply.protocol = protocol;
         self.session.client.mailbox.set_protocol(protocol);
+        // What was written in the old protocol comes before the word of the new.
+        self.collect_messages();
     }
 
     /// Whether the connection can only take messages, as a RESP2 subscriber can.
@@ -84,6 +92,7 @@ impl Context<'_> {
         self.stop_waiting();
         self.session.transaction = None;
         self.forget_watched_keys();
+        self.leave_all_modes();
         self.unsubscribe_from_all();
         self.set_protocol(Protocol::Resp2);
         self.db.select(0);
@@ -108,6 +117,5 @@ impl Context<'_> {
         profile.queued = session.transaction.as_ref().map(Transaction::len);
         profile.queued_bytes = session.queued_bytes();
         profile.watched = session.watch.names().len();
-        profile.subscriptions = session.subscriptions.counts();
     }
 }

@@ -24,6 +24,10 @@ impl Transaction {
         self.flags
     }
 
+    pub fn may_write(&self) -> bool {
+        self.queued.iter().any(|(command, _)| command.may_write())
+    }
+
     pub fn size(&self) -> usize {
         self.size
     }
@@ -123,7 +127,7 @@ fn exec(cx: &mut Context, _: Args) -> Result {
     cx.is_nested = true;
     transaction
         .requests()
-        .for_each(|(command, args)| cx.call(command, &args));
+        .for_each(|(command, args)| cx.call_timed(command, &args));
     cx.is_nested = false;
     Ok(())
 }

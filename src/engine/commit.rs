@@ -20,7 +20,11 @@ impl Db<'_> {
 
     #[cold]
     fn commit_journal(&mut self) {
-        for change in std::mem::take(&mut self.worker.journal.changes) {
+        let changes = std::mem::take(&mut self.worker.journal.changes);
+        if self.engine.tracking.has_prefixes() {
+            self.engine.tracking.broadcast(&changes, self.writer);
+        }
+        for change in changes {
             self.tell_observers(&change);
             self.engine
                 .broker
@@ -39,12 +43,15 @@ impl Db<'_> {
         }
     }
 
-    fn tell_observers(&mut self, Change { key, event }: &Change) {
+    fn tell_observers(&mut self, change: &Change) {
+        let (Change { key, event }, tracking, writer) =
+            (change, &self.engine.tracking, self.writer);
         let Some(observers) = &mut self.open(key.hash.shard()).0.observers else {
             return;
         };
         if event.effect.outdates_reads() {
             observers.watchers.trip(key.as_key());
+            tracking.tell_readers(&mut observers.readers, change, writer);
         }
         if event.effect != Effect::None && observers.waiters.has(key.as_key()) {
             self.ready.push_back(key.clone());

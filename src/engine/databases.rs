@@ -73,6 +73,7 @@ impl Db<'_> {
     pub fn flush(&mut self, only: Option<usize>) {
         let is_flushed = |db: usize| only.is_none_or(|only| only == db);
         self.record_wholesale(is_flushed);
+        self.invalidate_everything();
         for index in 0..SHARDS {
             let engine = self.engine;
             let (shard, journal) = self.open(index);
@@ -93,6 +94,7 @@ impl Db<'_> {
         self.record_wholesale(|db| db == a || db == b);
         (0..SHARDS).for_each(|index| self.open(index).0.keyspace.swap_tables(a, b));
         self.record_wholesale(|db| db == a || db == b);
+        self.invalidate_everything();
         self.worker.journal.writes += 1;
     }
 

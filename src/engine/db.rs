@@ -12,6 +12,7 @@ use tokio::sync::OwnedMutexGuard;
 
 use super::shard::{Observers, Shard};
 use super::{Engine, Pass, Worker};
+use crate::clients::ClientId;
 use crate::clock::Millis;
 use crate::config::{Config, EventClasses};
 use crate::keyspace::{Journal, Key, KeyHash, Keyspace, Meter, OwnedKey, SHARDS};
@@ -28,6 +29,8 @@ pub struct Db<'a> {
     /// Whether every change matters to someone, whichever key it is to.
     is_always_followed: bool,
     pub(super) selected: usize,
+    /// Whose command is making changes, if that client may have asked not to hear of them.
+    pub writer: Option<ClientId>,
     /// Keys that changed while clients were waiting on them.
     pub(super) ready: VecDeque<OwnedKey>,
 }
@@ -45,6 +48,7 @@ impl<'a> Db<'a> {
             is_unbounded: false,
             is_always_followed: false,
             selected: 0,
+            writer: None,
             ready: VecDeque::new(),
         };
         db.read_clock();
@@ -230,10 +234,11 @@ impl<'a> Db<'a> {
         place
     }
 
-    fn decide_following(&mut self) {
+    pub(super) fn decide_following(&mut self) {
         let channels = EventClasses::KEYSPACE | EventClasses::KEYEVENT;
         self.is_always_followed = self.config().notify_keyspace_events.intersects(channels)
-            || self.config().cache_rules.has_default_ttl();
+            || self.config().cache_rules.has_default_ttl()
+            || self.engine.tracking.has_prefixes();
         self.worker.journal.is_followed = self.is_always_followed || !self.held.is_empty();
     }
 }

@@ -15,6 +15,7 @@ mod reads;
 mod rules;
 mod shard;
 mod statistics;
+mod tracking;
 mod upkeep;
 mod waiters;
 mod watchers;
@@ -42,6 +43,7 @@ use crate::pubsub::Broker;
 use alarm::Alarm;
 use garbage::Garbage;
 use shard::ShardCell;
+use tracking::Tracking;
 
 /// Keeps a value that threads write from sharing a cache line with anything else.
 #[derive(Default)]
@@ -54,6 +56,7 @@ pub struct Engine {
     pub clients: Registry,
     pub broker: Broker,
     pub blocked: Blocked,
+    pub tracking: Tracking,
     pub alarm: Alarm,
     config: RwLock<Arc<Config>>,
     shards: Box<[ShardCell; SHARDS]>,
@@ -80,6 +83,7 @@ impl Engine {
             clients: Registry::default(),
             broker: Broker::default(),
             blocked: Blocked::default(),
+            tracking: Tracking::default(),
             alarm: Alarm::default(),
             config: RwLock::new(Arc::new(config)),
             shards: shards.try_into().ok().expect("there are SHARDS of them"),

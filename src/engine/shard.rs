@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicI64, AtomicUsize};
 
 use parking_lot::Mutex;
 
-use super::{waiters::Waiters, watchers::Watchers};
+use super::{tracking::Readers, waiters::Waiters, watchers::Watchers};
 use crate::clock::{Millis, NEVER};
 use crate::keyspace::{Keyspace, OwnedKey};
 use crate::stampede::Leases;
@@ -59,14 +59,18 @@ pub struct Observers {
     pub watchers: Watchers,
     pub waiters: Waiters,
     pub leases: Leases,
+    pub readers: Readers,
 }
 
 impl Observers {
     pub fn is_empty(&self) -> bool {
-        self.watchers.is_empty() && self.waiters.is_empty() && self.leases.is_empty()
+        self.watchers.is_empty()
+            && self.waiters.is_empty()
+            && self.leases.is_empty()
+            && self.readers.is_empty()
     }
 
-    /// The keys that anyone depends on, perhaps more than once each.
+    /// The keys that anyone watches, waits on or leases, perhaps more than once each.
     pub fn keys(&self) -> Vec<OwnedKey> {
         self.watchers
             .keys()

@@ -29,7 +29,7 @@ impl Round {
         const EVICTION_STEP: usize = 8 * 1024;
         // Each gets a turn, or a long job of one kind would hold up the others.
         let is_sweeping = self.sweep(db);
-        let is_freeing = db.engine.garbage.free_some();
+        let is_freeing = db.engine.garbage.free_some() | db.tidy_tracking();
         // Expired keys go first, as their memory may be enough.
         is_sweeping || is_freeing | (db.evict(EVICTION_STEP) == Room::Pending)
     }

@@ -28,6 +28,29 @@ pub struct Wait {
     pub reaches_far: bool,
 }
 
+impl Wait {
+    /// A wait for no key, which only its timeout or an interruption ends.
+    pub fn idly(on_timeout: fn(&mut Reply)) -> Self {
+        Self {
+            names: Vec::new(),
+            serve: Box::new(|_, _, _| false),
+            on_timeout,
+            needs_value: false,
+            reaches_far: false,
+        }
+    }
+
+    /// The same wait, without a reply at its end.
+    pub fn muted(self) -> Self {
+        let mut serve = self.serve;
+        Self {
+            serve: Box::new(move |db, name, _| serve(db, name, &mut Reply::default())),
+            on_timeout: |_| {},
+            ..self
+        }
+    }
+}
+
 pub struct Waiter {
     client: Arc<Client>,
     db: usize,

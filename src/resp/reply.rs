@@ -151,6 +151,12 @@ impl Reply {
         self.aggregate(b'%', len, 2 * len);
     }
 
+    /// Writes the name of a map's entry, whose value comes next.
+    pub fn field(&mut self, name: &str) -> &mut Self {
+        self.bulk(name);
+        self
+    }
+
     pub fn set(&mut self, len: usize) {
         self.aggregate(b'~', len, len);
     }

@@ -6,7 +6,7 @@ const WRONGPASS: &str = "WRONGPASS invalid username-password pair or user is dis
 
 /// One field of a connection's line in CLIENT LIST.
 #[track_caller]
-pub fn client_field(observer: &mut Client, id: &str, name: &str) -> String {
+fn client_field(observer: &mut Client, id: &str, name: &str) -> String {
     let line = observer.call(&format!("CLIENT LIST ID {id}"));
     let mut fields = line.split_whitespace();
     let value = fields.find_map(|field| field.strip_prefix(name)?.strip_prefix('='));

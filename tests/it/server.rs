@@ -2,7 +2,7 @@
 
 use std::net::TcpStream;
 
-use crate::support::{TestServer, eventually};
+use crate::support::{Client, TestServer, eventually};
 
 #[test]
 fn info_counts_what_happened_until_it_is_reset() {
@@ -134,4 +134,66 @@ fn shutdown_closes_the_connections_and_the_port() {
     raw.send("SHUTDOWN NOSAVE\r\n");
     assert_eq!(raw.read_to_end(), "");
     eventually(|| TcpStream::connect(server.addresses()[0]).is_err());
+}
+
+#[test]
+fn it_answers_as_a_standalone_server() {
+    TestServer::start().client().check(&[
+        ("ROLE", "[master, 0, []]"),
+        ("WAIT 0 0", "0"),
+        ("WAIT 1 1", "0"),
+        ("WAITAOF 0 0 0", "[0, 0]"),
+        (
+            "CLUSTER INFO",
+            "ERR This instance has cluster support disabled",
+        ),
+        ("REPLICAOF NO ONE", "OK"),
+        (
+            "REPLICAOF localhost 1",
+            "ERR cachesrv has no replication, so it cannot be a replica",
+        ),
+    ]);
+}
+
+#[test]
+fn acl_describes_the_default_user_by_the_hash_of_its_password() {
+    let server = TestServer::with(&[("requirepass", "abc")]);
+    let hash = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+    let mut client = server.client();
+    client.check(&[
+        ("AUTH abc", "OK"),
+        ("ACL WHOAMI", "default"),
+        (
+            "ACL LIST",
+            &format!("[user default on sanitize-payload #{hash} ~* &* +@all]"),
+        ),
+        ("ACL GETUSER other", "nil"),
+    ]);
+    assert!(
+        client
+            .call("ACL SETUSER app on")
+            .starts_with("ERR cachesrv has only")
+    );
+    assert_eq!(client.call("ACL GENPASS").len(), 64);
+}
+
+#[test]
+fn a_made_up_error_code_cannot_forge_a_field_of_info() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.call("EVAL 'return {err = ARGV[1]}' 0 'A:1\\u\trole:slave why'");
+    client.check(&[(
+        "INFO errorstats",
+        "# Errorstats\r\nerrorstat_A_1_u_role_slave:count=1\r\n",
+    )]);
+}
+
+#[test]
+fn time_never_goes_back() {
+    let server = cachesrv::Server::start().unwrap();
+    let mut client = Client::connect(&server.url());
+    let mut pipeline = redis::pipe();
+    (0..5000).for_each(|_| _ = pipeline.cmd("TIME"));
+    let times: Vec<(u64, u64)> = pipeline.query(&mut *client).unwrap();
+    assert!(times.is_sorted());
 }

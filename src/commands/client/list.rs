@@ -73,19 +73,27 @@ fn list(cx: &mut Context, args: Args) -> Result {
 
 fn describe_all(cx: &mut Context, clients: &[Arc<Client>]) {
     cx.publish_session();
-    let lines: String = clients.iter().map(|it| describe(&cx.db, it)).collect();
+    let lines: String = clients.iter().map(|it| describe(cx, it)).collect();
     cx.reply.verbatim(lines);
 }
 
 /// Has every field of Redis's line, since client libraries parse it by name. Those for buffers
 /// that we do not have are zero.
-fn describe(db: &Db, client: &Client) -> String {
+fn describe(Context { db, instance, .. }: &Context, client: &Client) -> String {
     let (profile, ends) = (client.profile.lock().clone(), &client.endpoints);
+    let tracker = db.engine.tracking.tracker(client.id);
+    let route = tracker.as_ref().map(|it| it.route.lock().clone());
     let flags = [
+        ('O', instance.monitors.contains(client.id)),
         ('P', profile.is_subscribed()),
         ('x', profile.queued.is_some()),
         ('b', db.engine.blocked.contains(client.id)),
+        ('t', tracker.is_some()),
+        ('R', route.as_ref().is_some_and(|it| it.is_broken)),
+        ('B', tracker.is_some_and(|it| it.is_broadcast)),
         ('U', ends.is_unix),
+        ('e', profile.no_evict),
+        ('T', profile.no_touch),
     ];
     let flags: String = flags.iter().filter(|it| it.1).map(|it| it.0).collect();
     let seconds_since = |then: i64| (db.now() - then).max(0) / 1000;
@@ -114,7 +122,7 @@ fn describe(db: &Db, client: &Client) -> String {
         memory = client.memory(),
         events = if output > 0 { "rw" } else { "r" },
         command = profile.last_command.unwrap_or("NULL"),
-        redirect = -1,
+        redirect = route.map_or(-1, |it| it.redirect_id() as i64),
         protocol = client.mailbox.protocol() as u8,
         library = profile.library,
         library_version = profile.library_version,

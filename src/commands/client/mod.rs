@@ -2,5 +2,11 @@
 
 mod identity;
 mod list;
+mod pause;
+mod switches;
+mod tracking;
 
 pub use identity::client_name;
+pub use pause::Pause;
+pub use switches::Replies;
+pub use tracking::Tracking;

@@ -1,9 +1,14 @@
 //! The server itself: what it is, what it can do, and how it is doing.
 
+mod acl;
 mod command;
 mod info;
 mod memory;
+mod monitor;
+mod slow_log;
+mod standalone;
 mod syntax;
+mod test_clock;
 
 use super::prelude::*;
 
@@ -22,7 +27,26 @@ fn time(cx: &mut Context, _: Args) -> Result {
 }
 
 fn unix_micros(db: &Db) -> i128 {
-    i128::from(db.now()) * 1000 + i128::from(db.engine.clock.spare_micros())
+    let (clock, now) = (&db.engine.clock, db.now());
+    let spare = clock.spare_micros();
+    // A command's millisecond is fixed. Once it is over, the spare ones belong to another.
+    i128::from(now) * 1000 + i128::from(if clock.now() > now { 999 } else { spare })
+}
+
+command!("lolwut", arity -1, FAST, keys none, lolwut,
+    "[VERSION version]", "Returns the server's version, without the art.");
+
+fn lolwut(cx: &mut Context, args: Args) -> Result {
+    if let [_, option, version, ..] = args
+        && option.is("version")
+    {
+        version.integer()?;
+    }
+    let version = env!("CARGO_PKG_VERSION");
+    cx.reply.verbatim(format!(
+        "cachesrv ver. {version}, speaking as Redis ver. {REDIS_VERSION}\n"
+    ));
+    Ok(())
 }
 
 command!("shutdown", arity -1, ADMIN | NOSCRIPT | NO_MULTI | ALLOW_BUSY | ALONE, keys none,
@@ -49,12 +73,4 @@ fn shutdown(cx: &mut Context, args: Args) -> Result {
     cx.session.is_closing = true;
     cx.instance.stop();
     Ok(())
-}
-
-impl Reply {
-    /// Writes the name of a map's entry, whose value comes next.
-    pub fn field(&mut self, name: &str) -> &mut Self {
-        self.bulk(name);
-        self
-    }
 }

@@ -9,12 +9,6 @@ fn read<'a>(db: &'a mut Db, key: &[u8]) -> Result<&'a Stream> {
     db.read(key)?.ok_or(Error::NoSuchKey)
 }
 
-/// Writes a field's name, to be followed by its value.
-fn field<'r>(reply: &'r mut Reply, name: &str) -> &'r mut Reply {
-    reply.bulk(name);
-    reply
-}
-
 command!("xinfo|stream", arity -3, READONLY, keys 2..=2, stream,
     "key [FULL [COUNT count]]", "Describes a stream; in full, with its entries and groups.");
 
@@ -41,11 +35,11 @@ fn reply_summary(reply: &mut Reply, stream: &Stream) {
     let log = stream.log();
     reply.map(LOG_FIELDS + 3);
     log_fields(reply, log);
-    field(reply, "groups").integer(stream.groups().len());
+    reply.field("groups").integer(stream.groups().len());
     for (name, entry) in [("first-entry", log.first()), ("last-entry", log.last())] {
         match entry {
-            Some(entry) => reply_entry(field(reply, name), entry),
-            None => field(reply, name).null(),
+            Some(entry) => reply_entry(reply.field(name), entry),
+            None => reply.field(name).null(),
         }
     }
 }
@@ -55,17 +49,17 @@ fn reply_full(reply: &mut Reply, stream: &Stream, count: usize) {
     let log = stream.log();
     reply.map(LOG_FIELDS + 2);
     log_fields(reply, log);
-    reply_each(field(reply, "entries"), log.iter().take(count), reply_entry);
+    reply_each(reply.field("entries"), log.iter().take(count), reply_entry);
     reply_each(
-        field(reply, "groups"),
+        reply.field("groups"),
         stream.groups(),
         |reply, (name, group)| {
             reply.map(PROGRESS_FIELDS + 4);
-            field(reply, "name").bulk(name);
+            reply.field("name").bulk(name);
             progress_fields(reply, group, log);
-            field(reply, "pel-count").integer(group.pending().len());
+            reply.field("pel-count").integer(group.pending().len());
             reply_each(
-                field(reply, "pending"),
+                reply.field("pending"),
                 group.pending().iter().take(count),
                 |reply, (id, pending)| {
                     reply.array(4);
@@ -76,7 +70,7 @@ fn reply_full(reply: &mut Reply, stream: &Stream, count: usize) {
                 },
             );
             reply_each(
-                field(reply, "consumers"),
+                reply.field("consumers"),
                 group.consumers(),
                 |reply, consumer| {
                     reply_full_consumer(reply, group, consumer, count);
@@ -88,12 +82,14 @@ fn reply_full(reply: &mut Reply, stream: &Stream, count: usize) {
 
 fn reply_full_consumer(reply: &mut Reply, group: &Group, consumer: &Consumer, count: usize) {
     reply.map(5);
-    field(reply, "name").bulk(consumer.name());
-    field(reply, "seen-time").integer(consumer.seen_at);
-    field(reply, "active-time").integer(consumer.active_at.unwrap_or(-1));
-    field(reply, "pel-count").integer(consumer.pending_len());
+    reply.field("name").bulk(consumer.name());
+    reply.field("seen-time").integer(consumer.seen_at);
+    reply
+        .field("active-time")
+        .integer(consumer.active_at.unwrap_or(-1));
+    reply.field("pel-count").integer(consumer.pending_len());
     reply_each(
-        field(reply, "pending"),
+        reply.field("pending"),
         consumer.pending_from(StreamId::MIN).take(count),
         |reply, id| {
             let pending = &group.pending()[&id];
@@ -108,30 +104,34 @@ fn reply_full_consumer(reply: &mut Reply, group: &Group, consumer: &Consumer, co
 const LOG_FIELDS: usize = 7;
 
 fn log_fields(reply: &mut Reply, log: &Log) {
-    field(reply, "length").integer(log.len());
+    reply.field("length").integer(log.len());
     // Clients require these two. Our tree is one list, with the blocks as its leaves.
-    field(reply, "radix-tree-keys").integer(log.block_count());
-    field(reply, "radix-tree-nodes").integer(log.block_count() + 1);
-    reply_id(field(reply, "last-generated-id"), log.history.last_id);
+    reply.field("radix-tree-keys").integer(log.block_count());
+    reply
+        .field("radix-tree-nodes")
+        .integer(log.block_count() + 1);
+    reply_id(reply.field("last-generated-id"), log.history.last_id);
     reply_id(
-        field(reply, "max-deleted-entry-id"),
+        reply.field("max-deleted-entry-id"),
         log.history.max_deleted_id,
     );
-    field(reply, "entries-added").integer(log.history.entries_added);
-    reply_id(field(reply, "recorded-first-entry-id"), log.first_id());
+    reply
+        .field("entries-added")
+        .integer(log.history.entries_added);
+    reply_id(reply.field("recorded-first-entry-id"), log.first_id());
 }
 
 const PROGRESS_FIELDS: usize = 3;
 
 fn progress_fields(reply: &mut Reply, group: &Group, log: &Log) {
-    reply_id(field(reply, "last-delivered-id"), group.last_delivered);
+    reply_id(reply.field("last-delivered-id"), group.last_delivered);
     for (name, count) in [
         ("entries-read", group.entries_read.map(u64::cast_signed)),
         ("lag", group.lag(log)),
     ] {
         match count {
-            Some(count) => field(reply, name).integer(count),
-            None => field(reply, name).null(),
+            Some(count) => reply.field(name).integer(count),
+            None => reply.field(name).null(),
         }
     }
 }
@@ -143,9 +143,9 @@ fn groups(cx: &mut Context, args: Args) -> Result {
     let stream = read(&mut cx.db, args[2])?;
     reply_each(cx.reply, stream.groups(), |reply, (name, group)| {
         reply.map(3 + PROGRESS_FIELDS);
-        field(reply, "name").bulk(name);
-        field(reply, "consumers").integer(group.consumers().len());
-        field(reply, "pending").integer(group.pending().len());
+        reply.field("name").bulk(name);
+        reply.field("consumers").integer(group.consumers().len());
+        reply.field("pending").integer(group.pending().len());
         progress_fields(reply, group, stream.log());
     });
     Ok(())
@@ -162,10 +162,12 @@ fn consumers(cx: &mut Context, args: Args) -> Result {
         .ok_or_else(|| no_group(args[2], args[3]))?;
     reply_each(cx.reply, group.consumers(), |reply, consumer| {
         reply.map(4);
-        field(reply, "name").bulk(consumer.name());
-        field(reply, "pending").integer(consumer.pending_len());
-        field(reply, "idle").integer(since(consumer.seen_at));
-        field(reply, "inactive").integer(consumer.active_at.map_or(-1, since));
+        reply.field("name").bulk(consumer.name());
+        reply.field("pending").integer(consumer.pending_len());
+        reply.field("idle").integer(since(consumer.seen_at));
+        reply
+            .field("inactive")
+            .integer(consumer.active_at.map_or(-1, since));
     });
     Ok(())
 }

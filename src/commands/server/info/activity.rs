@@ -29,6 +29,7 @@ pub fn clients(cx: &mut Context, report: &mut Report) {
         largest(Client::output_bytes),
     );
     report.field("blocked_clients", cx.db.engine.blocked.len());
+    report.field("tracking_clients", cx.db.engine.tracking.client_count());
     report.field("pubsub_clients", count(Profile::is_subscribed));
     report.field("watching_clients", count(|it| it.watched > 0));
 }
@@ -71,6 +72,9 @@ pub fn stats(cx: &mut Context, report: &mut Report) {
         "pubsubshard_channels",
         engine.broker.name_count(Scope::ShardChannel),
     );
+    report.field("tracking_total_keys", engine.tracking.key_count());
+    report.field("tracking_total_items", engine.tracking.item_count());
+    report.field("tracking_total_prefixes", engine.tracking.prefix_count());
     report.field("total_error_replies", counters.errors);
     report.field("acl_access_denied_auth", counters.failed_logins);
 }

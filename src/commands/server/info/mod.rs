@@ -7,6 +7,7 @@ mod stampede;
 use std::fmt::{Display, Write};
 
 use crate::commands::prelude::*;
+pub use resources::databases;
 
 /// Writes a section's fields. It runs alone, so it sees every worker and shard.
 type Section = fn(&mut Context, &mut Report);

@@ -1,0 +1,32 @@
+from differential.family import Family, Template
+from differential.rules import same_shape, same_type
+
+FAMILY = Family(
+    words={"switch": "ON | OFF || MAYBE", "user": "default || nobody"},
+    templates=[
+        "@1 CLIENT (NO-EVICT | NO-TOUCH) <switch>",
+        "CLIENT REPLY (ON || MAYBE)",
+        Template("@1 CLIENT PAUSE (0 || -1 | ten) [WRITE | ALL || READ]", garble=False),
+        "CLIENT UNPAUSE",
+        "CLIENT UNBLOCK (987654321 || ten) [TIMEOUT | ERROR || LATER]",
+        "SLOWLOG (GET (0 || -2 | ten) | LEN | RESET)",
+        "LATENCY (LATEST | HISTORY command | RESET [command] | DOCTOR)",
+        "MEMORY (STATS | DOCTOR)",
+        "ROLE",
+        Template("WAIT (0 | -1 || ten) (0 | 5 || -1 | ten)", garble=False),
+        Template("WAITAOF (0 || 1 | 2) (0 || -1) (0 | 5 || -1 | ten)", garble=False),
+        Template("(REPLICAOF | SLAVEOF) NO [ONE]", garble=False),
+        Template("CLUSTER (INFO | SLOTS | NODES | KEYSLOT <key>)", garble=False),
+        "READONLY | READWRITE | ASKING",
+        "MODULE LIST",
+        "LOLWUT [VERSION (5 || ten)]",
+        "ACL (WHOAMI | USERS | LIST | GETUSER <user> | GENPASS [1..4096 || 0 | 4097 | ten])",
+        "ACL CAT [string || unknown]",
+        Template("COMMAND GETKEYSANDFLAGS (GET <key> | STRLEN | PING)", garble=False),
+    ],
+    rules={
+        "ACL|GENPASS SLOWLOG|LEN LOLWUT LATENCY|DOCTOR MEMORY|DOCTOR": same_shape,
+        "ACL|CAT MEMORY|STATS MODULE|LIST SLOWLOG|GET": same_type,
+    },
+    nestable=False,
+)

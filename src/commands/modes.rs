@@ -1,0 +1,150 @@
+//! What makes a request take the long way: the connection's own modes, a monitor, or a pause.
+//!
+//! One flag, [`Context::has_modes`], stands for them all, so that they cost the same two branches
+//! however many there are.
+
+use std::ops::ControlFlow;
+
+use super::client::{Replies, Tracking};
+use super::dispatch::NeedsAlone;
+use super::table::{Command, Flags};
+use super::{Args, Context, Error, Stop};
+
+#[derive(Default)]
+pub struct Modes {
+    pub replies: Replies,
+    /// While a request runs whose reply is not wanted: where that reply starts.
+    pub muted_from: Option<usize>,
+    /// CLIENT NO-TOUCH: reads do not count as uses, for eviction.
+    pub leaves_no_trace: bool,
+    pub is_monitor: bool,
+    pub tracking: Option<Tracking>,
+}
+
+impl Modes {
+    pub fn has_any(&self) -> bool {
+        self.replies != Replies::On
+            || self.leaves_no_trace
+            || self.is_monitor
+            || self.tracking.is_some()
+    }
+}
+
+impl Command {
+    /// Whether it can change data, or make others act as if it had.
+    pub(super) fn may_write(&self) -> bool {
+        self.is(Flags::WRITE)
+            || matches!(
+                self.name,
+                "eval" | "evalsha" | "fcall" | "publish" | "spublish" | "pfcount"
+            )
+    }
+
+    /// Whether it is only the frame for other commands, which are dealt with one by one.
+    fn runs_others(&self) -> bool {
+        self.name == "exec" || self.name.starts_with("eval") || self.name.starts_with("fcall")
+    }
+}
+
+impl Context<'_> {
+    /// Called before each batch, and by a command that turns a mode on. A mode that concerns
+    /// other connections is turned on alone, so no batch of theirs is under way.
+    #[inline]
+    pub(super) fn review_modes(&mut self) {
+        self.has_modes = self.session.modes.has_any()
+            || self.instance.monitors.has_any()
+            || self.instance.pause.may_be_on();
+    }
+
+    pub(super) fn leave_all_modes(&mut self) {
+        self.stop_tracking();
+        if std::mem::take(&mut self.session.modes).is_monitor {
+            self.instance.monitors.remove(self.session.client.id);
+        }
+        let mut profile = self.session.client.profile.lock();
+        (profile.no_evict, profile.no_touch) = (false, false);
+    }
+
+    /// [`Self::execute`], the long way. If it breaks, the request has not run.
+    #[cold]
+    pub(super) fn execute_in_modes(
+        &mut self,
+        command: Option<&'static Command>,
+        args: Args,
+    ) -> ControlFlow<Stop> {
+        if command.is_some_and(|command| self.wait_out_pause(command)) {
+            return ControlFlow::Break(Stop::Paused);
+        }
+        let modes = &mut self.session.modes;
+        let replies = modes.replies;
+        modes.muted_from = (replies != Replies::On).then_some(self.reply.bytes.len());
+        if replies == Replies::SkipNext {
+            modes.replies = Replies::On;
+        }
+
+        if let Some(command) = command
+            && modes.is_monitor
+            && (command.may_write() || command.is(Flags::READONLY))
+        {
+            self.refuse(
+                command,
+                Error::other("Replica can't interact with the keyspace"),
+            );
+        } else if let Err(NeedsAlone) = self.execute(command, args) {
+            self.session.modes.replies = replies;
+            self.session.modes.muted_from = None;
+            return ControlFlow::Break(Stop::NeedsAlone);
+        }
+
+        if let Some(start) = self.session.modes.muted_from.take() {
+            self.reply.bytes.truncate(start);
+        }
+        self.end_tracked_request(command);
+        ControlFlow::Continue(())
+    }
+
+    /// [`Self::call`], the long way.
+    #[cold]
+    pub(super) fn call_in_modes(&mut self, command: &'static Command, args: Args) {
+        let is_in_script = self.is_nested && self.command.name != "exec";
+        let is_script = command.runs_others() && command.name != "exec";
+        if is_script {
+            self.show_to_monitors(command, args, false);
+        }
+        if let Some(start) = &mut self.session.modes.muted_from
+            && !self.is_nested
+        {
+            // Mail has been collected since, and is no reply. Nor is a word on a subscription.
+            *start = self.reply.bytes.len();
+            if command.flags.contains(Flags::PUBSUB | Flags::SUBSCRIBED) {
+                self.session.modes.muted_from = None;
+            }
+        }
+
+        let writer = self.db.writer.replace(self.session.client.id);
+        if self.session.modes.leaves_no_trace && command.name != "touch" && !command.runs_others() {
+            self.call_without_trace(command, args);
+        } else {
+            self.call_handler(command, args);
+        }
+        self.db.writer = writer;
+
+        if command.is(Flags::READONLY) && !command.runs_others() {
+            self.track_reads(command.keys(args));
+        }
+        if !is_script {
+            self.show_to_monitors(command, args, is_in_script);
+        }
+    }
+
+    fn call_without_trace(&mut self, command: &'static Command, args: Args) {
+        let usage_of = |name| Some((name, self.db.peek(name)?.usage()));
+        let before: Vec<_> = command.keys(args).filter_map(usage_of).collect();
+        self.call_handler(command, args);
+        for (name, usage) in before {
+            if let Some(entry) = self.db.peek(name) {
+                entry.set_usage(usage);
+            }
+        }
+    }
+}
