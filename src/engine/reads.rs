@@ -61,28 +61,36 @@ impl Db<'_> {
 
     /// Several entries at once.
     pub fn entries(&mut self, names: &[&[u8]]) -> Vec<Option<&Entry>> {
-        // Expiry may move entries, so it is all done before any is borrowed.
         names.iter().for_each(|name| _ = self.entry(name));
-        let find = |name: &&[u8]| {
-            let key = self.key(name);
-            let keyspace = &self.shard(key.hash.shard()).keyspace;
-            Some(keyspace.get(key.db, keyspace.find_as_is(key)?))
-        };
-        names.iter().map(find).collect()
+        self.find_again(names).collect()
     }
 
+    /// Looks no further than the first key of another type, as does `read_all`.
     pub fn strings(&mut self, names: &[&[u8]]) -> Result<Vec<Option<&[u8]>>, WrongType> {
-        self.entries(names)
-            .into_iter()
+        names
+            .iter()
+            .try_for_each(|name| self.string(name).map(drop))?;
+        self.find_again(names)
             .map(|entry| entry.map(as_string).transpose())
             .collect()
     }
 
     pub fn read_all<T: Kind>(&mut self, names: &[&[u8]]) -> Result<Vec<Option<&T>>, WrongType> {
-        self.entries(names)
-            .into_iter()
+        names
+            .iter()
+            .try_for_each(|name| self.read::<T>(name).map(drop))?;
+        self.find_again(names)
             .map(|entry| entry.map(as_collection).transpose())
             .collect()
+    }
+
+    /// Expiry may move entries, so all keys are looked up once before any is borrowed.
+    fn find_again(&self, names: &[&[u8]]) -> impl Iterator<Item = Option<&Entry>> {
+        names.iter().map(|name| {
+            let key = self.key(name);
+            let keyspace = &self.shard(key.hash.shard()).keyspace;
+            Some(keyspace.get(key.db, keyspace.find_as_is(key)?))
+        })
     }
 
     #[inline(always)]

@@ -137,6 +137,8 @@ command!("xautoclaim", arity -6, WRITE | FAST, keys 1..=1, xautoclaim,
 fn xautoclaim(cx: &mut Context, args: Args) -> Result {
     const ATTEMPTS_PER_ENTRY: usize = 10;
     const LARGEST_COUNT: i64 = i64::MAX / 16;
+    // The lookup counts in any case, but bad arguments are reported first.
+    let group_exists = require_group(&mut cx.db, args);
     let mut claim = Claim::new(args, cx.db.now(), "XAUTOCLAIM")?;
     let start = ids::range_start(args[5])?;
     let (mut count, mut options) = (100, Options(&args[6..]));
@@ -150,7 +152,7 @@ fn xautoclaim(cx: &mut Context, args: Args) -> Result {
             _ => return Err(Error::Syntax),
         }
     }
-    require_group(&mut cx.db, args)?;
+    group_exists?;
 
     claim.visit.run(&mut cx.db, args[1], |group, log| {
         let pending_from =

@@ -1,6 +1,7 @@
 //! What two strings have in common.
 
 use crate::commands::prelude::*;
+use crate::keyspace::Entry;
 use crate::values::lcs::{self, Match};
 
 command!("lcs", arity -3, READONLY, keys 1..=2, lcs,
@@ -9,9 +10,13 @@ command!("lcs", arity -3, READONLY, keys 1..=2, lcs,
 
 fn lcs(cx: &mut Context, args: Args) -> Result {
     let limit = cx.db.config().proto_max_bulk_len;
-    let not_strings = Error::other("The specified keys must contain string values");
-    let texts = cx.db.strings(&args[1..3]).or(Err(not_strings))?;
-    let (a, b) = (texts[0].unwrap_or_default(), texts[1].unwrap_or_default());
+    let entries = cx.db.entries(&args[1..3]);
+    let [Some(a), Some(b)] = [0, 1].map(|at| entries[at].map_or(Some(&[][..]), Entry::string))
+    else {
+        return Err(Error::other(
+            "The specified keys must contain string values",
+        ));
+    };
     let wanted = Wanted::parse(&args[3..])?;
     // The table that Redis would need. Ours is smaller, but the same limit bounds the time.
     if (a.len() + 1)

@@ -128,13 +128,14 @@ impl Block {
 
     /// Gives up the spare room of a full block, and returns an empty buffer for the next one.
     pub fn seal(&mut self) -> Vec<u8> {
-        if self.bytes.len() > BLOCK_BYTES {
-            // One large entry, which was given just the room that it needed.
+        if self.heap_size() == block_size(self.bytes.len()) && self.bytes.len() > BLOCK_BYTES {
+            // A large entry is given just the room that it needs, and is not worth copying.
             return Vec::new();
         }
         let exact = self.bytes.clone();
         let mut buffer = std::mem::replace(&mut self.bytes, exact);
         buffer.clear();
+        buffer.shrink_to(2 * BLOCK_BYTES);
         buffer
     }
 

@@ -123,6 +123,17 @@ fn small_entries_take_few_bytes() {
 }
 
 #[test]
+fn full_blocks_keep_no_spare_room() {
+    for size in (40..400).step_by(3).chain([2000, 4090, 9000]) {
+        let (mut log, value) = (Log::default(), vec![0; size]);
+        for ms in 1..=1000 {
+            log.append(id(ms), [(&b"n"[..], &value[..])].into_iter());
+        }
+        assert!(log.heap_size() < 1000 * (size + 16) * 4 / 3, "{size}");
+    }
+}
+
+#[test]
 fn pending_entries_match_a_plain_map() {
     let rng = &mut StdRng::seed_from_u64(1);
     let mut stream = Stream::default();
