@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 from differential.family import Family, Template
 from differential.grammar import Draw, Fragment
-from differential.rules import normalised, pairs
+from differential.rules import leafwise, normalised, pairs
 from harness.resp import Reply
 
 
@@ -37,6 +37,9 @@ def libraries(reply: Reply) -> object:
     )
 
 
+# A double of 2^63 does not fit a reply's integer. We saturate; Redis does what its processor does.
+overflowing = leafwise(lambda theirs, ours: (theirs, ours) == (b"%d" % -(2**63), b"%d" % (2**63 - 1)))
+
 PIECES = {
     "number": [
         *("0", "1", "-1", "7", "-33", "200", "-200", "70000", "-70000", "2^31", "2^32+5", "-2^40"),
@@ -48,12 +51,14 @@ PIECES = {
     "data": ["$scalar"] * 4 + ["{}", "{$data}", "{$data,$data}", "{a=$data}", "{[3]=$data}"],
     "reply": [
         *["$scalar"] * 4,
-        *("nil", "type", "{$reply,$reply}", "{$reply,nil,$reply}", "{ok=$scalar}", "{err='E x'}"),
+        *("nil", "type", "{$reply,$reply}", "{$reply,nil,$reply}", "{ok=$line}", "{err='E x'}"),
         *("{double=$scalar}", "{big_number='123'}", "{map={a=$reply}}", "{set={a=true}}"),
         "{verbatim_string={format='txt',string=$string}}",
-        "redis.status_reply($scalar)",
+        "redis.status_reply($line)",
         "redis.error_reply('$word')",
     ],
+    # Redis cuts a status or an error at its first zero byte, and we do not.
+    "line": ["$number", "true", "'$word'", r"'a\r\nb'"],
     "word": ["boom", "MY boom", "-MY boom", ""],
     "json": ["$atom"] * 3 + ["[]", "{}", "[$json, $json]", '{"a":$json}', "$junk"],
     "atom": [
@@ -98,7 +103,7 @@ SCRIPTS = [
 ]
 
 FAILURES = [
-    "error($scalar)",
+    "error($line)",
     "error({err='$word'})",
     "return {pcall(error, $scalar)}",
     "local x = 1\nreturn x .. {}",
@@ -137,14 +142,14 @@ FAMILY = Family(
     },
     templates=[
         Template("(EVAL | EVAL_RO) (<script> || <failure>) <inputs>", weight=8),
-        Template("(EVAL | EVAL | EVAL_RO) <caller> 0 <exact-command>", weight=4, garble=False),
+        Template("(EVAL | EVAL | EVAL_RO) <caller> 0 <exact-command>", weight=4, garble=False, rule=overflowing,),
         Template(
             """SCRIPT LOAD <script> ; [SCRIPT FLUSH [SYNC | ASYNC || NOW] ;]
                 SCRIPT EXISTS <sha> other ; (EVALSHA | EVALSHA_RO) <sha> <inputs>""",
             garble=False,
         ),
         Template("(SCRIPT | FUNCTION) KILL", weight=0.1),
-        Template("SCRIPT DEBUG (NO | MAYBE)", weight=0.1, garble=False),
+        Template("@1 SCRIPT DEBUG (NO | MAYBE)", weight=0.1, garble=False),
         # Libraries outlive FLUSHALL, so each sequence takes its own away.
         Template(
             """(FUNCTION LOAD [REPLACE || ODD] <library> ;)... [FUNCTION DELETE (a | b) ;]

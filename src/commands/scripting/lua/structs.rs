@@ -68,7 +68,9 @@ impl<'a> Format<'a> {
                 }
             };
             if size > 0 && field != Field::Chars {
-                *offset += offset.wrapping_neg() & (size.min(self.alignment) - 1);
+                // Odd for a size such as 3, but records written under Redis are laid out so.
+                let unit = size.min(self.alignment);
+                *offset += (unit - (*offset & (unit - 1))) & (unit - 1);
             }
             return Ok(Some((field, size)));
         }
