@@ -4,6 +4,7 @@ use super::libraries::{Library, OnConflict};
 use super::lua::Kind;
 use super::run::{Access, Request, declared_keys};
 use crate::commands::prelude::*;
+use crate::snapshot::payload::{self, Payload};
 
 command!("fcall", arity -3, ALONE | NOSCRIPT, keys by declared_keys,
     |cx, args| fcall(cx, args, Access::ReadWrite),
@@ -62,6 +63,40 @@ fn flush(cx: &mut Context, args: Args) -> Result {
         _ => return Err(Error::subcommand_syntax(args)),
     }
     *cx.instance.scripts.libraries.lock() = Default::default();
+    cx.reply.ok();
+    Ok(())
+}
+
+command!("function|dump", arity 2, NOSCRIPT, keys none, dump,
+    "", "Returns all libraries in the form that FUNCTION RESTORE takes.");
+
+fn dump(cx: &mut Context, _: Args) -> Result {
+    let sources = cx.instance.scripts.library_sources();
+    (cx.reply).bulk(payload::of_libraries(
+        sources,
+        cx.db.config().rdbcompression,
+    ));
+    Ok(())
+}
+
+command!("function|restore", arity -3, WRITE | DENYOOM | ALONE | NOSCRIPT, keys none, restore,
+    "payload [FLUSH | APPEND | REPLACE]", "Loads all the libraries of a FUNCTION DUMP, or none.");
+
+fn restore(cx: &mut Context, args: Args) -> Result {
+    const BAD_POLICY: &str =
+        "Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.";
+    let on_conflict = match &args[3..] {
+        [] => OnConflict::Refuse,
+        [policy] if policy.is("append") => OnConflict::Refuse,
+        [policy] if policy.is("replace") => OnConflict::Replace,
+        [policy] if policy.is("flush") => OnConflict::Flush,
+        [_] => return Err(Error::other(BAD_POLICY)),
+        _ => return Err(Error::subcommand_syntax(args)),
+    };
+    let unsealed = Error::other("DUMP payload version or checksum are wrong");
+    let sources = Payload::open(args[2]).or(Err(unsealed))?.libraries();
+    let sources = sources.map_err(|fault| Error::other(format!("Bad payload: {fault}")))?;
+    (cx.instance.scripts).load_libraries(&sources, on_conflict, cx.db.config())?;
     cx.reply.ok();
     Ok(())
 }

@@ -87,3 +87,42 @@ fn a_library_cannot_run_commands_as_it_loads() {
          nonexistent global variable 'call'",
     )]);
 }
+
+#[test]
+fn a_dump_is_restored_whole_or_not_at_all() {
+    let (source, target) = (TestServer::start(), TestServer::start());
+    let (mut source, mut target) = (source.client(), target.client());
+    source.call(&format!("FUNCTION LOAD {}", library("a", "f", 1)));
+    source.call(&format!("FUNCTION LOAD {}", library("b", "g", 2)));
+    target.call(&format!("FUNCTION LOAD {}", library("b", "g", 3)));
+    target.call(&format!("FUNCTION LOAD {}", library("c", "h", 4)));
+    let dump: Vec<u8> = redis::cmd("FUNCTION")
+        .arg("DUMP")
+        .query(&mut *source)
+        .unwrap();
+
+    const NONE: &str = "ERR Function not found";
+    for (policy, is_restored, results) in [
+        ("APPEND", false, [NONE, "3", "4"]),
+        ("REPLACE", true, ["1", "2", "4"]),
+        ("FLUSH", true, ["1", "2", NONE]),
+    ] {
+        let mut restore = redis::cmd("FUNCTION");
+        restore.arg("RESTORE").arg(&dump).arg(policy);
+        assert_eq!(restore.exec(&mut *target).is_ok(), is_restored, "{policy}");
+        let calls = ["f", "g", "h"].map(|name| format!("FCALL {name} 0"));
+        assert_eq!(target.pipeline(calls), results, "{policy}");
+    }
+}
+
+#[test]
+fn info_counts_scripts_and_functions_even_for_a_script() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    assert_eq!(client.info("used_memory_lua"), 0);
+    client.call(&format!("FUNCTION LOAD {COUNTERS}"));
+    let script = r#"return redis.call("info"):match("number_of_cached_scripts:(%d+)")"#;
+    assert_eq!(client.eval(script), "1");
+    assert_eq!(client.info("number_of_functions"), 2);
+    assert!(client.info("used_memory_lua") > 0);
+}

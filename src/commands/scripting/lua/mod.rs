@@ -18,8 +18,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mlua::chunk::ChunkMode;
 use mlua::{
-    Function, HookTriggers, IntoLuaMulti, Lua, LuaOptions, LuaString, RegistryKey, StdLib, Table,
-    Value, VmState,
+    Either, Function, HookTriggers, IntoLua, IntoLuaMulti, Lua, LuaOptions, LuaString, RegistryKey,
+    StdLib, Table, Value, VmState,
 };
 
 use crate::commands::{Args, Result};
@@ -188,11 +188,7 @@ impl Vm {
     }
 
     fn strings(&self, words: Args) -> mlua::Result<Table> {
-        let table = self.lua.create_table_with_capacity(words.len(), 0)?;
-        for (index, word) in words.iter().enumerate() {
-            table.raw_seti(index + 1, self.lua.create_string(word)?)?;
-        }
-        Ok(table)
+        (self.lua).create_sequence_from(words.iter().map(|word| string(word)))
     }
 
     /// Frees what a hungry script has left. Lua would wait for the heap to double, and does not
@@ -206,6 +202,12 @@ impl Vm {
         }
         self.memory.store(used, Relaxed);
     }
+}
+
+/// A Lua string to be. mlua pushes a `str` as it is, and first makes a counted handle for any
+/// other bytes, which takes several times as long.
+fn string(bytes: &[u8]) -> impl IntoLua + use<'_> {
+    str::from_utf8(bytes).map_or_else(|_| Either::Right(LuaString::wrap(bytes)), Either::Left)
 }
 
 /// Takes source only: Lua does not verify bytecode.

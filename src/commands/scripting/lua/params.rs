@@ -54,7 +54,10 @@ impl Params<'_> {
     }
 
     pub fn bytes(&self, place: usize) -> Result<BorrowedBytes> {
-        let value = self.get(place).cloned().unwrap_or_default();
+        let value = match self.get(place) {
+            Some(Value::String(text)) => return Ok(text.as_bytes()),
+            other => other.cloned().unwrap_or_default(),
+        };
         let text = self.lua.coerce_string(value)?;
         Ok(text
             .ok_or_else(|| self.expected(place, "string"))?

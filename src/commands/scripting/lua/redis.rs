@@ -1,6 +1,6 @@
 //! The `redis` table.
 
-use mlua::{BorrowedBytes, Either, Lua, MultiValue, Result, Table, Value};
+use mlua::{BString, BorrowedBytes, Either, Lua, MultiValue, Result, Table, Value};
 use smallvec::SmallVec;
 
 use super::errors::{error_table, raise, refuse};
@@ -15,7 +15,7 @@ use crate::resp::Protocol;
 
 pub fn library(lua: &Lua, kind: Kind) -> Result<Table> {
     let redis = common(lua)?;
-    let call = |lua: &Lua, values| try_call(lua, values)?.map_err(raise);
+    let call = |lua: &Lua, request| try_call(lua, request)?.map_err(raise);
     redis.set("call", lua.create_function(call)?)?;
     redis.set("pcall", lua.create_function(pcall)?)?;
     define(lua, &redis, "error_reply", error_reply)?;
@@ -55,9 +55,13 @@ pub fn common(lua: &Lua) -> Result<Table> {
     Ok(redis)
 }
 
+/// A command's name and its arguments. mlua reads a `BString` without making a handle, which is
+/// faster, but it would round a number to 14 digits.
+type Request = (Option<Either<BString, Value>>, MultiValue);
+
 /// The inner error is the command's, which `redis.call` raises and `redis.pcall` returns.
-fn try_call(lua: &Lua, values: MultiValue) -> Result<commands::Result<Value>> {
-    with_args(values, |args| {
+fn try_call(lua: &Lua, request: Request) -> Result<commands::Result<Value>> {
+    with_args(request, |args| {
         HOST.with(|host| match args.and_then(|args| host.call(args)) {
             Ok([b'-', message @ .., b'\r', b'\n']) => Ok(Err(Error::coded(
                 String::from_utf8_lossy(message).into_owned(),
@@ -68,20 +72,22 @@ fn try_call(lua: &Lua, values: MultiValue) -> Result<commands::Result<Value>> {
     })
 }
 
-fn pcall(lua: &Lua, values: MultiValue) -> Result<Value> {
-    try_call(lua, values)?.or_else(|error| {
+fn pcall(lua: &Lua, request: Request) -> Result<Value> {
+    try_call(lua, request)?.or_else(|error| {
         check_with_host()?;
         uncapped(lua, |_| error_table(lua, error.to_string())).map(Value::Table)
     })
 }
 
 /// Shows Lua's arguments as a command's. Numbers keep all their digits.
-fn with_args<R>(values: MultiValue, act: impl FnOnce(commands::Result<&[&[u8]]>) -> R) -> R {
+fn with_args<R>((name, values): Request, act: impl FnOnce(commands::Result<&[&[u8]]>) -> R) -> R {
     const NONE: &str = "Please specify at least one argument for this redis lib call";
     const WRONG_TYPE: &str = "Lua redis lib command arguments must be strings or integers";
-    if values.is_empty() {
-        return act(Err(Error::other(NONE)));
-    }
+    let name = match name {
+        Some(Either::Left(name)) => name,
+        None if values.is_empty() => return act(Err(Error::other(NONE))),
+        _ => return act(Err(Error::other(WRONG_TYPE))),
+    };
     let mut words = SmallVec::<[Either<BorrowedBytes, String>; 8]>::new();
     for value in values {
         words.push(match value {
@@ -97,7 +103,8 @@ fn with_args<R>(values: MultiValue, act: impl FnOnce(commands::Result<&[&[u8]]>)
         Either::Left(bytes) => &**bytes,
         Either::Right(number) => number.as_bytes(),
     });
-    act(Ok(&args.collect::<SmallVec<[_; 8]>>()))
+    let args: SmallVec<[_; 8]> = std::iter::once(&name[..]).chain(args).collect();
+    act(Ok(&args))
 }
 
 const WRONG_ARGUMENTS: &str = "ERR wrong number or type of arguments";
@@ -151,7 +158,7 @@ fn setresp(params: Params) -> Result<()> {
 
 /// The one user may run every command.
 fn acl_check_cmd(params: Params) -> Result<bool> {
-    with_args(params.values, |args| {
+    with_args(params.lua.unpack_multi(params.values)?, |args| {
         let args = args.map_err(raise)?;
         match Command::of(args).map(|command| command.check_arity(args)) {
             None => refuse("Invalid command passed to redis.acl_check_cmd()"),

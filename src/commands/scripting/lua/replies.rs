@@ -3,13 +3,21 @@
 //! The bytes are our own handlers', whole and shallow. They become values directly, which spares
 //! each `redis.call` a tree of frames and a copy of every string.
 
-use mlua::{Error, IntoLua, Lua, Result, Value};
+use mlua::{Either, Error, IntoLua, Lua, Result, Value};
 
 use super::memory::{Cap, uncapped};
+use super::string;
 use crate::number::parse_integer;
 
 pub fn to_lua(lua: &Lua, reply: &[u8]) -> Result<Value> {
-    uncapped(lua, |cap| Reader { cap, rest: reply }.value())
+    match reply {
+        // These are most replies, and take no memory.
+        b"$-1\r\n" => Ok(Value::Boolean(false)),
+        [b':', digits @ .., b'\r', b'\n'] => integer(digits),
+        _ => uncapped(lua, |cap| {
+            Reader { cap, rest: reply }.value()?.into_lua(lua)
+        }),
+    }
 }
 
 struct Reader<'a> {
@@ -18,32 +26,30 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn value(&mut self) -> Result<Value> {
+    fn value(&mut self) -> Result<impl IntoLua + use<'a>> {
         let end = memchr::memchr(b'\r', self.rest).ok_or_else(malformed)?;
         let (kind, line) = self.take(end)?.split_first().ok_or_else(malformed)?;
         let len = || parse_integer(line).and_then(|len| usize::try_from(len).ok());
         let len = || len().ok_or_else(malformed);
-        match kind {
-            b'$' | b'*' if line == b"-1" => Ok(Value::Boolean(false)),
-            b'_' => Ok(Value::Nil),
-            b'#' => Ok(Value::Boolean(line == b"t")),
-            b':' => Ok(Value::Number(
-                parse_integer(line).ok_or_else(malformed)? as f64
-            )),
-            b'$' => self.take(len()?).and_then(|bytes| self.string(bytes)),
-            b'+' => self.tagged("ok", self.string(line)?),
-            b'-' => self.tagged("err", self.string(line)?),
-            b'(' => self.tagged("big_number", self.string(line)?),
+        Ok(Either::Right(match kind {
+            b'$' | b'*' if line == b"-1" => Value::Boolean(false),
+            b'$' => return Ok(Either::Left(string(self.blob(len()?)?))),
+            b'_' => Value::Nil,
+            b'#' => Value::Boolean(line == b"t"),
+            b':' => integer(line)?,
+            b'+' => self.tagged("ok", string(line))?,
+            b'-' => self.tagged("err", string(line))?,
+            b'(' => self.tagged("big_number", string(line))?,
             b',' => {
                 let number = str::from_utf8(line).ok().and_then(|it| it.parse().ok());
-                self.tagged("double", Value::Number(number.ok_or_else(malformed)?))
+                self.tagged("double", Value::Number(number.ok_or_else(malformed)?))?
             }
-            b'=' => self.verbatim(len()?),
-            b'*' => self.array(len()?),
-            b'%' => self.entries("map", len()?, Self::value),
-            b'~' => self.entries("set", len()?, |_| Ok(Value::Boolean(true))),
-            _ => Err(malformed()),
-        }
+            b'=' => self.verbatim(len()?)?,
+            b'*' => self.array(len()?)?,
+            b'%' => self.map(len()?)?,
+            b'~' => self.set(len()?)?,
+            _ => return Err(malformed()),
+        }))
     }
 
     /// This many bytes, and the line break after them.
@@ -52,9 +58,9 @@ impl<'a> Reader<'a> {
         Ok(&taken[..len])
     }
 
-    fn string(&self, bytes: &[u8]) -> Result<Value> {
-        self.cap.check(bytes.len())?;
-        self.cap.lua.create_string(bytes).map(Value::String)
+    fn blob(&mut self, len: usize) -> Result<&'a [u8]> {
+        self.cap.check(len)?;
+        self.take(len)
     }
 
     fn tagged(&self, tag: &str, value: impl IntoLua) -> Result<Value> {
@@ -65,12 +71,9 @@ impl<'a> Reader<'a> {
     }
 
     fn verbatim(&mut self, len: usize) -> Result<Value> {
-        let parts = self.take(len)?.split_at_checked("txt:".len());
+        let parts = self.blob(len)?.split_at_checked("txt:".len());
         let (format, text) = parts.ok_or_else(malformed)?;
-        let fields = [
-            ("format", self.string(&format[..3])?),
-            ("string", self.string(text)?),
-        ];
+        let fields = [("format", string(&format[..3])), ("string", string(text))];
         self.tagged("verbatim_string", self.cap.lua.create_table_from(fields)?)
     }
 
@@ -82,18 +85,27 @@ impl<'a> Reader<'a> {
         Ok(Value::Table(table))
     }
 
-    fn entries(
-        &mut self,
-        tag: &str,
-        len: usize,
-        value: fn(&mut Self) -> Result<Value>,
-    ) -> Result<Value> {
+    fn map(&mut self, len: usize) -> Result<Value> {
         let table = self.cap.lua.create_table()?;
         for _ in 0..len {
-            table.raw_set(self.value()?, value(self)?)?;
+            table.raw_set(self.value()?, self.value()?)?;
         }
-        self.tagged(tag, table)
+        self.tagged("map", table)
     }
+
+    fn set(&mut self, len: usize) -> Result<Value> {
+        let table = self.cap.lua.create_table()?;
+        for _ in 0..len {
+            table.raw_set(self.value()?, true)?;
+        }
+        self.tagged("set", table)
+    }
+}
+
+fn integer(digits: &[u8]) -> Result<Value> {
+    Ok(Value::Number(
+        parse_integer(digits).ok_or_else(malformed)? as f64
+    ))
 }
 
 fn malformed() -> Error {
