@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::{env, process};
 
-use tracing::{info, warn};
+use tracing::info;
 
 use super::pidfile::Pidfile;
 use super::signals::StopSignals;
@@ -19,7 +19,7 @@ pub fn run(mut config: Config) -> Result<()> {
     let follow_log_level = logging::start(&config)?;
     let signals = StopSignals::catch()?;
 
-    let mut server = Server::launch(config.clone())?;
+    let mut server = Server::launch(config.clone(), true)?;
     server.tend_allocator();
     server.observe_config(follow_log_level);
     signals.forward_to(server.stopper())?;
@@ -27,7 +27,9 @@ pub fn run(mut config: Config) -> Result<()> {
     let _pidfile = config.pidfile.clone().and_then(Pidfile::create);
     announce(&config, server.addresses());
 
-    server.wait();
+    if !server.wait() {
+        return Err("stopped without saving a snapshot".into());
+    }
     info!("Stopped");
     Ok(())
 }
@@ -40,9 +42,6 @@ fn announce(config: &Config, addresses: &[SocketAddr]) {
             file.display()
         ),
         None => info!("cachesrv {version}, pid {pid}, no config file"),
-    }
-    if !config.save.is_empty() {
-        warn!("There are no snapshots, so 'save' has no effect and a restart empties the cache");
     }
     if let (0, Some(address)) = (config.port, addresses.first()) {
         // Whoever asked for a free port must learn it, wherever the log goes.

@@ -16,6 +16,8 @@ impl StopSignals {
     pub fn catch() -> io::Result<Self> {
         let runtime = runtime::Builder::new_current_thread().enable_io().build()?;
         let _context = runtime.enter();
+        // Once caught, it stays so: a file past the size limit is an error like a full disk.
+        _ = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
         Ok(Self {
             interrupt: signal(SignalKind::interrupt())?,
             terminate: signal(SignalKind::terminate())?,

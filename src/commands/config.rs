@@ -63,6 +63,7 @@ fn set(cx: &mut Context, args: Args) -> Result {
         observer(&config);
     }
     cx.db.set_config(config);
+    cx.instance.snapshots.changed.notify_one();
     cx.reply.ok();
     Ok(())
 }

@@ -88,6 +88,12 @@ impl Context<'_> {
                 return Err(Error::OutOfMemory);
             }
         }
+        // PING fails too, so that health checks notice.
+        if self.instance.snapshots.may_refuse_writes()
+            && (flags.contains(Flags::WRITE) || command.name == "ping")
+        {
+            self.instance.snapshots.admit_write(self.db.config())?;
+        }
         if self.is_listening_only() && !command.is(Flags::SUBSCRIBED) {
             return Err(Error::other(format!(
                 "Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET \

@@ -8,6 +8,7 @@ use tokio::sync::Notify;
 
 use super::client::Pause;
 use super::scripting::Scripts;
+use super::snapshots::Snapshots;
 use crate::clients::Monitors;
 use crate::config::Config;
 use crate::engine::Engine;
@@ -18,6 +19,7 @@ type ConfigObserver = Box<dyn Fn(&Config) + Send + Sync>;
 pub struct Instance {
     pub engine: Engine,
     pub scripts: Scripts,
+    pub snapshots: Snapshots,
     pub started: Instant,
     /// Differs from one start to the next.
     pub run_id: String,
@@ -31,8 +33,10 @@ pub struct Instance {
 
 impl Instance {
     pub fn new(config: Config, workers: usize) -> Self {
+        let engine = Engine::new(config, workers);
         Self {
-            engine: Engine::new(config, workers),
+            snapshots: Snapshots::new(engine.clock.now()),
+            engine,
             scripts: Scripts::default(),
             started: Instant::now(),
             run_id: sha1_smol::Sha1::from(rand::random::<[u8; 20]>())

@@ -25,7 +25,7 @@ mod pubsub;
 mod scripting;
 mod server;
 mod sets;
-mod snapshots;
+pub mod snapshots;
 mod sort;
 mod sorted_sets;
 mod stampede;

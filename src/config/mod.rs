@@ -146,6 +146,12 @@ impl Default for Config {
     }
 }
 
+impl Config {
+    pub fn snapshot_path(&self) -> PathBuf {
+        self.dir.join(&self.dbfilename)
+    }
+}
+
 /// How much is logged, from most to least.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LogLevel {

@@ -80,7 +80,10 @@ impl Db<'_> {
             for db in (0..shard.keyspace.databases()).filter(|db| is_flushed(*db)) {
                 let table = shard.keyspace.take_table(db);
                 journal.writes += table.totals().keys as u64;
-                engine.garbage.add_table(table);
+                match table.captured_db() {
+                    Some(_) => shard.flushed.push(table),
+                    None => engine.garbage.add_table(table),
+                }
             }
         }
         self.engine.alarm.ring();

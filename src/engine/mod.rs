@@ -14,6 +14,7 @@ mod leases;
 mod reads;
 mod rules;
 mod shard;
+mod snapshot;
 mod statistics;
 mod tracking;
 mod upkeep;

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::{tracking::Readers, waiters::Waiters, watchers::Watchers};
 use crate::clock::{Millis, NEVER};
-use crate::keyspace::{Keyspace, OwnedKey};
+use crate::keyspace::{Keyspace, OwnedKey, Table};
 use crate::stampede::Leases;
 
 /// A shard, with the two figures that may be read without its lock.
@@ -37,6 +37,8 @@ pub struct Shard {
     /// Absent while nobody depends on a key here, so that they all cost one branch.
     pub observers: Option<Box<Observers>>,
     pub keyspace: Keyspace,
+    /// Flushed tables that a snapshot is still reading.
+    pub flushed: Vec<Table>,
 }
 
 impl Shard {

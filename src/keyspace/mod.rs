@@ -1,5 +1,6 @@
 //! One shard's data, in all databases. There is no I/O, lock or clock here.
 
+mod capture;
 mod edit;
 mod entry;
 mod eviction;
@@ -16,6 +17,7 @@ mod usage;
 
 use smallvec::SmallVec;
 
+pub use capture::Batch;
 pub use edit::Edit;
 pub use entry::Entry;
 pub use eviction::{Candidate, Victims};
@@ -72,6 +74,11 @@ impl Keyspace {
     /// How many databases may have keys here.
     pub fn databases(&self) -> usize {
         self.tables.len()
+    }
+
+    /// By database. A snapshot must not change their entries.
+    pub fn tables_to_capture(&mut self) -> impl Iterator<Item = &mut Table> {
+        self.tables.iter_mut()
     }
 
     /// Finds a live key. Whatever of it has expired is removed on the way.
@@ -156,7 +163,8 @@ impl Keyspace {
             return Table::default();
         }
         let table = self.change_table(db, std::mem::take);
-        if self.tables.iter().all(|table| table.totals().keys == 0) {
+        let is_idle = |table: &Table| table.totals().keys == 0 && table.captured_db().is_none();
+        if self.tables.iter().all(is_idle) {
             *self = Self::default();
         }
         table

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::capture::{Batch, Capture};
 use super::entry::Entry;
 use super::key::KeyHash;
 use super::segment::{Segment, prefetch};
@@ -91,6 +92,8 @@ pub struct Table {
     totals: Totals,
     /// Where eviction looks next.
     hand: Slot,
+    /// Present while a snapshot has yet to take some of the entries.
+    capture: Option<Box<Capture>>,
 }
 
 impl Table {
@@ -126,7 +129,7 @@ impl Table {
     /// For a change that [`Self::recount`] follows.
     #[inline]
     pub fn get_mut(&mut self, slot: Slot) -> &mut Entry {
-        self.segment_mut(slot.segment)
+        self.segment_mut(slot)
             .get_mut(slot.bucket)
             .expect("the slot is current")
     }
@@ -151,10 +154,10 @@ impl Table {
         }
         let segment = self.segment_index(hash.position());
         self.totals.add(Counted::of(&entry));
-        Slot {
-            segment,
-            bucket: self.segment_mut(segment).insert(hash, entry),
-        }
+        let bucket = self.segments[segment].insert(hash, entry);
+        let slot = Slot { segment, bucket };
+        self.settle(slot);
+        slot
     }
 
     #[inline]
@@ -167,7 +170,7 @@ impl Table {
     /// Removes an entry and leaves other slots valid.
     #[inline]
     pub fn remove_in_place(&mut self, slot: Slot) -> Entry {
-        let segment = self.segment_mut(slot.segment);
+        let segment = self.segment_mut(slot);
         let entry = segment.remove(slot.bucket).expect("the slot is current");
         self.totals.subtract(Counted::of(&entry));
         entry
@@ -300,10 +303,15 @@ impl Table {
         self.starts.partition_point(|start| *start <= position)
     }
 
-    /// Every change to an entry or to the set of entries comes through here first.
+    /// Every change to an entry, and its removal, comes through here first.
     #[inline]
-    fn segment_mut(&mut self, index: usize) -> &mut Segment {
-        &mut self.segments[index]
+    fn segment_mut(&mut self, slot: Slot) -> &mut Segment {
+        let segment = &mut self.segments[slot.segment];
+        if let Some(capture) = &mut self.capture {
+            let entry = segment.get(slot.bucket).expect("the slot is current");
+            capture.keep(slot.segment, slot.bucket, entry);
+        }
+        segment
     }
 
     #[cold]
@@ -323,7 +331,8 @@ impl Table {
             return;
         }
         if self.totals.keys == 0 {
-            *self = Self::default();
+            self.capture = std::mem::take(self).capture;
+            self.capture.iter_mut().for_each(|it| it.forget_segments());
         } else if self.segments.len() > 1 || segment.len() * 8 < segment.buckets() {
             self.deal(self.with_neighbour(index));
         }
@@ -342,9 +351,10 @@ impl Table {
     /// Replaces adjacent segments with as few equally full ones as hold their entries.
     #[cold]
     fn deal(&mut self, old: Range<usize>) {
+        let owed = (self.capture.as_ref()).map(|it| it.owed(&self.segments, old.clone()));
         let mut entries = Vec::with_capacity(old.len() * Segment::CAPACITY);
         for index in old.clone() {
-            let segment = std::mem::replace(self.segment_mut(index), Segment::with_capacity(0));
+            let segment = std::mem::replace(&mut self.segments[index], Segment::with_capacity(0));
             entries.extend(segment.into_entries().map(|entry| (KeyHash(0), entry)));
         }
         for index in 0..entries.len() {
@@ -372,6 +382,9 @@ impl Table {
             segments.insert(0, segment);
         }
 
+        if let Some((capture, owed)) = self.capture.as_mut().zip(owed) {
+            capture.follow(old.clone(), &segments, &owed);
+        }
         self.starts.drain(old.start..old.end.saturating_sub(1));
         self.starts.insert_from_slice(old.start, &starts);
         self.segments.splice(old, segments);
@@ -385,6 +398,47 @@ impl Table {
         self.totals.table_bytes = self.segments.iter().map(Segment::size).sum::<usize>()
             + block_size(size_of_val(&self.segments[..]))
             + block_size(spilled_starts);
+    }
+}
+
+/// A snapshot's side of the table. None of this changes an entry or the table's size.
+impl Table {
+    pub fn begin_capture(&mut self, db: usize) {
+        let capture = || Box::new(Capture::new(db, self.segments.len()));
+        self.capture = (self.totals.keys > 0).then(capture);
+    }
+
+    pub fn end_capture(&mut self) -> Option<Box<Capture>> {
+        self.capture.take()
+    }
+
+    pub fn captured_db(&self) -> Option<usize> {
+        self.capture.as_ref().map(|capture| capture.db)
+    }
+
+    /// The next part of the capture. When there is none, the capture ends.
+    pub fn take_batch(&mut self) -> Option<Batch> {
+        self.capture.take_if(|capture| capture.is_finished());
+        Some(self.capture.as_mut()?.take_batch(&self.segments))
+    }
+
+    /// Finds a key that has neither changed nor been taken since the capture began.
+    pub fn find_owed(&self, key: &[u8]) -> Option<Slot> {
+        let slot = self.find(KeyHash::of(key), |entry| entry.key() == key)?;
+        (self.capture.as_ref()?.is_owed(slot.segment, slot.bucket)).then_some(slot)
+    }
+
+    /// Takes the copy that a change to `key` has left.
+    pub fn take_kept(&mut self, key: &[u8]) -> Option<Entry> {
+        self.capture.as_mut()?.take_kept(key)
+    }
+
+    /// Marks an entry as one that the snapshot does not need.
+    #[inline]
+    pub fn settle(&mut self, slot: Slot) {
+        if let Some(capture) = &mut self.capture {
+            capture.settle(slot.segment, slot.bucket);
+        }
     }
 }
 

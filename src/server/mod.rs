@@ -6,11 +6,13 @@ mod buffers;
 mod connection;
 mod listeners;
 pub mod offline;
+mod snapshots;
 mod socket;
 
 use std::io;
 use std::net::SocketAddr;
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
@@ -40,6 +42,8 @@ pub enum StartError {
     NoAddress,
     #[error("{0}")]
     Settings(String),
+    #[error("cannot load {}: {}. Nothing was changed", .0.display(), .1)]
+    Snapshot(PathBuf, String),
     #[error("cannot start: {0}")]
     Io(#[from] io::Error),
 }
@@ -49,7 +53,7 @@ pub struct Server {
     instance: Arc<Instance>,
     addresses: Vec<SocketAddr>,
     runtime: runtime::Handle,
-    thread: Option<JoinHandle<()>>,
+    thread: Option<JoinHandle<bool>>,
 }
 
 impl Server {
@@ -59,8 +63,13 @@ impl Server {
     }
 
     /// The same, with settings as a configuration file has them: `&[("maxmemory", "10mb")]`.
+    ///
+    /// With `dir`, `dbfilename` or a `save` schedule among them, it has a snapshot file.
     pub fn start_with(settings: &[(&str, &str)]) -> Result<Self, StartError> {
-        Self::launch(private_config(settings)?)
+        let config = private_config(settings)?;
+        let names_file = |name: &str| ["dir", "dbfilename"].contains(&&*name.to_lowercase());
+        let has_file = !config.save.is_empty() || settings.iter().any(|it| names_file(it.0));
+        Self::launch(config, has_file)
     }
 
     /// The address to give a client, such as `redis://127.0.0.1:49152`.
@@ -89,6 +98,7 @@ impl Server {
             .clock
             .advance(by.as_millis().try_into().unwrap_or(i64::MAX));
         self.instance.engine.alarm.ring();
+        self.instance.snapshots.changed.notify_one();
     }
 
     /// Stops the server's clock, so that only [`Self::advance_clock`] moves it.
@@ -96,7 +106,7 @@ impl Server {
         self.instance.engine.clock.freeze();
     }
 
-    pub(crate) fn launch(mut config: Config) -> Result<Self, StartError> {
+    pub(crate) fn launch(mut config: Config, has_file: bool) -> Result<Self, StartError> {
         let workers = match config.threads {
             0 => thread::available_parallelism().map_or(1, NonZero::get),
             threads => threads,
@@ -125,6 +135,10 @@ impl Server {
         }
 
         let instance = Arc::new(Instance::new(config, workers));
+        if has_file {
+            snapshots::load(&instance, runtime.handle())?;
+            tokio::spawn(snapshots::keep_schedule(instance.clone()));
+        }
         for listener in tcp {
             tokio::spawn(listeners::accept_tcp(instance.clone(), listener));
         }
@@ -164,16 +178,15 @@ impl Server {
         observer(&self.instance.engine.config());
     }
 
-    /// Blocks until the server has stopped.
-    pub(crate) fn wait(&mut self) {
-        if let Some(thread) = self.thread.take() {
-            _ = thread.join();
-        }
+    /// Blocks until the server has stopped, and returns whether it saved all that it should have.
+    pub(crate) fn wait(&mut self) -> bool {
+        (self.thread.take()).is_none_or(|thread| thread.join().unwrap_or(false))
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
+        self.instance.snapshots.status().must_stop = true;
         self.instance.stop();
         self.wait();
     }
@@ -224,9 +237,10 @@ impl OwnedRuntime {
     }
 
     /// Returns once every task is gone, and with them the listeners and connections.
-    fn run_until_stopped(mut self, instance: &Instance) {
-        self.handle().block_on(instance.stop_requested());
+    fn run_until_stopped(mut self, instance: &Instance) -> bool {
+        let is_saved = self.handle().block_on(snapshots::stop(instance));
         drop(self.0.take());
+        is_saved
     }
 }
 

@@ -6,9 +6,11 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::{StartError, private_config};
 use crate::clients::{Endpoints, Peer};
+use crate::commands::snapshots;
 use crate::commands::{Context, Instance, Session, Stop};
-use crate::engine::Gates;
+use crate::engine::{Db, Gates};
 use crate::resp::{Reader, Reply};
+pub use crate::snapshot::payload::with_checksum;
 
 /// Nothing runs in its background, and a blocking command times out at once.
 pub struct OfflineServer(Arc<Instance>);
@@ -52,6 +54,16 @@ impl OfflineServer {
 }
 
 impl OfflineClient {
+    /// Loads a snapshot file that lacks its checksum, as a start would. For RESTORE, see
+    /// [`with_checksum`].
+    pub fn load_snapshot(&mut self, unchecked: &[u8]) -> Result<(), String> {
+        let (engine, file) = (&self.instance.engine, [unchecked, &[0; 8]].concat());
+        let mut pass = self.runtime.block_on(engine.gates.enter_alone());
+        let mut db = Db::new(engine, &mut pass);
+        let outcome = snapshots::load(&self.instance, &mut db, &file[..], file.len() as u64);
+        outcome.map_err(|cause| cause.to_string())
+    }
+
     /// Runs the requests in `input` and returns their replies.
     pub fn send(&mut self, input: &[u8]) -> &[u8] {
         self.reply.bytes.clear();

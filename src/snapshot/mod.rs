@@ -8,15 +8,22 @@ mod encode;
 mod format;
 mod packed;
 pub mod payload;
+mod reader;
 mod sink;
 mod source;
 mod stream;
+mod writer;
 
 use std::io;
+
+pub use reader::{Record, SavedKey, read_file};
+pub use writer::{FileWriter, remove_abandoned_drafts};
 
 /// Why bytes could not be read as RDB.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
+    #[error("it is not an RDB file")]
+    NotRdb,
     #[error("it is damaged: {0}")]
     Damaged(&'static str),
     #[error("it is damaged: it ends too soon")]
@@ -29,6 +36,16 @@ pub enum Fault {
     Unsupported(String),
     #[error(transparent)]
     Io(#[from] io::Error),
+    #[error("{0} (at the key \"{1}\")")]
+    InKey(Box<Fault>, String),
+}
+
+impl Fault {
+    pub fn in_key(self, key: &[u8]) -> Self {
+        const LONGEST: usize = 128;
+        let shown = key[..key.len().min(LONGEST)].escape_ascii();
+        Self::InKey(self.into(), shown.to_string())
+    }
 }
 
 type Result<T = (), E = Fault> = std::result::Result<T, E>;

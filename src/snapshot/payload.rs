@@ -34,8 +34,13 @@ impl Sink {
 
 fn seal(mut sink: Sink) -> Vec<u8> {
     sink.raw(&sink.version.0.to_le_bytes());
-    sink.raw(&CHECKSUM.checksum(&sink.bytes).to_le_bytes());
-    sink.bytes
+    with_checksum(sink.bytes)
+}
+
+/// Makes a payload of a body that ends with its version.
+pub fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.extend(CHECKSUM.checksum(&bytes).to_le_bytes());
+    bytes
 }
 
 /// A payload whose version and checksum are right.
@@ -50,11 +55,7 @@ impl<'a> Payload<'a> {
         if CHECKSUM.checksum(checked) != u64::from_le_bytes(*checksum) {
             return Err(Fault::Checksum);
         }
-        Self::without_checksum(checked)
-    }
-
-    pub fn without_checksum(bytes: &'a [u8]) -> Result<Self> {
-        let (body, version) = bytes.split_last_chunk().ok_or(Fault::Truncated)?;
+        let (body, version) = checked.split_last_chunk().ok_or(Fault::Truncated)?;
         let version = Version::readable(u16::from_le_bytes(*version))?;
         Ok(Self { body, version })
     }

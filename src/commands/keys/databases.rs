@@ -74,6 +74,10 @@ fn flush(cx: &mut Context, args: Args, only: Option<usize>) -> Result {
         _ => return Err(Error::Syntax),
     }
     cx.db.flush(only);
+    if only.is_none() && !cx.db.config().save.is_empty() {
+        // Or a crash would bring everything back.
+        cx.instance.snapshots.request();
+    }
     cx.reply.ok();
     Ok(())
 }

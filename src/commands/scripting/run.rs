@@ -138,6 +138,10 @@ impl Run<'_, '_> {
             return Err(Error::OutOfMemory);
         }
         if command.is(Flags::WRITE) && !self.has_written {
+            let snapshots = &self.cx.instance.snapshots;
+            if snapshots.may_refuse_writes() {
+                snapshots.admit_write(self.cx.db.config())?;
+            }
             if self.is_overdue && self.watchdog.decide(Fate::HasWritten) == Some(Fate::Killed) {
                 return Err(self.killed());
             }
@@ -183,6 +187,10 @@ impl Host for Run<'_, '_> {
     fn check(&mut self) -> Result {
         let elapsed = self.started.elapsed();
         if self.watchdog.is_stopping() && (self.is_overdue || elapsed > GRACE) {
+            if self.has_written {
+                tracing::warn!("No snapshot is saved, as it would hold half of a script's work");
+                self.cx.instance.snapshots.close();
+            }
             return Err(Error::other("Script ended because the server is stopping"));
         }
         let threshold = Duration::from_millis(self.cx.db.config().busy_reply_threshold);

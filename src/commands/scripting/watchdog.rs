@@ -66,6 +66,11 @@ impl Watchdog {
         self.is_stopping.store(true, Relaxed);
     }
 
+    /// The server is not stopping after all.
+    pub fn resume(&self) {
+        self.is_stopping.store(false, Relaxed);
+    }
+
     pub(super) fn is_stopping(&self) -> bool {
         self.is_stopping.load(Relaxed)
     }

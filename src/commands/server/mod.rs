@@ -50,7 +50,7 @@ fn lolwut(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("shutdown", arity -1, ADMIN | NOSCRIPT | NO_MULTI | ALLOW_BUSY | ALONE, keys none,
-    shutdown, "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", "Stops the server.");
+    shutdown, "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", "Stops the server, after a snapshot if `save` is set.");
 
 fn shutdown(cx: &mut Context, args: Args) -> Result {
     let has = |option| args[1..].iter().any(|arg| arg.is(option));
@@ -69,6 +69,14 @@ fn shutdown(cx: &mut Context, args: Args) -> Result {
         return Err(Error::other("No shutdown in progress."));
     }
     tracing::info!("Stopping, as {} asked", cx.session.client.endpoints.remote);
+    let wants_save = has("save") || !(has("nosave") || cx.db.config().save.is_empty());
+    if wants_save && cx.instance.snapshots.has_file() {
+        let is_saved = cx.instance.save(&mut cx.db).is_ok();
+        if !is_saved && !has("force") {
+            return Err(Error::other("Errors trying to SHUTDOWN. Check logs."));
+        }
+    }
+    cx.instance.snapshots.close();
     // Success has no reply: the connection just ends.
     cx.session.is_closing = true;
     cx.instance.stop();

@@ -1,6 +1,7 @@
 //! INFO. It has the fields of Redis's that mean something here, and no made-up ones.
 
 mod activity;
+mod persistence;
 mod resources;
 mod stampede;
 
@@ -16,7 +17,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("Server", resources::server),
     ("Clients", activity::clients),
     ("Memory", resources::memory),
-    ("Persistence", persistence),
+    ("Persistence", persistence::section),
     ("Stats", activity::stats),
     ("Stampede", stampede::section),
     ("Replication", replication),
@@ -76,12 +77,6 @@ fn info(cx: &mut Context, args: Args) -> Result {
     }
     cx.reply.verbatim(sections.join("\r\n"));
     Ok(())
-}
-
-fn persistence(_: &mut Context, report: &mut Report) {
-    // Connections are taken only once loading is over.
-    report.field("loading", 0);
-    report.field("aof_enabled", 0);
 }
 
 fn replication(_: &mut Context, report: &mut Report) {

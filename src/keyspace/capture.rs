@@ -1,0 +1,204 @@
+//! A table as it was at one moment, for a snapshot to take away at its own pace.
+//!
+//! Each entry of that moment is owed to the snapshot until its bucket is marked as settled. The
+//! snapshot settles entries by copying them. So does a change, just before it is made, and a new
+//! entry is settled from the start. That takes one bit a bucket, and copies only what changes.
+
+use std::ops::Range;
+
+use hashbrown::HashSet;
+
+use super::entry::Entry;
+use super::segment::{Segment, prefetch};
+
+/// About how many bytes are copied under one hold of the lock.
+const BATCH: usize = 32 * 1024;
+
+pub struct Capture {
+    /// The table's database at that moment, which SWAPDB does not change.
+    pub db: usize,
+    /// By segment.
+    settled: Vec<Marks>,
+    /// Nothing is owed from the segments before this one.
+    next: usize,
+    /// Copies that have not been taken yet.
+    kept: Vec<Entry>,
+}
+
+/// A part of a capture.
+pub struct Batch {
+    pub entries: Vec<Entry>,
+    /// The key of an entry that is too large to copy without a pause. It is still owed.
+    pub large: Option<Vec<u8>>,
+}
+
+impl Capture {
+    pub(super) fn new(db: usize, segments: usize) -> Self {
+        Self {
+            db,
+            settled: vec![Marks::default(); segments],
+            next: 0,
+            kept: Vec::new(),
+        }
+    }
+
+    pub(super) fn is_owed(&self, segment: usize, bucket: usize) -> bool {
+        segment >= self.next && !self.settled[segment].has(bucket)
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        self.next == self.settled.len() && self.kept.is_empty()
+    }
+
+    #[cold]
+    pub(super) fn settle(&mut self, segment: usize, bucket: usize) {
+        self.settled[segment].add(bucket);
+    }
+
+    /// Copies an entry that is about to change, if it is owed.
+    #[cold]
+    pub(super) fn keep(&mut self, segment: usize, bucket: usize, entry: &Entry) {
+        if self.is_owed(segment, bucket) {
+            self.kept.push(entry.copied(entry.key()));
+            self.settle(segment, bucket);
+        }
+    }
+
+    pub(super) fn take_kept(&mut self, key: &[u8]) -> Option<Entry> {
+        let index = self.kept.iter().position(|entry| entry.key() == key)?;
+        Some(self.kept.swap_remove(index))
+    }
+
+    /// Takes what changes have left, and some more.
+    pub(super) fn take_batch(&mut self, segments: &[Segment]) -> Batch {
+        const LOOKAHEAD: usize = 16;
+        let (mut entries, mut copied) = (std::mem::take(&mut self.kept), 0);
+        while let Some(segment) = segments.get(self.next) {
+            for bucket in 0..segment.buckets() {
+                let is_owed = |_: &&Entry| self.is_owed(self.next, bucket);
+                let Some(entry) = segment.get(bucket).filter(is_owed) else {
+                    continue;
+                };
+                if let Some(ahead) = segment.get(bucket + LOOKAHEAD) {
+                    prefetch(ahead.address());
+                    prefetch(ahead.address() + 64);
+                }
+                let large = is_large(entry).then(|| entry.key().to_vec());
+                if large.is_some() || copied >= BATCH {
+                    return Batch { entries, large };
+                }
+                copied += entry.size();
+                entries.push(entry.copied(entry.key()));
+                self.settle(self.next, bucket);
+            }
+            self.next += 1;
+        }
+        let large = None;
+        Batch { entries, large }
+    }
+
+    /// The addresses of the entries that are owed from some segments.
+    pub(super) fn owed(&self, segments: &[Segment], among: Range<usize>) -> HashSet<usize> {
+        let owed_from = |index: usize| {
+            let owed = entries(&segments[index]).filter(move |it| self.is_owed(index, it.0));
+            owed.map(|(_, entry)| entry.address())
+        };
+        among.flat_map(owed_from).collect()
+    }
+
+    /// Follows the `owed` entries from the `old` segments into the `new` ones that replace them.
+    pub(super) fn follow(&mut self, old: Range<usize>, new: &[Segment], owed: &HashSet<usize>) {
+        let marks = |segment| {
+            let mut marks = Marks::default();
+            let settled = entries(segment).filter(|(_, it)| !owed.contains(&it.address()));
+            settled.for_each(|(bucket, _)| marks.add(bucket));
+            marks
+        };
+        self.next = match self.next.checked_sub(old.end) {
+            Some(beyond) => old.start + new.len() + beyond,
+            None => self.next.min(old.start),
+        };
+        self.settled.splice(old, new.iter().map(marks));
+    }
+
+    /// Follows a table that has lost its last entry, and with it its segments.
+    pub(super) fn forget_segments(&mut self) {
+        (self.settled, self.next) = (Vec::new(), 0);
+    }
+}
+
+fn entries(segment: &Segment) -> impl Iterator<Item = (usize, &Entry)> {
+    (0..segment.buckets()).filter_map(|bucket| Some((bucket, segment.get(bucket)?)))
+}
+
+fn is_large(entry: &Entry) -> bool {
+    match entry.string() {
+        Some(text) => text.len() > 1 << 20,
+        None => entry.is_slow_to_free(),
+    }
+}
+
+/// A set of buckets, which takes no memory while it is empty.
+#[derive(Clone, Default)]
+struct Marks(Vec<u64>);
+
+impl Marks {
+    fn has(&self, bucket: usize) -> bool {
+        let word = self.0.get(bucket / 64);
+        word.is_some_and(|word| word >> (bucket % 64) & 1 != 0)
+    }
+
+    fn add(&mut self, bucket: usize) {
+        if self.0.len() <= bucket / 64 {
+            self.0.resize((bucket / 64 + 1).next_multiple_of(16), 0);
+        }
+        self.0[bucket / 64] |= 1 << (bucket % 64);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+    use super::super::{KeyHash, Table, table::Counted};
+    use super::*;
+
+    /// Whether the table grows, churns or empties meanwhile, each key comes out once, as it was.
+    #[test]
+    fn a_capture_is_the_table_as_it_was() {
+        for (seed, removals_in_ten) in [0, 3, 5, 8, 10].into_iter().enumerate() {
+            let mut random = StdRng::seed_from_u64(seed as u64);
+            let (mut table, mut expected) = (Table::default(), BTreeMap::new());
+            for key in (0..4000u32).map(u32::to_be_bytes) {
+                table.insert(KeyHash::of(&key), Entry::from_string(&key, &[0; 100]));
+                expected.insert(key.to_vec(), vec![0; 100]);
+            }
+            table.begin_capture(0);
+            let mut taken = BTreeMap::new();
+            while let Some(batch) = table.take_batch() {
+                for entry in batch.entries {
+                    let (key, value) = (entry.key().to_vec(), entry.string().unwrap().to_vec());
+                    assert_eq!(taken.insert(key, value), None);
+                }
+                for _ in 0..[20_000, 3000][seed % 2] {
+                    let key = random.random_range(0..8000u32).to_be_bytes();
+                    let (hash, new) = (KeyHash::of(&key), Entry::from_string(&key, b"new"));
+                    let removes = random.random_range(0..10) < removals_in_ten;
+                    match (table.find(hash, |it| it.key() == key), removes) {
+                        (Some(slot), true) => _ = table.remove(slot),
+                        (Some(slot), false) => {
+                            let before = Counted::of(table.get(slot));
+                            *table.get_mut(slot) = new;
+                            table.recount(slot, before);
+                        }
+                        (None, false) => _ = table.insert(hash, new),
+                        (None, true) => {}
+                    }
+                }
+            }
+            assert!(taken == expected, "seed {seed}");
+        }
+    }
+}

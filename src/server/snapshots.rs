@@ -1,0 +1,114 @@
+//! Snapshots over a server's life: at its start, on schedule, and at its stop.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+use tokio::time::timeout;
+
+use super::{StartError, WORKER_STACK};
+use crate::commands::Instance;
+use crate::commands::snapshots::{self, Next};
+use crate::engine::{Db, Pass};
+
+/// No write tells the schedule of itself, so changes are counted this often, and ever less often
+/// while there are none.
+const SHORTEST_NAP: Duration = Duration::from_secs(1);
+const LONGEST_NAP: Duration = Duration::from_secs(16);
+
+pub fn load(instance: &Instance, runtime: &Handle) -> Result<(), StartError> {
+    let load = || {
+        let mut pass = runtime.block_on(instance.engine.gates.enter_alone());
+        snapshots::load_file(instance, &mut alone(instance, &mut pass))
+    };
+    // The caller's thread may belong to another runtime, and libraries need a worker's stack.
+    let outcome = thread::scope(|scope| {
+        let loader = thread::Builder::new().stack_size(WORKER_STACK);
+        loader.spawn_scoped(scope, load).map(|loader| loader.join())
+    })?;
+    let path = instance.engine.config().snapshot_path();
+    outcome
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        .map_err(|cause| StartError::Snapshot(path, cause.to_string()))
+}
+
+pub async fn keep_schedule(instance: Arc<Instance>) {
+    let (engine, snapshots) = (&instance.engine, &instance.snapshots);
+    let (mut nap, mut changes_before) = (SHORTEST_NAP, 0);
+    loop {
+        let config = engine.config();
+        let shortest_wait = config.save.iter().map(|point| point.seconds).min();
+        let longest_nap = shortest_wait.map_or(LONGEST_NAP, Duration::from_secs);
+        nap = (2 * nap).min(longest_nap).min(LONGEST_NAP);
+        match snapshots.next(&config, engine.clock.now()) {
+            Next::Nothing if snapshots.may_refuse_writes() => nap = SHORTEST_NAP,
+            Next::Nothing => {}
+            Next::Write => {
+                let instance = instance.clone();
+                let write = move || instance.snapshots.write(&instance.engine);
+                _ = tokio::task::spawn_blocking(write).await;
+                continue;
+            }
+            Next::SaveAfter(_) => {
+                let changes = save_if_due(&instance).await;
+                if std::mem::replace(&mut changes_before, changes) != changes {
+                    nap = SHORTEST_NAP;
+                }
+            }
+        }
+        _ = timeout(nap, snapshots.changed.notified()).await;
+    }
+}
+
+/// Returns the number of unsaved changes.
+async fn save_if_due(instance: &Instance) -> u64 {
+    let mut pass = instance.engine.gates.enter_alone().await;
+    let mut db = alone(instance, &mut pass);
+    let changes = instance.unsaved_changes(&mut db);
+    // A client may have begun one during the wait for the gates.
+    if let Next::SaveAfter(enough) = instance.snapshots.next(db.config(), db.now())
+        && changes >= enough
+    {
+        tracing::info!("Saving, after {changes} changes");
+        instance.start_background_save(&mut db);
+    }
+    changes
+}
+
+/// Waits until the server may stop, and returns whether it saved all that it should have.
+pub async fn stop(instance: &Instance) -> bool {
+    loop {
+        instance.stop_requested().await;
+        let is_saved = save_before_stop(instance).await;
+        if is_saved || std::mem::replace(&mut instance.snapshots.status().must_stop, true) {
+            instance.snapshots.close();
+            return is_saved;
+        }
+        tracing::warn!("Not stopping, as data would be lost. Another signal stops it regardless");
+        instance.scripts.watchdog.resume();
+    }
+}
+
+/// Saves if there is a schedule and SHUTDOWN has not settled the matter.
+async fn save_before_stop(instance: &Instance) -> bool {
+    let snapshots = &instance.snapshots;
+    let is_wanted = || {
+        snapshots.has_file() && !snapshots.is_closed() && !instance.engine.config().save.is_empty()
+    };
+    if is_wanted() {
+        let mut pass = instance.engine.gates.enter_alone().await;
+        if is_wanted() && instance.save(&mut alone(instance, &mut pass)).is_err() {
+            return false;
+        }
+        // Before the gates open, so that no write comes after the snapshot.
+        snapshots.close();
+    }
+    true
+}
+
+fn alone<'a>(instance: &'a Instance, pass: &'a mut Pass) -> Db<'a> {
+    let mut db = Db::new(&instance.engine, pass);
+    assert!(db.go_alone(), "the pass holds every gate");
+    db
+}
