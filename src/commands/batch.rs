@@ -59,6 +59,8 @@ impl Context<'_> {
             return Stop::Drained;
         }
         self.review_modes();
+        // The password may have been lifted since the connection was made.
+        self.session.is_authenticated |= self.db.config().requirepass.is_none();
         let now = self.db.now();
         self.db.worker.counters.keep_pace(now);
         let (started, reply_limit) = (Instant::now(), self.reply.bytes.len() + REPLY_BYTES);

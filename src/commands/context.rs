@@ -55,8 +55,7 @@ impl<'a> Context<'a> {
         if self.is_nested {
             return (wait.on_timeout)(self.reply);
         }
-        let is_muted = self.session.modes.muted_from.is_some();
-        let wait = if is_muted { wait.muted() } else { wait };
+        let wait = self.fit_to_modes(wait);
         let waiter = self.db.wait(&self.session.client, wait);
         let until = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         self.session.waiting = Some(Waiting { waiter, until });

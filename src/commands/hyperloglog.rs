@@ -95,7 +95,7 @@ fn pfmerge(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("pfdebug", arity 3, WRITE | DENYOOM | ADMIN, keys 2..=2, pfdebug,
-    "GETREG | DECODE | ENCODING | TODENSE key", "Shows how a HyperLogLog is stored, or makes it dense.");
+    "(GETREG | DECODE | ENCODING | TODENSE) key", "Shows how a HyperLogLog is stored, or makes it dense.");
 
 fn pfdebug(cx: &mut Context, args: Args) -> Result {
     let missing = Error::other("The specified key does not exist");

@@ -4,11 +4,14 @@
 //! however many there are.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use super::client::{Replies, Tracking};
 use super::dispatch::NeedsAlone;
 use super::table::{Command, Flags};
 use super::{Args, Context, Error, Stop};
+use crate::clients::Tracker;
+use crate::engine::Wait;
 
 #[derive(Default)]
 pub struct Modes {
@@ -22,6 +25,10 @@ pub struct Modes {
 }
 
 impl Modes {
+    fn tracker_of_reads(&self) -> Option<&Arc<Tracker>> {
+        self.tracking.as_ref()?.tracker_of_reads()
+    }
+
     pub fn has_any(&self) -> bool {
         self.replies != Replies::On
             || self.leaves_no_trace
@@ -129,11 +136,35 @@ impl Context<'_> {
         }
         self.db.writer = writer;
 
-        if command.is(Flags::READONLY) && !command.runs_others() {
-            self.track_reads(command.keys(args));
+        if let Some(tracker) = self.session.modes.tracker_of_reads()
+            && command.is(Flags::READONLY)
+            && !command.runs_others()
+        {
+            command
+                .keys(args)
+                .for_each(|name| self.db.track(tracker, name));
         }
         if !is_script {
             self.show_to_monitors(command, args, is_in_script);
+        }
+    }
+
+    /// Lets the connection's modes reach a reply that another client's command will write.
+    pub(super) fn fit_to_modes(&self, mut wait: Wait) -> Wait {
+        if let Some(tracker) = self.session.modes.tracker_of_reads()
+            && self.command.is(Flags::READONLY)
+        {
+            // The change that wakes the reader also ends the tracking of its first look.
+            let (tracker, mut serve) = (tracker.clone(), wait.serve);
+            wait.serve = Box::new(move |db, name, reply| {
+                db.track(&tracker, name);
+                serve(db, name, reply)
+            });
+        }
+        if self.session.modes.muted_from.is_some() {
+            wait.muted()
+        } else {
+            wait
         }
     }
 

@@ -75,6 +75,11 @@ command!("ssubscribe", arity -2, PUBSUB | NOSCRIPT | SUBSCRIBED, keys none,
     "shardchannel...", "Listens to shard channels.");
 
 fn subscribe(cx: &mut Context, args: Args, scope: Scope) -> Result {
+    if cx.is_nested && scope == Scope::ShardChannel {
+        return Err(Error::other(
+            "SSUBSCRIBE isn't allowed for a DENY BLOCKING client",
+        ));
+    }
     for &name in &args[1..] {
         let subscriptions = &mut cx.session.subscriptions;
         subscriptions.total += usize::from(subscriptions.names[scope as usize].insert(name.into()));

@@ -15,12 +15,12 @@ use crate::values::sorted_set::SortedSet;
 
 command!("sort", arity -2, WRITE | DENYOOM, keys by source_and_destination,
     alone if reads_other_keys, |cx, args| sort(cx, args, true),
-    "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC | DESC] [ALPHA] \
+    "key [BY pattern] [LIMIT offset count] [GET pattern]... [ASC | DESC] [ALPHA] \
      [STORE destination]",
     "Sorts the elements of a list, set or sorted set, and returns or stores them.");
 command!("sort_ro", arity -2, READONLY, keys 1..=1,
     alone if reads_other_keys, |cx, args| sort(cx, args, false),
-    "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC | DESC] [ALPHA]",
+    "key [BY pattern] [LIMIT offset count] [GET pattern]... [ASC | DESC] [ALPHA]",
     "Sorts the elements of a list, set or sorted set.");
 
 fn source_and_destination(args: Args) -> Vec<usize> {

@@ -54,6 +54,17 @@ fn nothing_works_before_login_or_after_reset() {
 }
 
 #[test]
+fn lifting_the_password_lets_in_those_who_had_not_given_it() {
+    let server = TestServer::with(&[("requirepass", "secret")]);
+    let mut stranger = server.client();
+    stranger.check(&[("PING", "NOAUTH Authentication required.")]);
+    server
+        .client()
+        .check(&[("AUTH secret", "OK"), ("CONFIG SET requirepass ''", "OK")]);
+    stranger.check(&[("PING", "PONG")]);
+}
+
+#[test]
 fn reset_drops_the_name_the_database_and_the_transaction() {
     TestServer::start().client().check(&[
         ("CLIENT SETNAME app", "OK"),

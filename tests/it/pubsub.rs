@@ -53,6 +53,18 @@ fn only_resp3_runs_commands_while_subscribed() {
 }
 
 #[test]
+fn a_transaction_cannot_subscribe_to_a_shard_channel() {
+    TestServer::start().client().check(&[
+        ("MULTI", "OK"),
+        ("SSUBSCRIBE a", "QUEUED"),
+        (
+            "EXEC",
+            "[ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client]",
+        ),
+    ]);
+}
+
+#[test]
 fn a_subscriber_that_leaves_is_forgotten() {
     let server = TestServer::start();
     let (mut subscriber, mut other) = (server.client(), server.client());

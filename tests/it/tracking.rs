@@ -87,6 +87,22 @@ fn reads_in_transactions_and_scripts_are_tracked() {
 }
 
 #[test]
+fn a_read_that_waited_for_its_value_is_tracked() {
+    let server = TestServer::start();
+    let (mut reader, mut loader) = (tracker(&server, ""), server.client());
+    loader.check(&[("CACHE.RULE SET k COALESCE 60s", "OK"), ("GET k", "nil")]);
+    reader.send("GET k");
+    server.wait_for_blocked_clients(1);
+    loader.call("SET k 1");
+    assert_eq!(
+        [reader.receive(), reader.receive()],
+        ["[invalidate, [k]]", "1"]
+    );
+    loader.call("SET k 2");
+    assert_eq!(invalidations(&mut reader), ["k"]);
+}
+
+#[test]
 fn caching_opts_the_next_command_or_transaction_in_or_out() {
     for (mode, answer, expected) in [("OPTIN", "YES", ["a", "c"]), ("OPTOUT", "NO", ["b", "d"])] {
         let server = TestServer::start();

@@ -19,7 +19,7 @@ FAMILY = Family(
         Template("CLUSTER (INFO | SLOTS | NODES | KEYSLOT <key>)", garble=False),
         "READONLY | READWRITE | ASKING",
         "MODULE LIST",
-        "LOLWUT [VERSION (5 || ten)]",
+        Template("LOLWUT [VERSION (5 || ten)]", garble=False),
         "ACL (WHOAMI | USERS | LIST | GETUSER <user> | GENPASS [1..4096 || 0 | 4097 | ten])",
         "ACL CAT [string || unknown]",
         Template("COMMAND GETKEYSANDFLAGS (GET <key> | STRLEN | PING)", garble=False),

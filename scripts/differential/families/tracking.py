@@ -16,7 +16,7 @@ FAMILY = Family(
         Template(
             """@1 CLIENT TRACKING ON [OPTIN | OPTOUT] [NOLOOP] ; @1 GET <fresh> ;
                 (@1 CLIENT CACHING (YES | NO) ; [@1 (GET | STRLEN | TYPE) <=fresh> ;]
-                [@1] <write> ; @1 PING ;)... DEL <=fresh>""",
+                [@1] <write> ; @1 PING ;)... DEL <=fresh> ; @1 PING""",
             weight=3,
         ),
     ],

@@ -139,7 +139,7 @@ fn bitpos(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("bitop", arity -4, WRITE | DENYOOM, keys 2..=-1, bitop,
-    "AND | OR | XOR | NOT destination key...", "Stores a bitwise combination of strings.");
+    "(AND | OR | XOR | NOT) destination key...", "Stores a bitwise combination of strings.");
 
 fn bitop(cx: &mut Context, args: Args) -> Result {
     let combine: fn(&[&[u8]]) -> Vec<u8> = match &*args[1].keyword() {

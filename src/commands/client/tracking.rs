@@ -28,15 +28,6 @@ enum Choice {
 }
 
 impl Context<'_> {
-    pub(in crate::commands) fn track_reads<'k>(&mut self, names: impl Iterator<Item = &'k [u8]>) {
-        if let Some(tracking) = &self.session.modes.tracking
-            && !tracking.tracker.is_broadcast
-            && (tracking.choice == Choice::OptIn) == tracking.is_reversed
-        {
-            names.for_each(|name| self.db.track(&tracking.tracker, name));
-        }
-    }
-
     /// No shard may be held.
     pub(in crate::commands) fn end_tracked_request(&mut self, command: Option<&Command>) {
         /// Bounds the pause after a lowered limit. The background goes on from there.
@@ -256,6 +247,12 @@ fn info(cx: &mut Context, args: Args) -> Result {
 }
 
 impl Tracking {
+    /// The tracker, if the running command's reads are to be remembered.
+    pub fn tracker_of_reads(&self) -> Option<&Arc<Tracker>> {
+        let is_chosen = (self.choice == Choice::OptIn) == self.is_reversed;
+        (is_chosen && !self.tracker.is_broadcast).then_some(&self.tracker)
+    }
+
     fn flags(&self) -> Vec<&'static str> {
         let route = self.tracker.route.lock();
         let flags = [

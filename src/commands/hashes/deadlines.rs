@@ -18,19 +18,19 @@ const MILLIS: i64 = 1;
 
 command!("hexpire", arity -6, WRITE | FAST, keys 1..=1,
     |cx, args| expire(cx, args, SECONDS, cx.db.now()),
-    "key seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
+    "key seconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Gives fields a TTL in seconds.");
 command!("hpexpire", arity -6, WRITE | FAST, keys 1..=1,
     |cx, args| expire(cx, args, MILLIS, cx.db.now()),
-    "key milliseconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
+    "key milliseconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Gives fields a TTL in milliseconds.");
 command!("hexpireat", arity -6, WRITE | FAST, keys 1..=1,
     |cx, args| expire(cx, args, SECONDS, 0),
-    "key unix-time-seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
+    "key unix-time-seconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Makes fields expire at a Unix time in seconds.");
 command!("hpexpireat", arity -6, WRITE | FAST, keys 1..=1,
     |cx, args| expire(cx, args, MILLIS, 0),
-    "key unix-time-milliseconds [NX | XX | GT | LT] FIELDS numfields field [field ...]",
+    "key unix-time-milliseconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Makes fields expire at a Unix time in milliseconds.");
 
 /// The time in the request is in `unit`s since `origin`.
@@ -143,16 +143,16 @@ fn take_fields<'a>(args: &mut Args<'a>) -> Result<Args<'a>> {
 
 command!("httl", arity -5, READONLY | FAST, keys 1..=1,
     |cx, args| report(cx, args, SECONDS, cx.db.now()),
-    "key FIELDS numfields field [field ...]", "Returns the TTLs of fields in seconds.");
+    "key FIELDS numfields field...", "Returns the TTLs of fields in seconds.");
 command!("hpttl", arity -5, READONLY | FAST, keys 1..=1,
     |cx, args| report(cx, args, MILLIS, cx.db.now()),
-    "key FIELDS numfields field [field ...]", "Returns the TTLs of fields in milliseconds.");
+    "key FIELDS numfields field...", "Returns the TTLs of fields in milliseconds.");
 command!("hexpiretime", arity -5, READONLY | FAST, keys 1..=1,
     |cx, args| report(cx, args, SECONDS, 0),
-    "key FIELDS numfields field [field ...]", "Returns when fields expire, in Unix seconds.");
+    "key FIELDS numfields field...", "Returns when fields expire, in Unix seconds.");
 command!("hpexpiretime", arity -5, READONLY | FAST, keys 1..=1,
     |cx, args| report(cx, args, MILLIS, 0),
-    "key FIELDS numfields field [field ...]", "Returns when fields expire, in Unix milliseconds.");
+    "key FIELDS numfields field...", "Returns when fields expire, in Unix milliseconds.");
 
 /// Replies with deadlines in `unit`s since `origin`, rounded up.
 fn report(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
@@ -168,7 +168,7 @@ fn report(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
 }
 
 command!("hpersist", arity -5, WRITE | FAST, keys 1..=1, hpersist,
-    "key FIELDS numfields field [field ...]", "Takes the TTL off fields.");
+    "key FIELDS numfields field...", "Takes the TTL off fields.");
 
 fn hpersist(cx: &mut Context, args: Args) -> Result {
     let mut hash = cx.db.edit::<Hash>(args[1])?;

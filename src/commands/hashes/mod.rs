@@ -8,9 +8,9 @@ use crate::number::add_decimals;
 use crate::values::hash::Hash;
 
 command!("hset", arity -4, WRITE | DENYOOM | FAST, keys 1..=1, hset,
-    "key field value [field value ...]", "Sets fields of a hash, and counts the new ones.");
+    "key (field value)...", "Sets fields of a hash, and counts the new ones.");
 command!("hmset", arity -4, WRITE | DENYOOM | FAST, keys 1..=1, hmset,
-    "key field value [field value ...]", "Sets fields of a hash. An older form of HSET.");
+    "key (field value)...", "Sets fields of a hash. An older form of HSET.");
 
 fn hset(cx: &mut Context, args: Args) -> Result {
     let added = set_fields(cx, args)?;
@@ -53,7 +53,7 @@ fn hsetnx(cx: &mut Context, args: Args) -> Result {
 
 command!("hdel", arity -3, WRITE | FAST, keys 1..=1,
     |cx, args| elements::remove_each(cx, args, Hash::remove, Event::hash("hdel")),
-    "key field [field ...]", "Deletes fields of a hash.");
+    "key field...", "Deletes fields of a hash.");
 
 command!("hincrby", arity 4, WRITE | DENYOOM | FAST, keys 1..=1, hincrby,
     "key field increment", "Adds to the integer in a field.");
@@ -100,7 +100,7 @@ fn hget(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("hmget", arity -3, READONLY | FAST, keys 1..=1, hmget,
-    "key field [field ...]", "Returns the values of several fields.");
+    "key field...", "Returns the values of several fields.");
 
 fn hmget(cx: &mut Context, args: Args) -> Result {
     let hash = cx.db.read::<Hash>(args[1])?;

@@ -12,16 +12,16 @@ use crate::values::list::List;
 
 command!("lpush", arity -3, WRITE | DENYOOM | FAST, keys 1..=1,
     |cx, args| push(cx, args, Front),
-    "key element [element ...]", "Adds elements at the head of a list.");
+    "key element...", "Adds elements at the head of a list.");
 command!("rpush", arity -3, WRITE | DENYOOM | FAST, keys 1..=1,
     |cx, args| push(cx, args, Back),
-    "key element [element ...]", "Adds elements at the tail of a list.");
+    "key element...", "Adds elements at the tail of a list.");
 command!("lpushx", arity -3, WRITE | DENYOOM | FAST, keys 1..=1,
     |cx, args| push_if_exists(cx, args, Front),
-    "key element [element ...]", "Adds elements at the head of a list that exists.");
+    "key element...", "Adds elements at the head of a list that exists.");
 command!("rpushx", arity -3, WRITE | DENYOOM | FAST, keys 1..=1,
     |cx, args| push_if_exists(cx, args, Back),
-    "key element [element ...]", "Adds elements at the tail of a list that exists.");
+    "key element...", "Adds elements at the tail of a list that exists.");
 
 fn push(cx: &mut Context, args: Args, end: End) -> Result {
     cx.reply
@@ -85,10 +85,10 @@ fn discard(mut list: Edit<List>, end: End, count: usize) {
 
 command!("blpop", arity -3, WRITE | BLOCKING, keys 1..=-2,
     |cx, args| blocking_pop(cx, args, Front),
-    "key [key ...] timeout", "Takes the head of the first list that has one, or waits for it.");
+    "key... timeout", "Takes the head of the first list that has one, or waits for it.");
 command!("brpop", arity -3, WRITE | BLOCKING, keys 1..=-2,
     |cx, args| blocking_pop(cx, args, Back),
-    "key [key ...] timeout", "Takes the tail of the first list that has one, or waits for it.");
+    "key... timeout", "Takes the tail of the first list that has one, or waits for it.");
 
 fn blocking_pop(cx: &mut Context, args: Args, end: End) -> Result {
     let last = args.len() - 1;
@@ -96,7 +96,7 @@ fn blocking_pop(cx: &mut Context, args: Args, end: End) -> Result {
 }
 
 command!("lmpop", arity -4, WRITE, keys by |args| counted_keys(args, 1), lmpop,
-    "numkeys key [key ...] LEFT | RIGHT [COUNT count]",
+    "numkeys key... (LEFT | RIGHT) [COUNT count]",
     "Takes elements from the first list that has any.");
 
 fn lmpop(cx: &mut Context, args: Args) -> Result {
@@ -105,7 +105,7 @@ fn lmpop(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("blmpop", arity -5, WRITE | BLOCKING, keys by |args| counted_keys(args, 2), blmpop,
-    "timeout numkeys key [key ...] LEFT | RIGHT [COUNT count]",
+    "timeout numkeys key... (LEFT | RIGHT) [COUNT count]",
     "Takes elements from the first list that has any, or waits for them.");
 
 fn blmpop(cx: &mut Context, args: Args) -> Result {
@@ -131,13 +131,13 @@ fn named_pop(
 
 command!("lmove", arity 5, WRITE | DENYOOM, keys 1..=2,
     |cx, args| move_now(cx, args, (end(args[3])?, end(args[4])?)),
-    "source destination LEFT | RIGHT LEFT | RIGHT", "Moves an element from one list to another.");
+    "source destination (LEFT | RIGHT) (LEFT | RIGHT)", "Moves an element from one list to another.");
 command!("rpoplpush", arity 3, WRITE | DENYOOM, keys 1..=2,
     |cx, args| move_now(cx, args, (Back, Front)),
     "source destination", "Moves a list's tail to another's head. An older form of LMOVE.");
 command!("blmove", arity 6, WRITE | DENYOOM | BLOCKING, keys 1..=2,
     |cx, args| move_or_wait(cx, args, (end(args[3])?, end(args[4])?), args[5].timeout()?),
-    "source destination LEFT | RIGHT LEFT | RIGHT timeout",
+    "source destination (LEFT | RIGHT) (LEFT | RIGHT) timeout",
     "Moves an element from one list to another, or waits for one.");
 command!("brpoplpush", arity 4, WRITE | DENYOOM | BLOCKING, keys 1..=2,
     |cx, args| move_or_wait(cx, args, (Back, Front), args[3].timeout()?),

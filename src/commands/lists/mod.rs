@@ -74,7 +74,7 @@ fn ltrim(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("linsert", arity 5, WRITE | DENYOOM, keys 1..=1, linsert,
-    "key BEFORE | AFTER pivot element", "Inserts an element beside another.");
+    "key (BEFORE | AFTER) pivot element", "Inserts an element beside another.");
 
 fn linsert(cx: &mut Context, args: Args) -> Result {
     let offset = match &*args[2].keyword() {

@@ -25,14 +25,11 @@ pub enum Shape {
 
 type Pieces = Peekable<IntoIter<&'static str>>;
 
-/// Gives `None` if the brackets do not match.
+/// Gives `None` if the brackets do not match, or a `|` is outside them.
 pub fn parse(syntax: &'static str) -> Option<Vec<Argument>> {
     let mut pieces = split(syntax).into_iter().peekable();
-    let mut choices = choices(&mut pieces)?;
-    pieces.peek().is_none().then(|| match choices.len() {
-        1 => choices.remove(0),
-        _ => vec![one_of(choices)],
-    })
+    let [arguments] = choices(&mut pieces)?.try_into().ok()?;
+    pieces.peek().is_none().then_some(arguments)
 }
 
 fn split(syntax: &'static str) -> Vec<&'static str> {
@@ -123,9 +120,10 @@ mod tests {
 
     #[test]
     fn every_row_has_well_formed_syntax() {
-        for command in Command::all() {
-            assert!(parse(command.syntax).is_some(), "{}", command.name);
-        }
+        let is_malformed = |syntax| parse(syntax).is_none();
+        let malformed = Command::all().iter().filter(|it| is_malformed(it.syntax));
+        assert_eq!(malformed.map(|it| it.name).collect::<Vec<_>>(), [""; 0]);
+        assert_eq!(parse("key MIN | MAX"), None);
         assert_eq!(parse("key [NX"), None);
         assert_eq!(parse("key (NX]"), None);
     }

@@ -11,10 +11,10 @@ type Operation = fn(Vec<Option<&Set>>) -> Set;
 
 command!("sunion", arity -2, READONLY, keys 1..=-1,
     |cx, args| show(cx, args, union),
-    "key [key ...]", "Returns the members that are in any of the sets.");
+    "key...", "Returns the members that are in any of the sets.");
 command!("sdiff", arity -2, READONLY, keys 1..=-1,
     |cx, args| show(cx, args, difference),
-    "key [key ...]", "Returns the members of the first set that are in none of the others.");
+    "key...", "Returns the members of the first set that are in none of the others.");
 
 fn show(cx: &mut Context, args: Args, operation: Operation) -> Result {
     reply_members(cx.reply, &operation(cx.db.read_all(&args[1..])?));
@@ -22,7 +22,7 @@ fn show(cx: &mut Context, args: Args, operation: Operation) -> Result {
 }
 
 command!("sinter", arity -2, READONLY, keys 1..=-1, sinter,
-    "key [key ...]", "Returns the members that are in all of the sets.");
+    "key...", "Returns the members that are in all of the sets.");
 
 fn sinter(cx: &mut Context, args: Args) -> Result {
     let members: Vec<_> = intersection(cx.db.read_all(&args[1..])?).collect();
@@ -32,7 +32,7 @@ fn sinter(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("sintercard", arity -3, READONLY, keys by |args| counted_keys(args, 1), sintercard,
-    "numkeys key [key ...] [LIMIT limit]", "Counts the members that are in all of the sets.");
+    "numkeys key... [LIMIT limit]", "Counts the members that are in all of the sets.");
 
 fn sintercard(cx: &mut Context, args: Args) -> Result {
     let count = args[1].at_least(1, "numkeys should be greater than 0")?;
@@ -53,13 +53,13 @@ fn sintercard(cx: &mut Context, args: Args) -> Result {
 
 command!("sunionstore", arity -3, WRITE | DENYOOM, keys 1..=-1,
     |cx, args| store(cx, args, union),
-    "destination key [key ...]", "Stores the union of sets.");
+    "destination key...", "Stores the union of sets.");
 command!("sinterstore", arity -3, WRITE | DENYOOM, keys 1..=-1,
     |cx, args| store(cx, args, |sets| intersection(sets).collect()),
-    "destination key [key ...]", "Stores the intersection of sets.");
+    "destination key...", "Stores the intersection of sets.");
 command!("sdiffstore", arity -3, WRITE | DENYOOM, keys 1..=-1,
     |cx, args| store(cx, args, difference),
-    "destination key [key ...]", "Stores the difference of sets.");
+    "destination key...", "Stores the difference of sets.");
 
 fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {
     let set = operation(cx.db.read_all(&args[2..])?);

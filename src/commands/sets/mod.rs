@@ -7,7 +7,7 @@ use super::prelude::*;
 use crate::values::set::Set;
 
 command!("sadd", arity -3, WRITE | DENYOOM | FAST, keys 1..=1, sadd,
-    "key member [member ...]", "Adds members to a set, and counts the new ones.");
+    "key member...", "Adds members to a set, and counts the new ones.");
 
 fn sadd(cx: &mut Context, args: Args) -> Result {
     cx.reply.integer(add(&mut cx.db, args[1], &args[2..])?);
@@ -25,7 +25,7 @@ fn add(db: &mut Db, key: &[u8], members: Args) -> Result<usize> {
 
 command!("srem", arity -3, WRITE | FAST, keys 1..=1,
     |cx, args| elements::remove_each(cx, args, Set::remove, Event::set("srem")),
-    "key member [member ...]", "Removes members from a set.");
+    "key member...", "Removes members from a set.");
 
 command!("smove", arity 4, WRITE | FAST, keys 1..=2, smove,
     "source destination member", "Moves a member from one set to another.");
@@ -99,7 +99,7 @@ fn sismember(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("smismember", arity -3, READONLY | FAST, keys 1..=1, smismember,
-    "key member [member ...]", "Tells which of several members a set has.");
+    "key member...", "Tells which of several members a set has.");
 
 fn smismember(cx: &mut Context, args: Args) -> Result {
     let set = cx.db.read::<Set>(args[1])?;

@@ -16,15 +16,15 @@ use crate::values::{Element, Kind};
 
 command!("zunion", arity -3, READONLY, keys by |args| counted_keys(args, 1),
     |cx, args| show(cx, args, Operation::Union),
-    "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX] [WITHSCORES]",
+    "numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)] [WITHSCORES]",
     "Returns the members that are in any of the sorted sets.");
 command!("zinter", arity -3, READONLY, keys by |args| counted_keys(args, 1),
     |cx, args| show(cx, args, Operation::Intersection),
-    "numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX] [WITHSCORES]",
+    "numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)] [WITHSCORES]",
     "Returns the members that are in all of the sorted sets.");
 command!("zdiff", arity -3, READONLY, keys by |args| counted_keys(args, 1),
     |cx, args| show(cx, args, Operation::Difference),
-    "numkeys key [key ...] [WITHSCORES]",
+    "numkeys key... [WITHSCORES]",
     "Returns the members of the first sorted set that are in none of the others.");
 
 fn show(cx: &mut Context, args: Args, operation: Operation) -> Result {
@@ -47,15 +47,15 @@ fn show(cx: &mut Context, args: Args, operation: Operation) -> Result {
 
 command!("zunionstore", arity -4, WRITE | DENYOOM, keys by destination_and_sources,
     |cx, args| store(cx, args, Operation::Union),
-    "destination numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX]",
+    "destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)]",
     "Stores the union of sorted sets.");
 command!("zinterstore", arity -4, WRITE | DENYOOM, keys by destination_and_sources,
     |cx, args| store(cx, args, Operation::Intersection),
-    "destination numkeys key [key ...] [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX]",
+    "destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)]",
     "Stores the intersection of sorted sets.");
 command!("zdiffstore", arity -4, WRITE | DENYOOM, keys by destination_and_sources,
     |cx, args| store(cx, args, Operation::Difference),
-    "destination numkeys key [key ...]", "Stores the difference of sorted sets.");
+    "destination numkeys key...", "Stores the difference of sorted sets.");
 
 fn destination_and_sources(args: Args) -> Vec<usize> {
     [vec![1], counted_keys(args, 2)].concat()
@@ -77,7 +77,7 @@ fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {
 }
 
 command!("zintercard", arity -3, READONLY, keys by |args| counted_keys(args, 1), zintercard,
-    "numkeys key [key ...] [LIMIT limit]",
+    "numkeys key... [LIMIT limit]",
     "Counts the members that are in all of the sorted sets.");
 
 fn zintercard(cx: &mut Context, args: Args) -> Result {

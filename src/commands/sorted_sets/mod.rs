@@ -16,7 +16,7 @@ use crate::values::sorted_set::SortedSet;
 
 command!("zadd", arity -4, WRITE | DENYOOM | FAST, keys 1..=1,
     |cx, args| add(cx, args, AddOptions::default()),
-    "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]",
+    "key [NX | XX] [GT | LT] [CH] [INCR] (score member)...",
     "Adds members to a sorted set, or changes their scores.");
 command!("zincrby", arity 4, WRITE | DENYOOM | FAST, keys 1..=1,
     |cx, args| add(cx, args, AddOptions { increments: true, ..AddOptions::default() }),
@@ -119,7 +119,7 @@ fn add(cx: &mut Context, args: Args, mut options: AddOptions) -> Result {
 
 command!("zrem", arity -3, WRITE | FAST, keys 1..=1,
     |cx, args| elements::remove_each(cx, args, SortedSet::remove, Event::sorted_set("zrem")),
-    "key member [member ...]", "Removes members from a sorted set.");
+    "key member...", "Removes members from a sorted set.");
 
 command!("zcard", arity 2, READONLY | FAST, keys 1..=1, zcard,
     "key", "Counts the members of a sorted set.");
@@ -140,7 +140,7 @@ fn zscore(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("zmscore", arity -3, READONLY | FAST, keys 1..=1, zmscore,
-    "key member [member ...]", "Returns the scores of several members.");
+    "key member...", "Returns the scores of several members.");
 
 fn zmscore(cx: &mut Context, args: Args) -> Result {
     let set = cx.db.read::<SortedSet>(args[1])?;

@@ -36,11 +36,11 @@ fn pop(cx: &mut Context, args: Args, order: Order) -> Result {
 
 command!("bzpopmin", arity -3, WRITE | FAST | BLOCKING, keys 1..=-2,
     |cx, args| blocking_pop(cx, args, Ascending),
-    "key [key ...] timeout",
+    "key... timeout",
     "Takes the lowest member of the first sorted set that has one, or waits for it.");
 command!("bzpopmax", arity -3, WRITE | FAST | BLOCKING, keys 1..=-2,
     |cx, args| blocking_pop(cx, args, Descending),
-    "key [key ...] timeout",
+    "key... timeout",
     "Takes the highest member of the first sorted set that has one, or waits for it.");
 
 fn blocking_pop(cx: &mut Context, args: Args, order: Order) -> Result {
@@ -61,7 +61,7 @@ fn blocking_pop(cx: &mut Context, args: Args, order: Order) -> Result {
 }
 
 command!("zmpop", arity -4, WRITE, keys by |args| counted_keys(args, 1), zmpop,
-    "numkeys key [key ...] MIN | MAX [COUNT count]",
+    "numkeys key... (MIN | MAX) [COUNT count]",
     "Takes members from the first sorted set that has any.");
 
 fn zmpop(cx: &mut Context, args: Args) -> Result {
@@ -70,7 +70,7 @@ fn zmpop(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("bzmpop", arity -5, WRITE | BLOCKING, keys by |args| counted_keys(args, 2), bzmpop,
-    "timeout numkeys key [key ...] MIN | MAX [COUNT count]",
+    "timeout numkeys key... (MIN | MAX) [COUNT count]",
     "Takes members from the first sorted set that has any, or waits for them.");
 
 fn bzmpop(cx: &mut Context, args: Args) -> Result {

@@ -7,7 +7,7 @@ use crate::commands::prelude::*;
 use crate::values::stream::{Stream, StreamId};
 
 command!("xadd", arity -5, WRITE | DENYOOM | FAST, keys 1..=1, xadd,
-    "key [NOMKSTREAM] [MAXLEN | MINID [= | ~] threshold [LIMIT count]] * | id (field value)...",
+    "key [NOMKSTREAM] [(MAXLEN | MINID) [= | ~] threshold [LIMIT count]] (* | id) (field value)...",
     "Appends an entry to a stream, and returns its ID.");
 
 fn xadd(cx: &mut Context, args: Args) -> Result {

@@ -52,7 +52,7 @@ impl Start {
 }
 
 command!("xgroup|create", arity -5, WRITE | DENYOOM, keys 2..=2, create,
-    "key group id | $ [MKSTREAM] [ENTRIESREAD count]",
+    "key group (id | $) [MKSTREAM] [ENTRIESREAD count]",
     "Creates a consumer group that reads the entries after an ID.");
 
 fn create(cx: &mut Context, args: Args) -> Result {
@@ -84,7 +84,7 @@ fn create(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("xgroup|setid", arity -5, WRITE, keys 2..=2, setid,
-    "key group id | $ [ENTRIESREAD count]", "Sets the ID after which a group reads on.");
+    "key group (id | $) [ENTRIESREAD count]", "Sets the ID after which a group reads on.");
 
 fn setid(cx: &mut Context, args: Args) -> Result {
     let start = Start::parse(args, false)?;

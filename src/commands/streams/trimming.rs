@@ -80,7 +80,7 @@ fn not_negative(value: &[u8], option: &str) -> Result<usize> {
 }
 
 command!("xtrim", arity -4, WRITE, keys 1..=1, xtrim,
-    "key MAXLEN | MINID [= | ~] threshold [LIMIT count]", "Removes the oldest entries of a stream.");
+    "key (MAXLEN | MINID) [= | ~] threshold [LIMIT count]", "Removes the oldest entries of a stream.");
 
 fn xtrim(cx: &mut Context, args: Args) -> Result {
     let (mut trim, mut options) = (Trim::default(), Options(&args[2..]));
