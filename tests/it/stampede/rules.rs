@@ -208,6 +208,20 @@ fn a_delete_makes_the_first_coalesced_get_the_loader() {
 }
 
 #[test]
+fn a_client_side_cache_hears_of_changes_to_a_value_that_it_waited_for() {
+    let (server, mut client) = with_rule("k coalesce 10m");
+    client.check(&[("GET k", "nil")]);
+    let mut reader = server.resp3_client();
+    reader.call("CLIENT TRACKING ON");
+    reader.send("GET k");
+    server.wait_for_blocked_clients(1);
+    client.call("SET k first");
+    assert_eq!(client.info("tracking_total_keys"), 1);
+    client.call("SET k second");
+    assert_eq!(client.info("tracking_total_keys"), 0);
+}
+
+#[test]
 fn plain_and_leasing_clients_share_one_load() {
     let (server, mut client) = with_rule("k coalesce 10m lease 1s");
     let token = miss(&mut client, "k");
