@@ -72,7 +72,8 @@ fn framed<'a>(
     while !input.0.is_empty() {
         items.push(item(&mut input)?);
     }
-    (size == bytes.len() && (count == items.len() || count == UNCOUNTED.into())).then_some(items)
+    (size == bytes.len() && (count == items.len() || count == usize::from(UNCOUNTED)))
+        .then_some(items)
 }
 
 fn ziplist_item<'a>(input: &mut Input<'a>) -> Option<Item<'a>> {
