@@ -53,6 +53,7 @@ FAMILY = Family(
             """DEL <hash> ; (HSET <=hash> (1..9 0..9)... ; HDEL <=hash> 1..9 ;)...
                 HGETALL <=hash> ; OBJECT ENCODING <=hash>""",
             rule=exact,
+            garble=False,
         ),
     ],
     rules={

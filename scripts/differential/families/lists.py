@@ -24,7 +24,8 @@ FAMILY = Family(
         "LINDEX <list> <position>",
         "LRANGE <list> <position> <position>",
         Template("LTRIM <list> <position> <position>", weight=0.5),
-        "LSET <list> <position> <element>",
+        # Not the largest indexes, on which Redis overflows and sets an element.
+        "LSET <list> (-6..6 || -130..130 | 1000000 | <bad-integer>) <element>",
         "LINSERT <list> (BEFORE | AFTER) <element> <element>",
         "LREM <list> <index> <element>",
         "LPOS <list> <element> {[RANK <index>] [COUNT <count>] [MAXLEN <count>]}",

@@ -30,6 +30,7 @@ FAMILY = Family(
             """DEL <set> ; (SADD <=set> <small>... ; SREM <=set> <small> ;)...
                 SMEMBERS <=set> ; OBJECT ENCODING <=set>""",
             rule=exact,
+            garble=False,
             weight=0.5,
         ),
     ],

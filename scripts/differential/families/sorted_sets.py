@@ -1,11 +1,19 @@
+import re
+
 from differential.family import DataType, Family, Template
-from differential.rules import normalised, pairs, same_shape
+from differential.rules import leafwise, normalised, pairs, same_shape
 from harness.resp import Reply
 
 
 def scanned(reply: Reply) -> object:
     """Scores as numbers: in a large set, Redis's ZSCAN alone prints 0.1 with 17 digits."""
     return reply.kind, {(member, score.kind, float(score.data)) for member, score in pairs(reply)}
+
+
+def same_double(expected: bytes, actual: bytes) -> bool:
+    """Several strings of 16 or 17 digits stand for one double, and either server may pick any."""
+    both_long = all(re.fullmatch(rb"-?[\d.]{17,}(e.\d+)?", text) for text in (expected, actual))
+    return both_long and b"." in expected and float(expected) == float(actual)
 
 
 FAMILY = Family(
@@ -78,6 +86,12 @@ FAMILY = Family(
             garble=False,
         ),
     ],
-    rules={"ZSCAN": normalised(scanned), "ZRANDMEMBER": same_shape},
+    rules={
+        "ZSCAN": normalised(scanned),
+        "ZRANDMEMBER": same_shape,
+        """ZADD ZINCRBY ZSCORE ZMSCORE ZRANK ZREVRANK ZRANGE ZREVRANGE ZRANGEBYSCORE
+            ZREVRANGEBYSCORE ZUNION ZINTER ZDIFF ZPOPMIN ZPOPMAX ZMPOP
+            BZPOPMIN BZPOPMAX BZMPOP""": leafwise(same_double),
+    },
     cursors={"ZSCAN": 2},
 )
