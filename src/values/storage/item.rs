@@ -54,6 +54,18 @@ impl<'a> Item<'a> {
         }
     }
 
+    /// Whether `packed` starts with this item.
+    #[inline(always)]
+    pub fn starts(self, packed: &[u8]) -> bool {
+        match (self, packed[0]) {
+            (Self::Bytes(bytes), len @ ..TINY) => same_bytes(bytes, &packed[1..][..len.into()]),
+            (Self::Bytes(bytes), tag @ SHARED..INTEGER) => {
+                same_bytes(bytes, names::get(u16::from_be_bytes([tag - SHARED, packed[1]])))
+            }
+            _ => Item::read(packed) == self,
+        }
+    }
+
     /// The size of the item that `packed` starts with.
     #[inline]
     pub fn size_at(packed: &[u8]) -> usize {
@@ -119,11 +131,16 @@ impl PartialEq for Item<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (self.bytes_or_integer(), other.bytes_or_integer()) {
-            // Names in one collection tend to share a prefix, so the last byte settles most.
-            (Ok(a), Ok(b)) => a.last() == b.last() && a == b,
+            (Ok(a), Ok(b)) => same_bytes(a, b),
             (a, b) => a.err() == b.err(),
         }
     }
+}
+
+/// Names in one collection tend to share a prefix, so their ends settle most comparisons.
+#[inline]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && a.last_chunk::<4>() == b.last_chunk() && a == b
 }
 
 /// The fewest bytes that hold `value` in two's complement.

@@ -9,10 +9,7 @@ pub trait Packed {
     fn rows(&self) -> impl Iterator<Item = Row<'_>>;
 
     /// The row whose first item is `key`.
-    #[inline]
-    fn find_row(&self, key: Item) -> Option<Row<'_>> {
-        self.rows().find(|row| row.item(0) == key)
-    }
+    fn find_row(&self, key: Item) -> Option<Row<'_>>;
 
     /// Inserts a row at a byte offset, or at the end.
     fn insert_row(&mut self, at: Option<usize>, items: &[Item]);
@@ -38,6 +35,14 @@ impl Packed for Buffer {
         })
     }
 
+    fn find_row(&self, key: Item) -> Option<Row<'_>> {
+        match self.layout() {
+            1 => find_row::<1>(self.bytes(), key),
+            2 => find_row::<2>(self.bytes(), key),
+            _ => self.rows().find(|row| key.starts(row.bytes)),
+        }
+    }
+
     fn insert_row(&mut self, at: Option<usize>, items: &[Item]) {
         let at = at.unwrap_or(self.bytes().len());
         let size = items.iter().map(|item| item.size()).sum();
@@ -53,6 +58,22 @@ impl Packed for Buffer {
     fn remove_rows(&mut self, span: Range<usize>, rows: usize) {
         self.splice(span, 0, -(rows as isize));
     }
+}
+
+/// The hot loop of small collections, unrolled for the usual widths.
+fn find_row<'a, const WIDTH: usize>(all: &'a [u8], key: Item) -> Option<Row<'a>> {
+    let mut rest = all;
+    while !rest.is_empty() {
+        let row = rest;
+        for _ in 0..WIDTH {
+            rest = &rest[Item::size_at(rest)..];
+        }
+        if key.starts(row) {
+            let (start, bytes) = (all.len() - row.len(), &row[..row.len() - rest.len()]);
+            return Some(Row { start, bytes });
+        }
+    }
+    None
 }
 
 #[derive(Clone, Copy)]
