@@ -163,22 +163,21 @@ enum Weight {
 
 /// Returns the elements that LIMIT keeps, in order.
 fn sorted(db: &mut Db, elements: Vec<Vec<u8>>, query: &Query) -> Result<Vec<Vec<u8>>> {
-    let mut weighted = Vec::with_capacity(elements.len());
-    for element in elements {
-        let found = query.by.and_then(|pattern| look_up(db, pattern, &element));
-        let weight = if query.is_alphabetic {
-            Weight::Text(found)
-        } else {
-            let text = if query.by.is_some() {
-                found.as_deref()
-            } else {
-                Some(&element[..])
-            };
-            let complaint = Error::other("One or more scores can't be converted into double");
-            Weight::Number(text.map_or(Some(0.0), number).ok_or(complaint)?)
-        };
-        weighted.push((weight, element));
-    }
+    let weigh = |element: &Vec<u8>| {
+        let found = query.by.and_then(|pattern| look_up(db, pattern, element));
+        match (query.is_alphabetic, query.by) {
+            (true, _) => Some(Weight::Text(found)),
+            (false, None) => number(element).map(Weight::Number),
+            (false, Some(_)) => number(&found.unwrap_or_default()).map(Weight::Number),
+        }
+    };
+    let weights: Vec<_> = elements.iter().map(weigh).collect();
+    let weighted = weights
+        .into_iter()
+        .zip(elements)
+        .map(|(weight, it)| Some((weight?, it)));
+    let complaint = Error::other("One or more scores can't be converted into double");
+    let mut weighted: Vec<_> = weighted.collect::<Option<_>>().ok_or(complaint)?;
     let compare = |a: &(Weight, Vec<u8>), b: &(Weight, Vec<u8>)| {
         let order = a.partial_cmp(b).expect("no weight is NaN");
         if query.is_descending {

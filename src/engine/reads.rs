@@ -65,6 +65,21 @@ impl Db<'_> {
         self.find_again(names).collect()
     }
 
+    /// Looks no further than the first entry that `accepts` turns down.
+    pub fn accepted_entries(
+        &mut self,
+        names: &[&[u8]],
+        accepts: impl Fn(&Entry) -> bool,
+    ) -> Result<Vec<Option<&Entry>>, WrongType> {
+        if !names
+            .iter()
+            .all(|name| self.entry(name).is_none_or(&accepts))
+        {
+            return Err(WrongType);
+        }
+        Ok(self.find_again(names).collect())
+    }
+
     /// Looks no further than the first key of another type, as does `read_all`.
     pub fn strings(&mut self, names: &[&[u8]]) -> Result<Vec<Option<&[u8]>>, WrongType> {
         names

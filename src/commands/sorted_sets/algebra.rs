@@ -178,7 +178,7 @@ impl<'a> Query<'a> {
             .split_at_checked(count as usize)
             .ok_or(Error::Syntax)?;
         let sources = db
-            .entries(keys)
+            .accepted_entries(keys, |entry| Source::new(Some(entry)).is_ok())?
             .into_iter()
             .map(|entry| Ok((Source::new(entry)?, 1.0)));
         let sources = sources.collect::<Result<_>>()?;

@@ -59,9 +59,10 @@ impl<'a> Item<'a> {
     pub fn starts(self, packed: &[u8]) -> bool {
         match (self, packed[0]) {
             (Self::Bytes(bytes), len @ ..TINY) => same_bytes(bytes, &packed[1..][..len.into()]),
-            (Self::Bytes(bytes), tag @ SHARED..INTEGER) => {
-                same_bytes(bytes, names::get(u16::from_be_bytes([tag - SHARED, packed[1]])))
-            }
+            (Self::Bytes(bytes), tag @ SHARED..INTEGER) => same_bytes(
+                bytes,
+                names::get(u16::from_be_bytes([tag - SHARED, packed[1]])),
+            ),
             _ => Item::read(packed) == self,
         }
     }
