@@ -271,6 +271,8 @@ impl<Name: AsRef<[u8]>> Reader<Name> {
         let stream = match db.peek_as::<Stream>(key) {
             // A stream may yet take the key's place, but a group is lost for good.
             Err(_) if self.member.is_none() => None,
+            // Only a wake-up that ends in an error counts as a miss.
+            Ok(None) => db.read(key)?,
             stream => stream?,
         };
         let group = self.group(key, stream)?;
