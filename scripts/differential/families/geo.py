@@ -1,8 +1,12 @@
 from differential.family import Family, Template
 from differential.grammar import Draw
+from differential.rules import close_numbers
 
 # Two cities, both sides of the date line, and the far north and south.
 REGIONS = ((2.35, 48.85), (-58.4, -34.6), (179.0, 10.0), (-179.0, 10.0), (20.0, 70.0), (0.0, -82.0))
+
+# The very same float, for which Redis now and then prints a digit more than it takes.
+same_floats = close_numbers()
 
 
 def position(draw: Draw) -> list[bytes]:
@@ -29,17 +33,27 @@ FAMILY = Family(
         "store": "(STORE | STOREDIST) found",
         "around": "<position> <length> <unit>",
     },
+    rules={
+        "GEOPOS GEOSEARCH GEORADIUS GEORADIUS_RO": same_floats,
+        "GEORADIUSBYMEMBER GEORADIUSBYMEMBER_RO": same_floats,
+    },
     templates=[
         Template("GEOADD <map> {[NX | XX || NX XX] [CH]} (<position> <place>)...", weight=6),
         "(GEOPOS | GEOHASH) <source> [<place>...]",
         "GEODIST <source> <place> <place> [<unit>]",
         Template("GEOSEARCH <source> {<centre> <shape> <order> <details>}", weight=4),
-        "(GEORADIUS | GEORADIUS_RO) <source> <around> {<order> (<details> || <store>)}",
+        "(GEORADIUS | GEORADIUS_RO) <source> <around> {<order> (<details> || STORE found)}",
         "(GEORADIUSBYMEMBER | GEORADIUSBYMEMBER_RO) <source> <place> <length> <unit> "
         "{<order> <details>}",
-        "(GEORADIUS <source> <around> | GEORADIUSBYMEMBER <source> <place> <length> <unit>) "
-        "{<order> <store>} ; ZRANGE found 0 -1 WITHSCORES",
-        "GEOSEARCHSTORE found <source> {<centre> <shape> <order> ([STOREDIST] || <details>)} ; "
-        "ZRANGE found 0 -1 WITHSCORES",
+        Template(
+            "(GEORADIUS <source> <around> | GEORADIUSBYMEMBER <source> <place> <length> <unit>) "
+            "{<order> <store>} ; ZRANGE found 0 -1 WITHSCORES ; DEL found",
+            rule=same_floats,
+        ),
+        Template(
+            "GEOSEARCHSTORE found <source> {<centre> <shape> <order> ([STOREDIST] || <details>)} ; "
+            "ZRANGE found 0 -1 WITHSCORES ; DEL found",
+            rule=same_floats,
+        ),
     ],
 )
