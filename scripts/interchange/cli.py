@@ -11,7 +11,6 @@ from pathlib import Path
 from harness.peers import REDIS, VALKEY, Peer, cache_directory
 from harness.resp import Connection
 from harness.servers import Server, cargo_build
-
 from interchange.data import FIXTURES, Command, bulk, dataset, describe, keys, play
 
 
@@ -45,7 +44,9 @@ def expect_same(step: str, found: dict[str, object], expected: dict[str, object]
     if differing:
         key = differing[0]
         shown, wanted = (str(side.get(key))[:2000] for side in (found, expected))
-        sys.exit(f"{step}: {len(differing)} keys differ, such as {key}\n{shown}\nexpected\n{wanted}")
+        sys.exit(
+            f"{step}: {len(differing)} keys differ, such as {key}\n{shown}\nexpected\n{wanted}"
+        )
     print(f"{step}: {len(found)} keys are the same")
 
 

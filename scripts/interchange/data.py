@@ -113,4 +113,6 @@ def _details(reply: Reply, version: str) -> dict[str, object]:
 
 
 def _pairs(reply: Reply) -> dict[bytes, Reply]:
-    return {name.data: value for name, value in zip(reply.items[::2], reply.items[1::2], strict=True)}
+    return {
+        name.data: value for name, value in zip(reply.items[::2], reply.items[1::2], strict=True)
+    }

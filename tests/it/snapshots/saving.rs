@@ -92,7 +92,7 @@ fn a_script_that_a_stop_cuts_short_is_not_saved() {
 #[test]
 fn a_failed_save_stops_writes_until_one_succeeds() {
     let folder = Folder::new();
-    let server = folder.start(&[("save", "1 1")]);
+    let server = folder.start(&[("save", "3600 1")]);
     let mut client = server.client();
     fs::remove_dir(folder.path()).unwrap();
     client.check(&[
@@ -120,7 +120,7 @@ fn a_failed_save_stops_writes_until_one_succeeds() {
     ]);
 
     fs::create_dir(folder.path()).unwrap();
-    server.advance_millis(6000);
+    server.advance_millis(3_601_000);
     eventually(|| client.call("PING") == "PONG");
     folder.start(&[]).client().check(&[("GET a", "3")]);
 }
