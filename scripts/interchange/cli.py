@@ -74,6 +74,11 @@ def round_trips(ours: Path, peer: Peer, folder: Path) -> None:
             expect_same(f"snapshot from {name}", describe(mine, version), expected)
             migrate(theirs, mine, version)
             expect_same(f"DUMP from {name}", describe(mine, version), expected)
+            if peer in OLD_PEERS:
+                # These have the few lengths over which old and new servers disagree.
+                for key in ("edges", "big:edges"):
+                    mine.call("DEL", key)
+                    del expected[f"0 {key}"]
             migrate(mine, theirs, version)
             expect_same(f"DUMP to {name}", describe(theirs, version), expected)
             mine.call("SAVE")

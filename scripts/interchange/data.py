@@ -86,7 +86,7 @@ def _value(connection: Connection, key: bytes, version: str) -> object:
             return [(member, float(score.data)) for member, score in scores.items()]
         case b"hash":
             fields = _pairs(call("HGETALL", key))
-            ask = ("HPEXPIRETIME", key, "FIELDS", len(fields), *sorted(fields))
+            ask: Command = ["HPEXPIRETIME", key, "FIELDS", len(fields), *sorted(fields)]
             return fields, call(*ask) if version >= "7.4" else None
         case _:
             details = _details(call("XINFO", "STREAM", key, "FULL", "COUNT", 0), version)

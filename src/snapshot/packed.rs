@@ -114,7 +114,7 @@ fn listpack_item<'a>(input: &mut Input<'a>) -> Option<Item<'a>> {
         0xF4 => input.integer(8)?,
         _ => return None,
     };
-    // Seven bits a byte, highest first. Some lengths are written with a leading zero.
+    // Seven bits a byte, highest first. Up to Redis 7.4, a zero comes before a few lengths.
     let (len, mut stated) = (before - input.0.len(), 0);
     while stated < len {
         stated = stated << 7 | usize::from(input.byte()? & 0x7F);
@@ -194,11 +194,23 @@ impl Listpack {
         self.bytes.extend_from_slice(tag);
         self.bytes.extend_from_slice(data);
         let len = tag.len() + data.len();
-        // Redis works the width out from the length, and these are its bounds.
-        let width = 1 + [128, 16_383, 2_097_151, 268_435_455].partition_point(|it| *it <= len);
+        let width = len.ilog2() / 7 + 1;
         for place in (0..width).rev() {
             let more = if place + 1 < width { 0x80 } else { 0 };
             self.bytes.push(more | (len >> (7 * place)) as u8 & 0x7F);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Redis 8.8 and Valkey crash on the longer form that Redis 7.4 writes.
+    #[test]
+    fn a_length_that_fills_its_bytes_takes_no_more() {
+        let mut pack = Listpack::new();
+        pack.text(&[b'x'; 16_378]);
+        assert!(pack.finish().ends_with(b"x\x7f\xff\xff"));
     }
 }
