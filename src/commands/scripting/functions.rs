@@ -36,6 +36,7 @@ fn load(cx: &mut Context, args: Args) -> Result {
     let limit = cx.db.config().script_memory_limit;
     let mut libraries = cx.instance.scripts.libraries.lock();
     let names = libraries.load(source, on_conflict, limit)?;
+    cx.db.worker.journal.writes += 1;
     cx.reply.bulk(&names[0]);
     Ok(())
 }
@@ -47,6 +48,7 @@ fn delete(cx: &mut Context, args: Args) -> Result {
     if !cx.instance.scripts.libraries.lock().delete(args[2]) {
         return Err(Error::other("Library not found"));
     }
+    cx.db.worker.journal.writes += 1;
     cx.reply.ok();
     Ok(())
 }
@@ -63,6 +65,7 @@ fn flush(cx: &mut Context, args: Args) -> Result {
         _ => return Err(Error::subcommand_syntax(args)),
     }
     *cx.instance.scripts.libraries.lock() = Default::default();
+    cx.db.worker.journal.writes += 1;
     cx.reply.ok();
     Ok(())
 }
@@ -97,6 +100,7 @@ fn restore(cx: &mut Context, args: Args) -> Result {
     let sources = Payload::open(args[2]).or(Err(unsealed))?.libraries();
     let sources = sources.map_err(|fault| Error::other(format!("Bad payload: {fault}")))?;
     (cx.instance.scripts).load_libraries(&sources, on_conflict, cx.db.config())?;
+    cx.db.worker.journal.writes += 1;
     cx.reply.ok();
     Ok(())
 }

@@ -36,6 +36,18 @@ fn the_schedule_needs_both_time_and_changes() {
 }
 
 #[test]
+fn a_change_to_the_libraries_counts_as_a_change() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let library = "#!lua name=one\nredis.register_function(\"f\", function() end)";
+    client.check(&[
+        (&format!("FUNCTION LOAD '{library}'"), "one"),
+        ("FUNCTION DELETE one", "OK"),
+    ]);
+    assert_eq!(client.info("rdb_changes_since_last_save"), 2);
+}
+
+#[test]
 fn a_stop_saves_if_there_is_a_schedule_or_it_is_asked_to() {
     for (schedule, stop, saves) in [
         ("3600 1", None, true),
