@@ -8,6 +8,8 @@ mod elements;
 mod error;
 mod instance;
 mod modes;
+#[cfg(test)]
+mod reference;
 mod session;
 mod table;
 

@@ -6,7 +6,10 @@ use std::{env, fs};
 use super::table::Command;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
-const DIFFERENCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/differential/differences.toml");
+const DIFFERENCES: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/scripts/differential/differences.toml"
+);
 const MARKER: &str = "<!-- The rest is generated from src/commands and scripts/differential/differences.toml: UPDATE_DOCS=1 cargo test --lib reference -->\n";
 /// As COMMAND LIST spells them, without the HELP subcommands.
 const REDIS_COMMANDS: &str = include_str!("redis-7.4.txt");
@@ -34,7 +37,10 @@ fn missing() -> String {
         None => !has(name),
     };
     let names = REDIS_COMMANDS.split_whitespace().filter(is_missing);
-    names.map(|name| format!("`{}`", as_typed(name))).collect::<Vec<_>>().join(", ")
+    names
+        .map(|name| format!("`{}`", as_typed(name)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn tables() -> String {
@@ -43,11 +49,14 @@ fn tables() -> String {
         let only_groups = command.has_subcommands && command.arity == -2;
         if !only_groups && !command.name.ends_with("|help") {
             let usage = format!("{} {}", as_typed(command.name), command.syntax);
-            let [usage, summary] = [usage.trim_end(), command.summary].map(|it| it.replace('|', "\\|"));
+            let [usage, summary] =
+                [usage.trim_end(), command.summary].map(|it| it.replace('|', "\\|"));
             *groups.entry(command.group()).or_default() += &format!("| `{usage}` | {summary} |\n");
         }
     }
-    let table = |(group, rows)| format!("\n### {group}\n\n| Command | What it does |\n| --- | --- |\n{rows}");
+    let table = |(group, rows)| {
+        format!("\n### {group}\n\n| Command | What it does |\n| --- | --- |\n{rows}")
+    };
     groups.into_iter().map(table).collect()
 }
 
