@@ -74,9 +74,17 @@ impl<'a> Context<'a> {
                 return Ok(());
             }
         }
+        let names: Vec<_> = names.iter().map(|name| Box::<[u8]>::from(*name)).collect();
+        let by_priority = names.clone();
+        // A transaction may have fed several of the keys, and then their order decides.
+        let serve = move |db: &mut Db, woken: &[u8], reply: &mut Reply| {
+            by_priority.iter().any(|name| {
+                (**name == *woken || db.is_ready(name)) && pop(db, name, reply).unwrap_or(false)
+            })
+        };
         let wait = Wait {
-            names: names.iter().map(|name| Box::from(*name)).collect(),
-            serve: Box::new(move |db, name, reply| pop(db, name, reply).unwrap_or(false)),
+            names,
+            serve: Box::new(serve),
             on_timeout: Reply::null_array,
             needs_value: true,
             reaches_far: false,

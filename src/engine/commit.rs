@@ -9,6 +9,13 @@ use crate::keyspace::{Change, Effect, SHARDS};
 const TICKS_PER_TURNOVER: usize = 64;
 
 impl Db<'_> {
+    /// Whether the key has changed under the locks now held, and its waiters are yet to be served.
+    pub fn is_ready(&self, name: &[u8]) -> bool {
+        self.ready
+            .iter()
+            .any(|key| key.db == self.selected && *key.name == *name)
+    }
+
     /// Acts on the changes recorded so far. A transaction or script does so after each command.
     #[inline]
     pub fn commit(&mut self) {

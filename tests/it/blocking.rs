@@ -88,6 +88,15 @@ fn a_waiter_sees_only_whole_transactions_and_its_own_type() {
 }
 
 #[test]
+fn a_waiter_keeps_its_priorities_when_a_transaction_feeds_several_keys() {
+    let server = TestServer::start();
+    let [mut waiter] = block(&server, ["BLPOP high low 0"]);
+    let commands = ["MULTI", "RPUSH low later", "RPUSH high now", "EXEC"];
+    server.client().pipeline(commands.map(String::from));
+    assert_eq!(waiter.receive(), "[high, now]");
+}
+
+#[test]
 fn a_waiter_that_has_left_takes_nothing() {
     let server = TestServer::start();
     let mut client = server.client();

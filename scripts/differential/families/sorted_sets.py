@@ -11,7 +11,12 @@ def scanned(reply: Reply) -> object:
 
 
 def same_double(expected: bytes, actual: bytes) -> bool:
-    """Several strings of 16 or 17 digits stand for one double, and either server may pick any."""
+    """Several strings of 16 or 17 digits stand for one double, and either server may pick any.
+
+    Zero loses its sign in a packed set, and a stored result is not packed at the same moments.
+    """
+    if {expected, actual} == {b"0", b"-0"}:
+        return True
     both_long = all(re.fullmatch(rb"-?[\d.]{17,}(e.\d+)?", text) for text in (expected, actual))
     return both_long and b"." in expected and float(expected) == float(actual)
 
