@@ -10,16 +10,23 @@ use std::{
 };
 
 use bytes::{Bytes, BytesMut};
-use clap::{Arg, ArgMatches, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, value_parser};
 use redis_protocol::resp2::{decode::decode_bytes_mut, encode::extend_encode, types::BytesFrame};
+use tokio_rustls::rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 
 use super::Result;
+use crate::config::tls::{cryptography, read_certificates, read_key};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The flags that say which server to ask.
-pub fn args() -> [Arg; 4] {
+pub fn args() -> [Arg; 8] {
     let flag = |name, value_name| Arg::new(name).long(name).value_name(value_name);
+    let file = |name| {
+        flag(name, "FILE")
+            .requires("tls")
+            .value_parser(value_parser!(PathBuf))
+    };
     [
         flag("host", "HOST")
             .default_value("127.0.0.1")
@@ -41,6 +48,19 @@ pub fn args() -> [Arg; 4] {
             .allow_hyphen_values(true)
             .value_parser(value_parser!(OsString))
             .help("The server's password"),
+        Arg::new("tls")
+            .long("tls")
+            .action(ArgAction::SetTrue)
+            .requires("cacert")
+            .conflicts_with("socket")
+            .help("Connect with TLS"),
+        file("cacert").help("The authority that signed the server's certificate"),
+        file("cert")
+            .requires("key")
+            .help("A certificate to show to the server"),
+        file("key")
+            .requires("cert")
+            .help("That certificate's private key"),
     ]
 }
 
@@ -63,8 +83,12 @@ impl Client {
             Some(path) => (path.display().to_string(), connect_unix(path)),
             None => (format!("{host}:{port}"), connect_tcp(host, port)),
         };
+        let mut stream = stream.map_err(|cause| format!("can't connect to {address}: {cause}"))?;
+        if matches.get_flag("tls") {
+            stream = Box::new(StreamOwned::new(start_tls(matches, host)?, stream));
+        }
         let mut client = Self {
-            stream: stream.map_err(|cause| format!("can't connect to {address}: {cause}"))?,
+            stream,
             address,
             unread: BytesMut::new(),
         };
@@ -111,6 +135,28 @@ impl Client {
             }
         }
     }
+}
+
+fn start_tls(matches: &ArgMatches, host: &str) -> Result<ClientConnection> {
+    let path = |flag| matches.get_one::<PathBuf>(flag);
+    let about = |flag| move |cause| format!("can't use the file of --{flag}: {cause}");
+    let mut authorities = RootCertStore::empty();
+    let found = read_certificates(path("cacert").expect("--tls requires it"));
+    authorities.add_parsable_certificates(found.map_err(about("cacert"))?);
+    let config = ClientConfig::builder_with_provider(cryptography().into())
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(authorities);
+    let config = match path("cert").zip(path("key")) {
+        None => config.with_no_client_auth(),
+        Some((cert, key)) => config.with_client_auth_cert(
+            read_certificates(cert).map_err(about("cert"))?,
+            read_key(key).map_err(about("key"))?,
+        )?,
+    };
+    Ok(ClientConnection::new(
+        config.into(),
+        host.to_owned().try_into()?,
+    )?)
 }
 
 fn connect_unix(path: &Path) -> io::Result<Box<dyn Stream>> {

@@ -1,6 +1,7 @@
 //! The command line: flags, logging, signals and subcommands.
 
 mod client;
+mod descriptors;
 mod logging;
 mod pidfile;
 mod ping;

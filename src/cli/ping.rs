@@ -17,12 +17,20 @@ pub fn command() -> Command {
 }
 
 pub fn run(matches: &ArgMatches) -> Result<()> {
-    let report = match Client::connect(matches)?.call(&[b"PING"])? {
-        BytesFrame::SimpleString(reply) if reply == "PONG" => "PONG",
-        // A container's health check can't know a password that was given as a flag.
-        BytesFrame::Error(error) if error.starts_with("NOAUTH") => "Up, and asks for a password",
-        BytesFrame::Error(error) => return Err(error.to_string().into()),
-        _ => return Err("the server did not answer PING with PONG".into()),
+    // A container's health check can't know a password or a certificate that was given as a flag.
+    let report = match ping(matches) {
+        Ok(()) => "PONG",
+        Err(error) if error.to_string().starts_with("NOAUTH") => "Up, and asks for a password",
+        Err(error) if error.to_string().contains("NOTLS this port") => "Up, and asks for TLS",
+        Err(error) => return Err(error),
     };
     Ok(writeln!(io::stdout(), "{report}")?)
+}
+
+fn ping(matches: &ArgMatches) -> Result<()> {
+    match Client::connect(matches)?.call(&[b"PING"])? {
+        BytesFrame::SimpleString(reply) if reply == "PONG" => Ok(()),
+        BytesFrame::Error(error) => Err(error.to_string().into()),
+        _ => Err("the server did not answer PING with PONG".into()),
+    }
 }

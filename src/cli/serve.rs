@@ -1,14 +1,13 @@
 //! Runs the server as a process, from its settings to its stop.
 
 use std::io::{self, Write};
-use std::net::SocketAddr;
 use std::{env, process};
 
 use tracing::info;
 
 use super::pidfile::Pidfile;
 use super::signals::StopSignals;
-use super::{Result, logging};
+use super::{Result, descriptors, logging};
 use crate::Server;
 use crate::config::Config;
 
@@ -17,6 +16,7 @@ pub fn run(mut config: Config) -> Result<()> {
         .and_then(|()| env::current_dir())
         .map_err(|cause| format!("can't use {} as 'dir': {cause}", config.dir.display()))?;
     let follow_log_level = logging::start(&config)?;
+    descriptors::make_room(&mut config)?;
     let signals = StopSignals::catch()?;
 
     let mut server = Server::launch(config.clone(), true)?;
@@ -25,7 +25,7 @@ pub fn run(mut config: Config) -> Result<()> {
     signals.forward_to(server.stopper())?;
     // Only now, or a start that failed on a taken port would overwrite its owner's pidfile.
     let _pidfile = config.pidfile.clone().and_then(Pidfile::create);
-    announce(&config, server.addresses());
+    announce(&config, &server);
 
     if !server.wait() {
         return Err("stopped without saving a snapshot".into());
@@ -34,7 +34,8 @@ pub fn run(mut config: Config) -> Result<()> {
     Ok(())
 }
 
-fn announce(config: &Config, addresses: &[SocketAddr]) {
+fn announce(config: &Config, server: &Server) {
+    let addresses = server.addresses();
     let (version, pid) = (env!("CARGO_PKG_VERSION"), process::id());
     match &config.file {
         Some(file) => info!(
@@ -54,6 +55,12 @@ fn announce(config: &Config, addresses: &[SocketAddr]) {
     let places: Vec<_> = addresses
         .iter()
         .map(ToString::to_string)
+        .chain(
+            server
+                .tls_addresses()
+                .iter()
+                .map(|it| format!("{it} (TLS)")),
+        )
         .chain(socket)
         .collect();
     info!("Ready to accept connections on {}", places.join(", "));

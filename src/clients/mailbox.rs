@@ -1,46 +1,82 @@
 //! How other threads send bytes to a connection.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Weak;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::task::Waker;
 
 use parking_lot::Mutex;
 
+use super::Client;
+use super::budget::STEP;
 use crate::resp::{Protocol, Reply};
 
 /// Messages are queued while the sender still holds its locks, and the connection collects them
 /// before each of its commands, so that a client sees events in the order in which they happened.
-#[derive(Default)]
 pub struct Mailbox {
-    has_mail: AtomicBool,
+    /// The length of the mail, for a look without the lock.
+    size: AtomicUsize,
     is_closed: AtomicBool,
     inner: Mutex<Inner>,
+    owner: Weak<Client>,
 }
 
 #[derive(Default)]
 struct Inner {
     mail: Reply,
+    /// How much of the mail answers a request.
+    answers: usize,
     waker: Option<Waker>,
 }
 
 impl Mailbox {
+    pub(super) fn new(owner: Weak<Client>) -> Self {
+        Self {
+            size: 0.into(),
+            is_closed: false.into(),
+            inner: Mutex::default(),
+            owner,
+        }
+    }
+
     /// Lets `write` add a message, in the connection's protocol, and wakes the connection.
     pub fn send(&self, write: impl FnOnce(&mut Reply)) {
-        let mut inner = self.inner.lock();
-        if !self.is_closed() {
+        self.post(|inner| write(&mut inner.mail));
+    }
+
+    /// The same for a reply, to which the limit on messages does not apply.
+    pub fn answer(&self, write: impl FnOnce(&mut Reply)) {
+        self.post(|inner| {
+            let start = inner.mail.bytes.len();
             write(&mut inner.mail);
-            self.has_mail.store(true, Ordering::Release);
+            inner.answers += inner.mail.bytes.len() - start;
+        });
+    }
+
+    fn post(&self, change: impl FnOnce(&mut Inner)) {
+        let mut inner = self.inner.lock();
+        if self.is_closed() {
+            (inner.mail.bytes, inner.answers) = (Vec::new(), 0);
+        } else {
+            change(&mut inner);
         }
-        let waker = inner.waker.take();
+        let (size, waker) = (inner.mail.bytes.len(), inner.waker.take());
+        self.size.store(size, Ordering::Release);
         drop(inner);
+        if size >= STEP
+            && let Some(owner) = self.owner.upgrade()
+        {
+            owner.settle();
+        }
         if let Some(waker) = waker {
             waker.wake();
         }
     }
 
-    /// Tells the connection to end.
-    pub fn close(&self) {
-        self.is_closed.store(true, Ordering::Release);
-        self.send(|_| {});
+    /// Drops the mail and tells the connection to end. Returns whether that is news.
+    pub fn close(&self) -> bool {
+        let was_closed = self.is_closed.swap(true, Ordering::AcqRel);
+        self.post(|_| {});
+        !was_closed
     }
 
     #[inline]
@@ -49,8 +85,15 @@ impl Mailbox {
     }
 
     /// The bytes that wait to be collected.
+    #[inline]
     pub fn size(&self) -> usize {
-        self.inner.lock().mail.bytes.len()
+        self.size.load(Ordering::Acquire)
+    }
+
+    /// Those of them that answer no request.
+    pub(super) fn messages_size(&self) -> usize {
+        let inner = self.inner.lock();
+        inner.mail.bytes.len() - inner.answers
     }
 
     pub fn protocol(&self) -> Protocol {
@@ -73,11 +116,17 @@ impl Mailbox {
     /// Moves the messages to the end of the connection's replies.
     #[inline]
     pub fn collect(&self, into: &mut Reply) {
-        if self.has_mail.load(Ordering::Acquire) {
+        if self.size() > 0 {
             let mut inner = self.inner.lock();
-            self.has_mail.store(false, Ordering::Relaxed);
-            into.bytes
-                .extend_from_slice(&std::mem::take(&mut inner.mail.bytes));
+            self.size.store(0, Ordering::Relaxed);
+            inner.answers = 0;
+            let mail = std::mem::take(&mut inner.mail.bytes);
+            drop(inner);
+            if into.bytes.is_empty() && mail.len() > into.bytes.capacity() {
+                into.bytes = mail;
+            } else {
+                into.bytes.extend_from_slice(&mail);
+            }
         }
     }
 }

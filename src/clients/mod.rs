@@ -1,22 +1,29 @@
 //! The connections, as others see and reach them.
 
+mod budget;
 mod login;
 mod mailbox;
 mod monitors;
+mod stopwatch;
 mod tracker;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
+use tokio::sync::Notify;
 
+pub use budget::Buffers;
 pub use login::{DEFAULT_USER, password_hash, passwords_match};
 pub use mailbox::Mailbox;
 pub use monitors::Monitors;
 pub use tracker::{Route, Tracker};
 
 use crate::clock::Millis;
+use crate::config::Config;
+use budget::{Account, Budget};
+use stopwatch::Stopwatch;
 
 pub type ClientId = u64;
 
@@ -41,10 +48,11 @@ pub struct Client {
     pub connected_at: Millis,
     pub mailbox: Mailbox,
     pub profile: Mutex<Profile>,
-    /// The memory of requests not yet run and of replies not yet sent, as of its last turn.
-    input_bytes: AtomicUsize,
-    output_bytes: AtomicUsize,
+    pub account: Account,
+    /// Runs while the connection does nothing and has no reason to.
+    pub idle: Stopwatch,
     peer: Weak<dyn Peer>,
+    registry: Weak<Registry>,
 }
 
 /// What a connection publishes about itself, at the end of each batch of requests.
@@ -54,8 +62,6 @@ pub struct Profile {
     pub name: String,
     pub library: String,
     pub library_version: String,
-    /// Spared when `maxmemory-clients` is reached.
-    pub no_evict: bool,
     pub no_touch: bool,
     pub last_active: Millis,
     pub last_command: Option<&'static str>,
@@ -75,26 +81,6 @@ impl Profile {
 }
 
 impl Client {
-    #[inline]
-    pub fn note_buffers(&self, input: usize, output: usize) {
-        self.input_bytes.store(input, Relaxed);
-        self.output_bytes.store(output, Relaxed);
-    }
-
-    pub fn input_bytes(&self) -> usize {
-        self.input_bytes.load(Relaxed)
-    }
-
-    pub fn output_bytes(&self) -> usize {
-        self.output_bytes.load(Relaxed) + self.mailbox.size()
-    }
-
-    /// The memory that the connection holds, which does not count against `maxmemory`.
-    pub fn memory(&self) -> usize {
-        let queued = self.profile.lock().queued_bytes;
-        size_of::<Self>() + self.input_bytes() + self.output_bytes() + queued
-    }
-
     pub fn is_gone(&self) -> bool {
         self.mailbox.is_closed() || self.peer.upgrade().is_none_or(|peer| peer.has_hung_up())
     }
@@ -106,31 +92,80 @@ pub struct Registry {
     /// Connections that were let in and turned away, since the statistics were reset.
     pub accepted: AtomicU64,
     pub rejected: AtomicU64,
+    pub budget: Budget,
+    /// Told when [`Self::patrol`] may have work again.
+    pub needs_patrol: Notify,
     clients: Mutex<BTreeMap<ClientId, Arc<Client>>>,
 }
 
 impl Registry {
-    pub fn register(&self, endpoints: Endpoints, peer: Weak<dyn Peer>, now: Millis) -> Arc<Client> {
-        let client = Arc::new(Client {
+    pub fn new(config: &Config) -> Arc<Self> {
+        let registry = Arc::new(Self::default());
+        registry.follow(config);
+        registry
+    }
+
+    pub fn register(
+        self: &Arc<Self>,
+        endpoints: Endpoints,
+        peer: Weak<dyn Peer>,
+        now: Millis,
+    ) -> Arc<Client> {
+        let client = Arc::new_cyclic(|client| Client {
             id: self.last_id.fetch_add(1, Relaxed) + 1,
             endpoints,
             connected_at: now,
-            mailbox: Mailbox::default(),
+            mailbox: Mailbox::new(client.clone()),
             profile: Mutex::new(Profile {
                 last_active: now,
                 ..Profile::default()
             }),
-            input_bytes: 0.into(),
-            output_bytes: 0.into(),
+            account: Account::default(),
+            idle: Stopwatch::default(),
             peer,
+            registry: Arc::downgrade(self),
         });
         self.accepted.fetch_add(1, Relaxed);
         self.clients.lock().insert(client.id, client.clone());
         client
     }
 
+    /// Forgets a client whose mailbox has been closed.
     pub fn remove(&self, id: ClientId) {
-        self.clients.lock().remove(&id);
+        let client = self.clients.lock().remove(&id);
+        if let Some(client) = client {
+            client.charge(&self.budget);
+        }
+    }
+
+    /// Closes the clients that have been idle for `timeout` seconds, or too long over a soft limit.
+    /// Returns whether there is reason to look again.
+    pub fn patrol(&self, now: Millis, timeout: u32) -> bool {
+        let mut goes_on = timeout != 0;
+        for client in self.all() {
+            let idle = (timeout != 0).then(|| client.idle.read(now)).flatten();
+            if idle.is_some_and(|millis| millis > u64::from(timeout) * 1000) {
+                tracing::debug!("Closing idle client {}", client.endpoints.remote);
+                client.mailbox.close();
+            } else if let Some(millis) = client.account.over_soft_limit.read(now) {
+                client.enforce_soft_limit(&self.budget, millis);
+                goes_on = true;
+            }
+        }
+        goes_on
+    }
+
+    pub fn reset_statistics(&self) {
+        let budget = &self.budget;
+        for count in [
+            &self.accepted,
+            &self.rejected,
+            &budget.evicted,
+            &budget.over_input_limit,
+            &budget.over_output_limit,
+        ] {
+            count.store(0, Relaxed);
+        }
     }
 
     pub fn get(&self, id: ClientId) -> Option<Arc<Client>> {

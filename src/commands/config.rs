@@ -59,6 +59,11 @@ fn set(cx: &mut Context, args: Args) -> Result {
         let outcome = setting.set(&mut config, value);
         outcome.map_err(|cause| failed(&name.to_ascii_lowercase(), &cause))?;
     }
+    // Only now, as a new certificate and its key must be judged together.
+    for setting in settings {
+        let outcome = config.take_up(setting);
+        outcome.map_err(|cause| failed(setting.name.as_bytes(), &cause))?;
+    }
     if let Some(observer) = cx.instance.config_observer.get() {
         observer(&config);
     }

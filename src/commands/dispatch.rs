@@ -50,7 +50,10 @@ impl Context<'_> {
     pub(super) fn call_handler(&mut self, command: &'static Command, args: Args) {
         let caller = std::mem::replace(&mut self.command, command);
         let start = self.reply.bytes.len();
-        let outcome = (command.handler)(self, args);
+        let mut outcome = (command.handler)(self, args);
+        if self.reply.has_overflowed() {
+            outcome = Err(self.give_up_reply());
+        }
         self.db.commit();
         self.command = caller;
         let counts = self.db.worker.counters.command(command.id);
@@ -60,6 +63,21 @@ impl Context<'_> {
             self.reply.bytes.truncate(start);
             self.reply_error(&error);
         }
+    }
+
+    /// The command has taken effect, and a transaction goes on to its end, but the connection
+    /// closes, as it would have with the reply built.
+    #[cold]
+    fn give_up_reply(&mut self) -> Error {
+        self.reply.limit = 0;
+        if self.is_nested {
+            // Only a script sees this: EXEC's whole reply is given up in turn.
+            return Error::other("not enough memory: Lua has reached script-memory-limit");
+        }
+        self.session.is_closing = true;
+        let (client, budget) = (&self.session.client, &self.db.engine.clients.budget);
+        let limit = client.report_large_reply(self.db.config(), budget);
+        Error::other(format!("closing the connection: the reply is over {limit}"))
     }
 
     #[inline]

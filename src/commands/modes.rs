@@ -5,6 +5,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::client::{Replies, Tracking};
 use super::dispatch::NeedsAlone;
@@ -68,8 +69,8 @@ impl Context<'_> {
         if std::mem::take(&mut self.session.modes).is_monitor {
             self.instance.monitors.remove(self.session.client.id);
         }
-        let mut profile = self.session.client.profile.lock();
-        (profile.no_evict, profile.no_touch) = (false, false);
+        self.session.client.profile.lock().no_touch = false;
+        self.session.client.account.no_evict.store(false, Relaxed);
     }
 
     /// [`Self::execute`], the long way. If it breaks, the request has not run.

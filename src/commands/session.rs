@@ -1,5 +1,6 @@
 //! What a connection remembers from one command to the next.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -64,6 +65,13 @@ impl Session {
         !self.subscriptions.is_empty()
     }
 
+    /// Whether the client is waiting for the server, so that `timeout` does not apply.
+    #[inline]
+    pub fn expects_silence(&self) -> bool {
+        !self.is_closing
+            && (self.waiting.is_some() || self.is_subscribed() || self.modes.is_monitor)
+    }
+
     /// Whether other parts of the server know of this session, so that it must be reset at its end.
     pub fn has_ties(&self) -> bool {
         self.waiting.is_some()
@@ -97,6 +105,18 @@ impl Context<'_> {
         self.set_protocol(Protocol::Resp2);
         self.db.select(0);
         self.session.is_authenticated = self.db.config().requirepass.is_none();
+    }
+
+    /// Lets the rest of the server learn of what a handler changed before it panicked, and ends
+    /// the connection. The batch's replies, from `first_reply` on, may be cut off and are dropped.
+    #[cold]
+    pub fn recover_from_panic(&mut self, first_reply: usize) {
+        let client = &self.session.client.endpoints.remote;
+        tracing::error!("A command panicked; closing the connection from {client}");
+        // Serving a waiter may be what panicked.
+        _ = catch_unwind(AssertUnwindSafe(|| self.db.release()));
+        self.reply.bytes.truncate(first_reply);
+        self.session.is_closing = true;
     }
 
     pub(super) fn stop_waiting(&mut self) {

@@ -99,8 +99,9 @@ pub enum ClientMemory {
 }
 
 impl Default for ClientMemory {
+    /// Room for a full query buffer beside a reply with the largest value.
     fn default() -> Self {
-        Self::Bytes(0)
+        Self::Bytes(1536 * MB)
     }
 }
 

@@ -15,6 +15,7 @@ mod reference;
 mod rows;
 mod save;
 mod setting;
+pub mod tls;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -22,7 +23,7 @@ pub use bind::BindAddress;
 pub use cache_rules::{LONGEST_LEASE, Protection, Rule, Rules, percentage};
 pub use events::EventClasses;
 pub use formats::Shape;
-pub use limits::{ClientMemory, OutputLimits};
+pub use limits::{ClientMemory, OutputLimit, OutputLimits};
 pub use load::{INCLUDE, take_flags};
 pub use policy::{Policy, Ranking};
 pub use save::SavePoint;
@@ -36,7 +37,7 @@ pub struct Config {
     /// The file that the settings were loaded from.
     pub file: Option<PathBuf>,
 
-    /// 0 picks a free port, or with `unixsocket` turns TCP off.
+    /// 0 picks a free port, or with `unixsocket` or `tls-port` turns plain TCP off.
     pub port: u16,
     pub bind: Vec<BindAddress>,
     pub unixsocket: Option<PathBuf>,
@@ -47,6 +48,7 @@ pub struct Config {
     pub tcp_keepalive: u32,
     pub protected_mode: bool,
     pub requirepass: Option<Vec<u8>>,
+    pub tls: tls::Tls,
 
     /// 0 is one per core.
     pub threads: usize,
@@ -64,6 +66,8 @@ pub struct Config {
     pub lfu_decay_time: u32,
 
     pub maxclients: usize,
+    /// The most that the process's limit on open files allows `maxclients` to be.
+    pub room_for_clients: usize,
     /// In seconds; 0 is never.
     pub timeout: u32,
     pub proto_max_bulk_len: usize,
@@ -106,6 +110,7 @@ impl Default for Config {
             tcp_keepalive: 300,
             protected_mode: true,
             requirepass: None,
+            tls: tls::Tls::default(),
 
             threads: 0,
             databases: 16,
@@ -120,6 +125,7 @@ impl Default for Config {
             lfu_decay_time: 1,
 
             maxclients: 10_000,
+            room_for_clients: usize::MAX,
             timeout: 0,
             proto_max_bulk_len: 512 * MB,
             client_query_buffer_limit: 1024 * MB,
@@ -149,6 +155,33 @@ impl Default for Config {
 impl Config {
     pub fn snapshot_path(&self) -> PathBuf {
         self.dir.join(&self.dbfilename)
+    }
+
+    /// Checks a setting that CONFIG SET has changed against the world outside, and reads the files
+    /// that it names.
+    pub fn take_up(&mut self, changed: &Setting) -> Result<(), String> {
+        match changed.name {
+            "maxclients" if self.maxclients > self.room_for_clients => Err(format!(
+                "The operating system is not able to handle the specified number of clients, \
+                 try with {}",
+                self.room_for_clients
+            )),
+            name if name.starts_with("tls-") => self.tls.load(),
+            _ => Ok(()),
+        }
+    }
+
+    /// `maxmemory-clients` in bytes. 0 is no limit.
+    pub fn client_memory_limit(&self) -> usize {
+        const SMALLEST: usize = 128 * 1024;
+        match self.maxmemory_clients {
+            ClientMemory::Bytes(0) | ClientMemory::Percent(0) => 0,
+            ClientMemory::Bytes(bytes) => bytes.max(SMALLEST),
+            ClientMemory::Percent(_) if self.maxmemory == 0 => 0,
+            ClientMemory::Percent(share) => {
+                (self.maxmemory / 100 * usize::from(share)).max(SMALLEST)
+            }
+        }
     }
 }
 

@@ -81,6 +81,7 @@ impl<'a> Db<'a> {
         self.workers_mut()
             .for_each(|worker| worker.config = Arc::new(config.clone()));
         *self.engine.config.write() = Arc::new(config);
+        self.engine.clients.follow(self.config());
         self.read_meter();
         self.decide_following();
         // Releasing the shards fits their reservations to the new limit.

@@ -54,7 +54,7 @@ struct OwnLine<T>(T);
 pub struct Engine {
     pub clock: Clock,
     pub gates: Gates,
-    pub clients: Registry,
+    pub clients: Arc<Registry>,
     pub broker: Broker,
     pub blocked: Blocked,
     pub tracking: Tracking,
@@ -81,7 +81,7 @@ impl Engine {
         Self {
             clock: Clock::default(),
             gates: Gates::new(workers, &config),
-            clients: Registry::default(),
+            clients: Registry::new(&config),
             broker: Broker::default(),
             blocked: Blocked::default(),
             tracking: Tracking::default(),

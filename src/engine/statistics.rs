@@ -35,8 +35,7 @@ impl Db<'_> {
             worker.counters.keep_pace(now);
             worker.journal.counts = KeyCounts::default();
         }
-        self.engine.clients.accepted.store(0, Relaxed);
-        self.engine.clients.rejected.store(0, Relaxed);
+        self.engine.clients.reset_statistics();
         self.engine.peak_memory.store(0, Relaxed);
     }
 }

@@ -100,7 +100,7 @@ impl Blocked {
         let was_waiting = serve.take().is_some();
         if was_waiting {
             self.0.lock().remove(&waiter.client.id);
-            waiter.client.mailbox.send(write);
+            waiter.client.mailbox.answer(write);
         }
         was_waiting
     }

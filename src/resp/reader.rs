@@ -11,6 +11,8 @@ use crate::words;
 /// The longest inline request, and the longest line that may hold a length.
 const MAX_LINE: usize = 64 * 1024;
 const MIN_READ: usize = 16 * 1024;
+/// The memory that a larger request took is given back after it.
+const KEPT_CAPACITY: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -91,7 +93,12 @@ impl Reader {
 
     /// The memory that unread requests take.
     pub fn backlog(&self) -> usize {
-        self.buffer.len() - self.first_live_byte() + size_of_val(&self.arguments[..])
+        self.filled() - self.first_live_byte()
+    }
+
+    /// The same, with the requests that are done with but not yet cleared away.
+    pub fn filled(&self) -> usize {
+        self.buffer.len() + size_of_val(&self.arguments[..])
     }
 
     pub fn capacity(&self) -> usize {
@@ -255,6 +262,10 @@ impl Reader {
             self.cursor -= dead;
             for argument in &mut self.arguments {
                 *argument = argument.start - dead..argument.end - dead;
+            }
+            if !self.buffer.is_empty() && self.capacity() > KEPT_CAPACITY {
+                self.buffer.shrink_to_fit();
+                self.arguments.shrink_to_fit();
             }
         }
     }

@@ -9,10 +9,18 @@ pub enum Protocol {
     Resp3 = 3,
 }
 
-#[derive(Default)]
 pub struct Reply {
     pub bytes: Vec<u8>,
     pub protocol: Protocol,
+    /// No string is written past this length. The first that would be sets it to 0, so that a
+    /// command that names a large value many times over finishes at no further cost.
+    pub limit: usize,
+}
+
+impl Default for Reply {
+    fn default() -> Self {
+        Self::new(Protocol::default())
+    }
 }
 
 /// The start of an array whose length is not known yet.
@@ -24,7 +32,14 @@ impl Reply {
         Self {
             bytes: Vec::new(),
             protocol,
+            limit: usize::MAX,
         }
+    }
+
+    /// Whether the limit has been passed, so that what was last written may have holes.
+    #[inline]
+    pub fn has_overflowed(&self) -> bool {
+        self.bytes.len() >= self.limit
     }
 
     #[inline]
@@ -202,6 +217,10 @@ impl Reply {
     #[inline]
     fn blob(&mut self, kind: u8, value: &[u8]) {
         const LONGEST_FRAMING: usize = 32;
+        if self.bytes.len() + value.len() > self.limit {
+            self.limit = 0;
+            return;
+        }
         self.bytes.reserve(value.len() + LONGEST_FRAMING);
         self.header(kind, value.len() as i64);
         self.bytes.extend_from_slice(value);

@@ -40,6 +40,17 @@ pub fn return_output(output: &mut Vec<u8>) {
     OUTPUTS.with_borrow_mut(|spares| keep(spares, output.capacity(), output));
 }
 
+/// Drops the sent part of a buffer that has more to send, with the memory that a large one took.
+pub fn drop_sent(output: &mut Vec<u8>, sent: usize) {
+    output.drain(..sent);
+    output.shrink_to(LARGEST_KEPT);
+}
+
+/// The memory behind a buffer. The room that a large one has yet to fill is untouched, and free.
+pub fn footprint(len: usize, capacity: usize) -> usize {
+    len.max(capacity.min(LARGEST_KEPT))
+}
+
 fn keep<T>(spares: &mut Vec<T>, capacity: usize, buffer: T) {
     if spares.len() < SPARES && (1..=LARGEST_KEPT).contains(&capacity) {
         spares.push(buffer);

@@ -1,29 +1,22 @@
-//! Binding the configured addresses, and admitting the clients that connect to them.
+//! Binding the configured addresses, and accepting the clients that connect to them.
 
 use std::fs::{self, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
+use std::mem::MaybeUninit;
 use std::net::SocketAddr;
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::net::UnixDatagram;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use socket2::{Domain, Type};
-use tokio::net::{TcpListener, TcpStream, UnixListener};
+use tokio::net::{TcpListener, UnixListener};
 
 use super::StartError;
-use super::connection::Connection;
-use super::socket::Socket;
-use crate::clients::Endpoints;
-use crate::commands::Instance;
+use super::admission::{Door, TOO_MANY_CLIENTS};
+use super::socket::Transport;
 use crate::config::Config;
-
-const PROTECTED_MODE_REFUSAL: &str = "-DENIED cachesrv is in protected mode: it has no password, \
-    so it takes connections from its own machine only. To let this one in, start the server with \
-    '--requirepass <password>' and log in with AUTH. If every machine that can reach the server \
-    is trusted, you can start it with '--protected-mode no' instead.\r\n";
 
 /// Binds every address of `bind` to one port. For port 0, the system chooses which.
 pub fn bind_tcp(config: &Config, port: u16) -> Result<Vec<TcpListener>, StartError> {
@@ -35,6 +28,10 @@ pub fn bind_tcp(config: &Config, port: u16) -> Result<Vec<TcpListener>, StartErr
             outcome => return outcome,
         }
     }
+}
+
+pub fn addresses(listeners: &[TcpListener]) -> io::Result<Vec<SocketAddr>> {
+    listeners.iter().map(TcpListener::local_addr).collect()
 }
 
 fn try_bind_tcp(config: &Config, mut port: u16) -> Result<Vec<TcpListener>, StartError> {
@@ -98,62 +95,73 @@ impl Drop for UnixSocket {
     }
 }
 
-pub async fn accept_tcp(instance: Arc<Instance>, listener: TcpListener) {
+pub async fn accept_tcp(door: Arc<Door>, listener: TcpListener, is_tls: bool) {
+    let mut spare = Spare::new();
     loop {
         match listener.accept().await {
+            Ok((stream, _)) if !spare.is_held() => turn_away(&door, stream),
             Ok((stream, remote)) => {
-                if let Err(error) = admit_tcp(&instance, stream, remote) {
+                if let Err(error) = door.admit_tcp(stream, remote, is_tls) {
                     tracing::debug!("Lost client {remote}: {error}");
                 }
             }
-            Err(error) => back_off(error).await,
+            Err(error) => spare.recover_from(error).await,
         }
     }
 }
 
-fn admit_tcp(instance: &Arc<Instance>, stream: TcpStream, remote: SocketAddr) -> io::Result<()> {
-    let config = instance.engine.config();
-    if config.protected_mode && config.requirepass.is_none() && !remote.ip().is_loopback() {
-        instance.engine.clients.rejected.fetch_add(1, Relaxed);
-        return stream
-            .into_std()?
-            .write_all(PROTECTED_MODE_REFUSAL.as_bytes());
-    }
-    stream.set_nodelay(true)?;
-    let endpoints = Endpoints {
-        remote: remote.to_string(),
-        local: stream.local_addr()?.to_string(),
-        is_unix: false,
-        descriptor: stream.as_raw_fd(),
-    };
-    tokio::spawn(Connection::new(instance.clone(), Socket::new(stream), endpoints).serve());
-    Ok(())
-}
-
-pub async fn accept_unix(instance: Arc<Instance>, socket: UnixSocket) {
-    let address = format!("{}:0", socket.path.display());
+pub async fn accept_unix(door: Arc<Door>, socket: UnixSocket) {
+    let (address, mut spare) = (format!("{}:0", socket.path.display()), Spare::new());
     loop {
         match socket.listener.accept().await {
-            Ok((stream, _)) => {
-                let (remote, local, descriptor) =
-                    (address.clone(), address.clone(), stream.as_raw_fd());
-                let endpoints = Endpoints {
-                    remote,
-                    local,
-                    is_unix: true,
-                    descriptor,
-                };
-                tokio::spawn(
-                    Connection::new(instance.clone(), Socket::new(stream), endpoints).serve(),
-                );
-            }
-            Err(error) => back_off(error).await,
+            Ok((stream, _)) if !spare.is_held() => turn_away(&door, stream),
+            Ok((stream, _)) => door.admit_unix(stream, &address),
+            Err(error) => spare.recover_from(error).await,
         }
     }
 }
 
-/// Retrying at once would spin while the cause, such as a lack of descriptors, lasts.
-async fn back_off(error: io::Error) {
-    tracing::warn!("Could not accept a connection: {error}");
-    tokio::time::sleep(Duration::from_millis(100)).await;
+/// Refuses a client at once, because the next one needs its descriptor.
+fn turn_away(door: &Door, stream: impl Transport) {
+    door.count_refusal();
+    _ = stream.socket().send(TOO_MANY_CLIENTS.as_bytes());
+    // Closing with a request unread would reset the connection, and could lose the error.
+    _ = stream.socket().recv(&mut [MaybeUninit::uninit(); 4096]);
+}
+
+/// A descriptor to give up when there are no more, so that a client can still be accepted and
+/// told so, rather than left waiting.
+struct Spare {
+    descriptor: Option<UnixDatagram>,
+    last_warning: Option<Instant>,
+}
+
+impl Spare {
+    fn new() -> Self {
+        Self {
+            descriptor: UnixDatagram::unbound().ok(),
+            last_warning: None,
+        }
+    }
+
+    /// Takes one if it has none.
+    fn is_held(&mut self) -> bool {
+        self.descriptor = (self.descriptor.take()).or_else(|| UnixDatagram::unbound().ok());
+        self.descriptor.is_some()
+    }
+
+    async fn recover_from(&mut self, error: io::Error) {
+        const WARNING_INTERVAL: Duration = Duration::from_secs(60);
+        if error.kind() == ErrorKind::ConnectionAborted {
+            return;
+        }
+        if (self.last_warning).is_none_or(|last| last.elapsed() > WARNING_INTERVAL) {
+            tracing::warn!("Could not accept a connection: {error}");
+            self.last_warning = Some(Instant::now());
+        }
+        if self.descriptor.take().is_none() {
+            // Retrying at once would spin while the cause lasts.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    }
 }

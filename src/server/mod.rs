@@ -1,11 +1,13 @@
 //! Listeners, workers and the connection loop, behind a small handle.
 
+mod admission;
 pub mod allocator;
 mod background;
 mod buffers;
 mod connection;
 mod listeners;
 pub mod offline;
+mod patrol;
 mod snapshots;
 mod socket;
 
@@ -23,6 +25,8 @@ use tokio::runtime::{self, Runtime};
 use crate::commands::Instance;
 use crate::config::{Config, Setting};
 use crate::engine::Gates;
+use admission::Door;
+pub use admission::MOST_FAREWELLS;
 use listeners::UnixSocket;
 
 /// Lua nests up to 200 calls on the C stack, of some 9 KB each. Untouched pages cost nothing.
@@ -52,6 +56,7 @@ pub enum StartError {
 pub struct Server {
     instance: Arc<Instance>,
     addresses: Vec<SocketAddr>,
+    tls_addresses: Vec<SocketAddr>,
     runtime: runtime::Handle,
     thread: Option<JoinHandle<bool>>,
 }
@@ -74,21 +79,24 @@ impl Server {
 
     /// The address to give a client, such as `redis://127.0.0.1:49152`.
     pub fn url(&self) -> String {
-        match (
-            self.addresses.first(),
-            &self.instance.engine.config().unixsocket,
-        ) {
+        match (self.addresses.first(), self.tls_addresses.first()) {
             (Some(address), _) => format!("redis://{address}"),
-            (None, path) => format!(
-                "redis+unix://{}",
-                path.clone().unwrap_or_default().display()
-            ),
+            (None, Some(address)) => format!("rediss://{address}"),
+            (None, None) => {
+                let path = self.instance.engine.config().unixsocket.clone();
+                format!("redis+unix://{}", path.unwrap_or_default().display())
+            }
         }
     }
 
-    /// The TCP addresses that the server listens on.
+    /// The addresses where the server listens for plain TCP.
     pub fn addresses(&self) -> &[SocketAddr] {
         &self.addresses
+    }
+
+    /// The addresses where it listens for TLS.
+    pub fn tls_addresses(&self) -> &[SocketAddr] {
+        &self.tls_addresses
     }
 
     /// Moves the server's clock forward. TTLs, leases and TIME follow it.
@@ -114,23 +122,29 @@ impl Server {
         let runtime = OwnedRuntime::new(workers)?;
         let context = runtime.handle().enter();
 
-        let wants_tcp = config.port != 0 || config.unixsocket.is_none();
-        let tcp = if wants_tcp {
-            listeners::bind_tcp(&config, config.port)?
-        } else {
-            Vec::new()
+        config.tls.load().map_err(StartError::Settings)?;
+        if config.port == config.tls.port && config.port != 0 {
+            let advice = "'port' and 'tls-port' are the same; for TLS alone, set 'port' to 0";
+            return Err(StartError::Settings(advice.into()));
+        }
+        let wants_tls = config.tls.port != 0;
+        let wants_tcp = config.port != 0 || (config.unixsocket.is_none() && !wants_tls);
+        let bind = |is_wanted, port| match is_wanted {
+            true => listeners::bind_tcp(&config, port),
+            false => Ok(Vec::new()),
         };
-        let addresses = tcp
-            .iter()
-            .map(|it| it.local_addr())
-            .collect::<io::Result<Vec<_>>>()?;
+        let (tcp, tls) = (
+            bind(wants_tcp, config.port)?,
+            bind(wants_tls, config.tls.port)?,
+        );
+        let (addresses, tls_addresses) = (listeners::addresses(&tcp)?, listeners::addresses(&tls)?);
         config.port = addresses.first().map_or(config.port, SocketAddr::port);
         let unix = config.unixsocket.as_ref().map(|path| {
             UnixSocket::bind(path, config.unixsocketperm)
                 .map_err(|error| StartError::Listen(path.display().to_string(), error))
         });
         let unix = unix.transpose()?;
-        if tcp.is_empty() && unix.is_none() {
+        if tcp.is_empty() && tls.is_empty() && unix.is_none() {
             return Err(StartError::NoAddress);
         }
 
@@ -139,13 +153,18 @@ impl Server {
             snapshots::load(&instance, runtime.handle())?;
             tokio::spawn(snapshots::keep_schedule(instance.clone()));
         }
+        let door = Door::new(instance.clone());
         for listener in tcp {
-            tokio::spawn(listeners::accept_tcp(instance.clone(), listener));
+            tokio::spawn(listeners::accept_tcp(door.clone(), listener, false));
+        }
+        for listener in tls {
+            tokio::spawn(listeners::accept_tcp(door.clone(), listener, true));
         }
         if let Some(socket) = unix {
-            tokio::spawn(listeners::accept_unix(instance.clone(), socket));
+            tokio::spawn(listeners::accept_unix(door, socket));
         }
         tokio::spawn(background::run(instance.clone()));
+        tokio::spawn(patrol::run(instance.clone()));
         drop(context);
 
         let (stopping, handle) = (instance.clone(), runtime.handle().clone());
@@ -153,6 +172,7 @@ impl Server {
         Ok(Self {
             instance,
             addresses,
+            tls_addresses,
             runtime: handle,
             thread: Some(thread),
         })

@@ -22,25 +22,38 @@ fn cachesrv(folder: &Path, args: &[&str]) -> Command {
 }
 
 /// Runs to the end, and gives the exit status and all that was printed.
-fn run(folder: &Path, args: &[&str]) -> (i32, String) {
+pub fn run(folder: &Path, args: &[&str]) -> (i32, String) {
     let output = cachesrv(folder, args).output().unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     (output.status.code().unwrap(), printed)
 }
 
 /// A server process in a folder of its own, with its standard output in the file `out`.
-struct Process {
-    child: Child,
+pub struct Process {
+    pub child: Child,
     folder: TempDir,
 }
 
 impl Process {
-    fn start(args: &[&str]) -> Self {
+    pub fn start(args: &[&str]) -> Self {
         Self::start_in(TempDir::new().unwrap(), args, "")
     }
 
+    /// Starts after a line of shell, such as `ulimit -n 100`.
+    pub fn start_after(prelude: &str) -> Self {
+        let (folder, mut shell) = (TempDir::new().unwrap(), Command::new("sh"));
+        let line = format!(r#"{prelude} && exec "$0" "$@""#);
+        shell.args(["-c", &line, env!("CARGO_BIN_EXE_cachesrv")]);
+        shell.current_dir(folder.path());
+        Self::spawn(folder, shell, "")
+    }
+
     fn start_in(folder: TempDir, args: &[&str], input: &str) -> Self {
-        let mut command = cachesrv(folder.path(), args);
+        let command = cachesrv(folder.path(), args);
+        Self::spawn(folder, command, input)
+    }
+
+    fn spawn(folder: TempDir, mut command: Command, input: &str) -> Self {
         command.args(["--port", "0"]).stdin(Stdio::piped());
         command.stdout(File::create(folder.path().join("out")).unwrap());
         let mut child = command.spawn().unwrap();
@@ -53,12 +66,12 @@ impl Process {
         Self { child, folder }
     }
 
-    fn read(&self, file: &str) -> String {
+    pub fn read(&self, file: &str) -> String {
         fs::read_to_string(self.folder.path().join(file)).unwrap_or_default()
     }
 
     /// Gives the rest of the line, once `file` has one with `text`.
-    fn wait_for(&mut self, file: &str, text: &str) -> String {
+    pub fn wait_for(&mut self, file: &str, text: &str) -> String {
         let mut rest = None;
         eventually(|| {
             assert_eq!(self.child.try_wait().unwrap(), None, "the server ended");
@@ -72,11 +85,11 @@ impl Process {
         rest.unwrap()
     }
 
-    fn port(&mut self) -> String {
+    pub fn port(&mut self) -> String {
         self.wait_for("out", "Listening on port ")
     }
 
-    fn client(&mut self) -> Client {
+    pub fn client(&mut self) -> Client {
         Client::connect(&format!("redis://127.0.0.1:{}", self.port()))
     }
 

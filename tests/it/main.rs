@@ -2,6 +2,7 @@
 
 mod support;
 
+mod access;
 mod bitmaps;
 mod blocking;
 mod cli;
@@ -15,6 +16,7 @@ mod geo;
 mod hashes;
 mod hyperloglog;
 mod keys;
+mod limits;
 mod lists;
 mod protocol;
 mod pubsub;
@@ -27,5 +29,6 @@ mod sorted_sets;
 mod stampede;
 mod streams;
 mod strings;
+mod tls;
 mod tracking;
 mod transactions;

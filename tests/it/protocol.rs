@@ -96,8 +96,9 @@ fn too_many_unread_requests_close_the_connection() {
     let server = TestServer::with(&[("client-query-buffer-limit", "1mb")]);
     let mut raw = server.raw();
     raw.send("*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$3000000\r\n");
-    _ = raw.0.write_all(&vec![b'x'; 2_000_000]);
-    assert_eq!(raw.read_to_end(), "");
+    raw.send(vec![b'x'; 2_000_000]);
+    let error = "-ERR closing the connection: over client-query-buffer-limit\r\n";
+    assert_eq!(raw.read_to_end(), error);
 }
 
 #[test]

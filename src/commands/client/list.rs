@@ -1,6 +1,7 @@
 //! Listing connections, and closing them.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::clients::{Client, ClientId, DEFAULT_USER};
 use crate::commands::prelude::*;
@@ -92,7 +93,7 @@ fn describe(Context { db, instance, .. }: &Context, client: &Client) -> String {
         ('R', route.as_ref().is_some_and(|it| it.is_broken)),
         ('B', tracker.is_some_and(|it| it.is_broadcast)),
         ('U', ends.is_unix),
-        ('e', profile.no_evict),
+        ('e', client.account.no_evict.load(Relaxed)),
         ('T', profile.no_touch),
     ];
     let flags: String = flags.iter().filter(|it| it.1).map(|it| it.0).collect();

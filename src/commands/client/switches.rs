@@ -1,5 +1,7 @@
 //! A connection's simple modes.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::commands::prelude::*;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -42,7 +44,8 @@ command!("client|no-evict", arity 3, ADMIN | NOSCRIPT, keys none, no_evict,
     "(ON | OFF)", "Spares this connection when `maxmemory-clients` is reached.");
 
 fn no_evict(cx: &mut Context, args: Args) -> Result {
-    cx.session.client.profile.lock().no_evict = is_on(args[2])?;
+    let account = &cx.session.client.account;
+    account.no_evict.store(is_on(args[2])?, Relaxed);
     cx.reply.ok();
     Ok(())
 }

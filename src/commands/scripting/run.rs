@@ -75,7 +75,7 @@ impl Program {
         let memory_limit = cx.db.config().script_memory_limit;
         let (selected, protocol) = (cx.db.selected(), cx.reply.protocol);
         let was_nested = std::mem::replace(&mut cx.is_nested, true);
-        let reply_start = cx.reply.bytes.len();
+        let (reply_start, reply_limit) = (cx.reply.bytes.len(), cx.reply.limit);
 
         let mut run = Run {
             watchdog: &cx.instance.scripts.watchdog,
@@ -94,7 +94,7 @@ impl Program {
 
         cx.is_nested = was_nested;
         cx.db.select(selected);
-        cx.reply.protocol = protocol;
+        (cx.reply.protocol, cx.reply.limit) = (protocol, reply_limit);
         cx.reply.bytes.truncate(reply_start);
         let returned = outcome.map_err(|failure| failure.in_script(&self.name))?;
         returned.write(cx.reply, script_protocol, memory_limit)
@@ -213,6 +213,9 @@ impl Host for Run<'_, '_> {
         }
         self.cx.reply.bytes.truncate(self.reply_start);
         self.cx.reply.protocol = self.locals.protocol;
+        // This reply goes to Lua, not to the client.
+        let room = self.cx.db.config().script_memory_limit;
+        self.cx.reply.limit = self.reply_start.saturating_add(room);
         self.cx.call(command, args);
         Ok(&self.cx.reply.bytes[self.reply_start..])
     }

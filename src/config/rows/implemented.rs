@@ -10,15 +10,16 @@ use crate::config::{
     policy::POLICIES,
     save::Schedule,
     setting::{Kind, Setting},
+    tls::ClientCertificates,
 };
 
 /// A row: the name, the field of `Config` that holds the value, its [`Format`], and the help.
 macro_rules! setting {
-    ($name:literal, $field:ident, $format:expr, $help:literal) => {{
+    ($name:literal, $($field:ident).+, $format:expr, $help:literal) => {{
         let kind = Kind::Implemented {
-            set: |config, text| $format.set(&mut config.$field, text),
-            add: |config, text| $format.add(&mut config.$field, text),
-            print: |config| $format.print(&config.$field),
+            set: |config, text| $format.set(&mut config.$($field).+, text),
+            add: |config, text| $format.add(&mut config.$($field).+, text),
+            print: |config| $format.print(&config.$($field).+),
         };
         Setting::new($name, &$format, kind, $help)
     }};
@@ -34,11 +35,17 @@ const LOG_LEVELS: Named<LogLevel> = Named(&[
     ("nothing", LogLevel::Nothing),
 ]);
 
+const CLIENT_CERTIFICATES: Named<ClientCertificates> = Named(&[
+    ("no", ClientCertificates::Unasked),
+    ("yes", ClientCertificates::Required),
+    ("optional", ClientCertificates::Optional),
+]);
+
 #[rustfmt::skip]
 pub const ROWS: &[Setting] = &[
     // Network and access
     setting!("port", port, Count(0, u16::MAX),
-        "The TCP port. 0 picks a free one or, with `unixsocket`, turns TCP off.").start_only(),
+        "The TCP port. 0 picks a free one or, with `unixsocket` or `tls-port`, turns plain TCP off.").start_only(),
     setting!("bind", bind, Addresses,
         "Where to listen. `*` is all of IPv4, `::*` all of IPv6; a leading `-` makes one optional.").start_only(),
     setting!("unixsocket", unixsocket, Optional(AnyPath),
@@ -53,6 +60,28 @@ pub const ROWS: &[Setting] = &[
         "Refuse clients on other machines while there is no password."),
     setting!("requirepass", requirepass, Optional(Text),
         "The password that clients must give."),
+
+    // TLS
+    setting!("tls-port", tls.port, Count(0, u16::MAX),
+        "The port for TLS. 0 is off.").start_only(),
+    setting!("tls-cert-file", tls.cert_file, Optional(AnyPath),
+        "The server's certificate, followed by any intermediate ones, in PEM form."),
+    setting!("tls-key-file", tls.key_file, Optional(AnyPath),
+        "The certificate's private key, in PEM form and not encrypted."),
+    setting!("tls-ca-cert-file", tls.ca_cert_file, Optional(AnyPath),
+        "The authorities that sign clients' certificates, in PEM form."),
+    setting!("tls-ca-cert-dir", tls.ca_cert_dir, Optional(AnyPath),
+        "A folder of such authorities, prepared with `openssl rehash`."),
+    setting!("tls-auth-clients", tls.auth_clients, CLIENT_CERTIFICATES,
+        "Whether clients must show a certificate. With `optional`, one that is shown must be valid."),
+    setting!("tls-protocols", tls.protocols, Text,
+        "`TLSv1.2`, `TLSv1.3` or both. Empty is both."),
+    setting!("tls-ciphersuites", tls.ciphersuites, Text,
+        "The cipher suites of TLS 1.3, with colons between them. Empty is all."),
+    setting!("tls-prefer-server-ciphers", tls.prefer_server_ciphers, YesNo,
+        "Choose a cipher suite in the server's order, not the client's."),
+    setting!("tls-session-caching", tls.session_caching, YesNo,
+        "Let clients resume TLS sessions."),
 
     // The process
     setting!("threads", threads, Count(0usize, 1024),

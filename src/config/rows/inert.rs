@@ -29,7 +29,7 @@ const AOF: &str = "There is no append-only file.";
 const REPLICATION: &str = "There is no replication.";
 const CLUSTER: &str = "There is no cluster mode.";
 const USERS: &str = "There are no users but the default one.";
-const TLS: &str = "TLS is off.";
+const TLS: &str = "They tune OpenSSL, which is not used.";
 const NEWER: &str = "They belong to commands that Redis added after 7.4.";
 
 #[rustfmt::skip]
@@ -165,26 +165,14 @@ pub const ROWS: &[Setting] = &[
     inert("acllog-max-len", "128", LONG, USERS),
 
     inert("max-new-tls-connections-per-cycle", "1", &Integer(1, 1000), TLS),
-    inert("tls-auth-clients", "yes", &OneOf(&["no", "yes", "optional"]), TLS),
-    inert("tls-auth-clients-user", "off", &OneOf(&["CN", "off"]), TLS),
-    inert("tls-ca-cert-dir", "", &Text, TLS),
-    inert("tls-ca-cert-file", "", &Text, TLS),
-    inert("tls-cert-file", "", &Text, TLS),
-    inert("tls-ciphers", "", &Text, TLS),
-    inert("tls-ciphersuites", "", &Text, TLS),
-    inert("tls-client-cert-file", "", &Text, TLS),
-    inert("tls-client-key-file", "", &Text, TLS),
-    inert("tls-client-key-file-pass", "", &Text, TLS),
-    inert("tls-cluster", "no", &YesNo, TLS),
+    inert("tls-client-cert-file", "", &Text, REPLICATION),
+    inert("tls-client-key-file", "", &Text, REPLICATION),
+    inert("tls-client-key-file-pass", "", &Text, REPLICATION),
+    inert("tls-cluster", "no", &YesNo, CLUSTER),
     inert("tls-dh-params-file", "", &Text, TLS),
-    inert("tls-key-file", "", &Text, TLS),
-    inert("tls-key-file-pass", "", &Text, TLS),
-    inert("tls-prefer-server-ciphers", "no", &YesNo, TLS),
-    inert("tls-protocols", "", &Text, TLS),
-    inert("tls-replication", "no", &YesNo, TLS),
+    inert("tls-replication", "no", &YesNo, REPLICATION),
     inert("tls-session-cache-size", "20480", INT, TLS),
     inert("tls-session-cache-timeout", "300", INT, TLS),
-    inert("tls-session-caching", "yes", &YesNo, TLS),
 
     inert("array-slice-size", "4096", &Integer(256, 65536), NEWER),
     inert("array-sparse-kmax", "10", &Integer(0, 256), NEWER),

@@ -38,7 +38,7 @@ struct Writer<'a> {
 /// Tables are read raw throughout: no Lua code may run once the script has ended.
 impl Writer<'_> {
     fn value(&mut self, value: &Value, depth: usize) -> mlua::Result<()> {
-        if self.reply.bytes.len() > self.end {
+        if self.reply.bytes.len() > self.end || self.reply.has_overflowed() {
             return Err(mlua::Error::runtime(
                 "the script's reply is larger than script-memory-limit",
             ));

@@ -60,6 +60,20 @@ pub fn stats(cx: &mut Context, report: &mut Report) {
     report.field("expired_subkeys", keys.expired_fields);
     report.field("expired_keys", keys.expired);
     report.field("evicted_keys", keys.evicted);
+    let budget = &engine.clients.budget;
+    for (name, count) in [
+        ("evicted_clients", &budget.evicted),
+        (
+            "client_query_buffer_limit_disconnections",
+            &budget.over_input_limit,
+        ),
+        (
+            "client_output_buffer_limit_disconnections",
+            &budget.over_output_limit,
+        ),
+    ] {
+        report.field(name, count.load(Relaxed));
+    }
     report.field(
         "evicted_scripts",
         cx.instance.scripts.counts().evicted_scripts,
