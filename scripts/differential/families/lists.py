@@ -12,10 +12,11 @@ FAMILY = Family(
         "no-wait": "0.001 || -1 | soon | 1e300",
         "wait": """(BLPOP | BRPOP) <list>... 0 | BLMPOP 0 #<list> <end> [COUNT 1..3]
             | BLMOVE <list> <list> <end> <end> 0 | BRPOPLPUSH <list> <list> 0""",
+        # A key of another type does not stay: we wait past it, where Redis fails on a later wake.
         "feed": """(LPUSH | RPUSH) <list> <element>...
             | MULTI ; (RPUSH <list> <element> ;)... [(LPOP | DEL) <=list> ;] EXEC
             | RPUSH spare x y ; (RENAME spare <list> | LMOVE spare <list> <end> <end>) ; DEL spare
-            || SET <list> text""",
+            || SET <list> text ; DEL <=list>""",
     },
     templates=[
         Template("(LPUSH | RPUSH | LPUSHX | RPUSHX) <list> <element>...", weight=6),

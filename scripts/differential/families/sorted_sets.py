@@ -49,8 +49,9 @@ FAMILY = Family(
         "draws": "<count> | -6..-1 || -700 | 700 | -9223372036854775808",
         "no-wait": "0.001 || -1 | soon",
         "wait": "(BZPOPMIN | BZPOPMAX) <zset>... 0 | BZMPOP 0 #<zset> <side> [COUNT 1..3]",
+        # A key of another type does not stay: we wait past it, where Redis fails on a later wake.
         "feed": """ZADD <zset> (<score> <member>)... | ZINCRBY <zset> 1 a
-            | ZUNIONSTORE <zset> 1 <set> || RPUSH <zset> x""",
+            | ZUNIONSTORE <zset> 1 <set> || RPUSH <zset> x ; DEL <=zset>""",
     },
     templates=[
         Template("ZADD <zset> <flags> (<score> <member>)...", weight=6),
