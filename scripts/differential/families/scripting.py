@@ -3,7 +3,7 @@ from collections.abc import Sequence
 
 from differential.family import Family, Template
 from differential.grammar import Draw, Fragment
-from differential.rules import leafwise, normalised, pairs
+from differential.rules import leafwise, normalised, pairs, same_type
 from harness.resp import Reply
 
 
@@ -103,7 +103,8 @@ SCRIPTS = [
 ]
 
 FAILURES = [
-    "error($line)",
+    "error($number)",
+    "error('$word')",
     "error({err='$word'})",
     "return {pcall(error, $scalar)}",
     "local x = 1\nreturn x .. {}",
@@ -131,12 +132,18 @@ LIBRARIES = [
     "#!lua name=$library\nreturn $scalar",
 ]
 
+DUMP = (
+    b'\xf5@A#!lua name=a\nredis.register_function("f",function() return 7 end)'
+    b"\n\x00`;\xce\xc9\xa4\xafa\xac"
+)
+
 FAMILY = Family(
     words={
         "script": lua(*SCRIPTS),
         "failure": lua(*FAILURES),
         "caller": one_of(CALLERS),
         "library": lua(*LIBRARIES),
+        "dump": lambda _: [DUMP],
         "sha": sha_of_latest_script,
         "inputs": "0 | #<key> [<value>...] || -1 | 9 | <bad-integer>",
     },
@@ -153,10 +160,11 @@ FAMILY = Family(
         # Libraries outlive FLUSHALL, so each sequence takes its own away.
         Template(
             """(FUNCTION LOAD [REPLACE || ODD] <library> ;)... [FUNCTION DELETE (a | b) ;]
-                (FCALL | FCALL_RO) (f | g) <inputs> ; FUNCTION STATS ;
+                [FUNCTION RESTORE (<dump> || junk) [FLUSH | APPEND | REPLACE || ODD] ;]
+                (FCALL | FCALL_RO) (f | g) <inputs> ; FUNCTION STATS ; FUNCTION DUMP ;
                 FUNCTION LIST {[WITHCODE] [LIBRARYNAME (a | b*)]} ; FUNCTION FLUSH [SYNC]""",
             garble=False,
         ),
     ],
-    rules={"FUNCTION|LIST": normalised(libraries)},
+    rules={"FUNCTION|LIST": normalised(libraries), "FUNCTION|DUMP": same_type},
 )

@@ -12,8 +12,6 @@ use crate::commands::table::{Command, Flags, counted_keys};
 
 /// A server that is stopping lets a script run this long, so that ordinary ones end whole.
 const GRACE: Duration = Duration::from_secs(1);
-/// Not flagged as writes, but refused to read-only scripts, as in Redis.
-const HAVE_EFFECTS: [&str; 3] = ["publish", "spublish", "pfcount"];
 
 /// A compiled script or function.
 pub struct Program {
@@ -124,9 +122,7 @@ impl Run<'_, '_> {
                 "This Redis command is not allowed from script",
             ));
         }
-        if self.request.access == Access::ReadOnly
-            && (command.is(Flags::WRITE) || HAVE_EFFECTS.contains(&command.name))
-        {
+        if self.request.access == Access::ReadOnly && command.may_write() {
             return Err(Error::other(
                 "Write commands are not allowed from read-only scripts.",
             ));
@@ -137,6 +133,10 @@ impl Run<'_, '_> {
             abandon_fill(&mut self.cx.db, command, args);
             return Err(Error::OutOfMemory);
         }
+        // The hook counts instructions, and few of them can call many slow commands.
+        if !command.is(Flags::FAST) {
+            self.check()?;
+        }
         if command.is(Flags::WRITE) && !self.has_written {
             let snapshots = &self.cx.instance.snapshots;
             if snapshots.may_refuse_writes() {
@@ -146,10 +146,6 @@ impl Run<'_, '_> {
                 return Err(self.killed());
             }
             self.has_written = true;
-        }
-        // The hook counts instructions, and few of them can call many slow commands.
-        if !command.is(Flags::FAST | Flags::WRITE) {
-            self.check()?;
         }
         Ok(())
     }

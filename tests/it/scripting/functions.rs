@@ -124,5 +124,6 @@ fn info_counts_scripts_and_functions_even_for_a_script() {
     let script = r#"return redis.call("info"):match("number_of_cached_scripts:(%d+)")"#;
     assert_eq!(client.eval(script), "1");
     assert_eq!(client.info("number_of_functions"), 2);
+    assert_eq!(client.info("rdb_changes_since_last_save"), 1);
     assert!(client.info("used_memory_lua") > 0);
 }
