@@ -38,7 +38,9 @@ def libraries(reply: Reply) -> object:
 
 
 # A double of 2^63 does not fit a reply's integer. We saturate; Redis does what its processor does.
-overflowing = leafwise(lambda theirs, ours: (theirs, ours) == (b"%d" % -(2**63), b"%d" % (2**63 - 1)))
+overflowing = leafwise(
+    lambda theirs, ours: (theirs, ours) == (b"%d" % -(2**63), b"%d" % (2**63 - 1))
+)
 
 PIECES = {
     "number": [
@@ -149,7 +151,12 @@ FAMILY = Family(
     },
     templates=[
         Template("(EVAL | EVAL_RO) (<script> || <failure>) <inputs>", weight=8),
-        Template("(EVAL | EVAL | EVAL_RO) <caller> 0 <exact-command>", weight=4, garble=False, rule=overflowing,),
+        Template(
+            "(EVAL | EVAL | EVAL_RO) <caller> 0 <exact-command>",
+            weight=4,
+            garble=False,
+            rule=overflowing,
+        ),
         Template(
             """SCRIPT LOAD <script> ; [SCRIPT FLUSH [SYNC | ASYNC || NOW] ;]
                 SCRIPT EXISTS <sha> other ; (EVALSHA | EVALSHA_RO) <sha> <inputs>""",
