@@ -254,7 +254,12 @@ impl Db<'_> {
             return true;
         };
         let mut reply = Reply::new(waiter.client.mailbox.protocol());
-        let is_over = waiter.client.is_gone() || serve(self, name, &mut reply);
+        let is_gone = waiter.client.is_gone();
+        if is_gone {
+            // What it sent after the blocking command must not run either.
+            waiter.client.mailbox.close();
+        }
+        let is_over = is_gone || serve(self, name, &mut reply);
         if is_over {
             self.engine.blocked.finish(waiter, &mut state, |mail| {
                 mail.bytes.append(&mut reply.bytes)
