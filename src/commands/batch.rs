@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::dispatch::NeedsAlone;
 use super::table::{Command, Flags};
-use super::{Args, Context, Error};
+use super::{Arg, Args, Context, Error};
 use crate::keyspace::KeyHash;
 use crate::resp::{Limits, Reader};
 
@@ -104,11 +104,21 @@ impl Context<'_> {
         let mut words = SmallVec::<[&[u8]; 5 * WINDOW]>::new();
         let mut requests = SmallVec::<[Request; WINDOW]>::new();
         let mut hashes = SmallVec::<[KeyHash; MAX_PREFETCHED_KEYS]>::new();
+        // Pipelines mostly repeat one command, which spares a lookup unless it is a subcommand.
+        let mut repeated: Option<&Command> = None;
         for index in 0..reader.ready() {
             let start = words.len();
-            words.extend(reader.request(index));
+            reader.request(index).for_each(|word| words.push(word));
             let args = &words[start..];
-            let command = Command::of(args);
+            let command = match repeated {
+                Some(command) if args[0].is(command.name) => repeated,
+                _ => {
+                    let command = Command::of(args);
+                    repeated =
+                        command.filter(|it| it.name.len() == args[0].len() && !it.has_subcommands);
+                    command
+                }
+            };
             if let Some(command) = command {
                 let room = MAX_PREFETCHED_KEYS - hashes.len();
                 command

@@ -1,6 +1,7 @@
 //! A faint memory of evicted keys, so that one that comes back is known to matter.
 
 use super::key::KeyHash;
+use super::segment::prefetch;
 use crate::heap::block_size;
 
 const WAYS: usize = 4;
@@ -40,6 +41,11 @@ impl Ghosts {
         let ghost = std::mem::take(&mut bucket[way]);
         bucket[way..].rotate_left(1);
         Some(u32::from(ghost) & ((1 << COUNT_BITS) - 1))
+    }
+
+    #[inline]
+    pub fn prefetch(&self, hash: KeyHash) {
+        prefetch(self.buckets.as_ptr().wrapping_add(self.index(hash)).addr());
     }
 
     #[inline]

@@ -187,8 +187,9 @@ impl Keyspace {
 
     #[inline]
     pub fn prefetch_entry(&self, db: usize, hash: KeyHash) {
-        if let Some(segment) = self.table(db).and_then(|table| table.segment_for(hash)) {
-            segment.prefetch_entry(hash);
+        let segment = self.table(db).and_then(|table| table.segment_for(hash));
+        if segment.is_some_and(|segment| !segment.prefetch_entry(hash)) && self.ghosts.size() > 0 {
+            self.ghosts.prefetch(hash);
         }
     }
 

@@ -161,21 +161,19 @@ impl Segment {
         prefetch(self.controls.wrapping_sub((home + 1) * size_of::<Entry>()));
     }
 
-    /// Starts loading the entry that a lookup of `hash` will most likely find.
+    /// Starts loading the entry that a lookup of `hash` will most likely find, or else what an
+    /// insert needs. Returns whether there is such an entry.
     #[inline]
-    pub fn prefetch_entry(&self, hash: KeyHash) {
+    pub fn prefetch_entry(&self, hash: KeyHash) -> bool {
         const CACHE_LINE: usize = 64;
-        match self.entries.iter_hash(hash.0).next() {
-            Some(entry) => {
-                prefetch(entry.address());
-                prefetch(entry.address() + CACHE_LINE);
-            }
-            // The key may be about to be inserted.
-            None => {
-                let home = hash.0 as usize & (self.buckets() - 1);
-                prefetch(self.group_due.as_ptr().wrapping_add(home / GROUP).addr());
-            }
-        }
+        let Some(entry) = self.entries.iter_hash(hash.0).next() else {
+            let home = hash.0 as usize & (self.buckets() - 1);
+            prefetch(self.group_due.as_ptr().wrapping_add(home / GROUP).addr());
+            return false;
+        };
+        prefetch(entry.address());
+        prefetch(entry.address() + CACHE_LINE);
+        true
     }
 }
 

@@ -110,7 +110,7 @@ impl Meter {
             Kind::Adaptive if age < BURST_TICKS => age.into(),
             // Age over count, where a key that was never used again counts as an eighth.
             Kind::Adaptive => {
-                let weight = if count == 0 { 8 * 256 } else { 256 / count };
+                let weight = 256u32.checked_div(count).unwrap_or(8 * 256);
                 (2 * u64::from(age) + 1) * u64::from(weight)
             }
         }
