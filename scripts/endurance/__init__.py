@@ -1,0 +1,1 @@
+"""The soak test: paced clients that check every reply, and a watch on memory."""
