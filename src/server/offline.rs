@@ -8,11 +8,20 @@ use super::{StartError, private_config};
 use crate::clients::{Endpoints, Peer};
 use crate::commands::snapshots;
 use crate::commands::{Context, Instance, Session, Stop};
+use crate::config::{Config, Setting};
 use crate::engine::{Db, Gates};
-use crate::resp::{Reader, Reply};
+use crate::resp::Reply;
+pub use crate::resp::{Limits, Reader};
 pub use crate::snapshot::payload::with_checksum;
 
-/// Nothing runs in its background, and a blocking command times out at once.
+/// Reads a config file but for `include` and `bind`, and gives each setting as CONFIG GET would.
+pub fn read_settings(file: &[u8]) -> Result<Vec<(&'static str, Vec<u8>)>, String> {
+    let config = Config::load_offline(file).map_err(|cause| cause.to_string())?;
+    let printed = |setting: &Setting| Some((setting.name, setting.get(&config)?));
+    Ok(Setting::all().filter_map(printed).collect())
+}
+
+/// Nothing runs in its background, and a blocked client times out when it sends its next request.
 pub struct OfflineServer(Arc<Instance>);
 
 pub struct OfflineClient {
@@ -81,6 +90,9 @@ impl OfflineClient {
                 &mut self.reply,
             );
             stop = cx.run_batch(&mut self.reader);
+            if cx.session.waiting.is_some() && self.reader.is_empty() {
+                break;
+            }
         }
         &self.reply.bytes
     }

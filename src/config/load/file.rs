@@ -16,7 +16,6 @@ use crate::config::MB;
 const MAX_FILE_SIZE: usize = 4 * MB;
 pub const QUOTES: [char; 2] = ['"', '\''];
 
-/// Reads UTF-8, or UTF-16 with a byte order mark, with any line ends.
 pub fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     let mut file = File::open(path)?.take(MAX_FILE_SIZE as u64 + 1);
@@ -24,9 +23,14 @@ pub fn read(path: &Path) -> io::Result<String> {
         let cause = format!("a config file may be {} MB at most", MAX_FILE_SIZE / MB);
         return Err(io::Error::other(cause));
     }
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(decode(&bytes))
+}
+
+/// Reads UTF-8, or UTF-16 with a byte order mark, with any line ends.
+pub fn decode(bytes: &[u8]) -> String {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    Ok(text.split_inclusive('\n').map(with_plain_spaces).collect())
+    text.split_inclusive('\n').map(with_plain_spaces).collect()
 }
 
 /// Text from a web page has no-break spaces. From a quote on, one may be part of a value.

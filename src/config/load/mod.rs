@@ -38,6 +38,16 @@ impl Config {
         loader.apply_all(flags)?;
         loader.finish()
     }
+
+    /// Reads a file's bytes without looking outside them: `include` would open other files and
+    /// `bind` would look up host names, so both are passed over.
+    pub(crate) fn load_offline(bytes: &[u8]) -> Result<Self, LoadError> {
+        let mut directives = file::parse(Path::new("input"), &file::decode(bytes))?;
+        directives.retain(|directive| ![INCLUDE, "bind"].contains(&&*directive.name));
+        let mut loader = Loader::default();
+        loader.apply_all(directives)?;
+        loader.finish()
+    }
 }
 
 #[derive(Default)]

@@ -1,0 +1,1 @@
+"""Running the targets in fuzz/."""
