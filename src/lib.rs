@@ -24,6 +24,7 @@ mod config;
 mod engine;
 mod glob;
 mod heap;
+mod http;
 mod insight;
 mod keyspace;
 mod number;

@@ -2,6 +2,7 @@
 
 mod client;
 mod descriptors;
+mod doctor;
 mod logging;
 mod pidfile;
 mod ping;
@@ -38,6 +39,7 @@ fn run() -> Result<ExitCode> {
     };
     let matches = command.get_matches_from(args);
     match matches.subcommand() {
+        Some(("doctor", matches)) => return doctor::run(matches),
         Some(("ping", matches)) => ping::run(matches)?,
         Some(("completions", matches)) => usage::print_completions(matches)?,
         _ => serve::run(Config::load(usage::config_file(&matches), flags)?)?,

@@ -1,6 +1,7 @@
 //! Runs the server as a process, from its settings to its stop.
 
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::{env, process};
 
 use tracing::info;
@@ -25,6 +26,7 @@ pub fn run(mut config: Config) -> Result<()> {
     signals.forward_to(server.stopper())?;
     // Only now, or a start that failed on a taken port would overwrite its owner's pidfile.
     let _pidfile = config.pidfile.clone().and_then(Pidfile::create);
+    announce_http(&config, server.http_port());
     announce(&config, &server);
 
     if !server.wait() {
@@ -32,6 +34,17 @@ pub fn run(mut config: Config) -> Result<()> {
     }
     info!("Stopped");
     Ok(())
+}
+
+fn announce_http(config: &Config, port: Option<u16>) {
+    let Some(port) = port else { return };
+    if config.http_port == Some(0) {
+        _ = writeln!(io::stdout(), "Serving HTTP on port {port}");
+    }
+    let needed = config.http_bind.iter().min_by_key(|it| it.optional);
+    if let Some(address) = needed.map(|it| SocketAddr::new(it.ip, port)) {
+        info!("The live page is at http://{address}/");
+    }
 }
 
 fn announce(config: &Config, server: &Server) {

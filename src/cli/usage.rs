@@ -9,7 +9,7 @@ use clap::value_parser;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, builder::PossibleValuesParser};
 use clap_complete::Shell;
 
-use super::{Result, ping};
+use super::{Result, doctor, ping};
 use crate::config::{Config, INCLUDE, Kind, Setting};
 
 /// The flags that are not settings.
@@ -55,7 +55,7 @@ pub fn command() -> Command {
                 .help("The same as FILE"),
         )
         .arg(version)
-        .subcommands([ping::command(), completions])
+        .subcommands([doctor::command(), ping::command(), completions])
         .next_help_heading("Settings")
         .args(settings())
         .arg(

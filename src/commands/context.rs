@@ -36,6 +36,7 @@ impl<'a> Context<'a> {
         let is_kept_out = pass.is_outside;
         let mut db = Db::new(&instance.engine, pass);
         db.select(session.db);
+        db.client = session.client.id;
         Self {
             db,
             reply,

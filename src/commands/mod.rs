@@ -17,6 +17,7 @@ mod bitmaps;
 mod client;
 mod config;
 mod connection;
+mod doctor;
 mod expiry;
 mod geo;
 mod hashes;

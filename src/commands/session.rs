@@ -9,7 +9,7 @@ use super::modes::Modes;
 use super::pubsub::Subscriptions;
 use super::transactions::Transaction;
 use crate::clients::Client;
-use crate::engine::{Waiter, Watch};
+use crate::engine::{Checkup, Waiter, Watch};
 use crate::resp::Protocol;
 use crate::stampede::Holder;
 
@@ -29,6 +29,8 @@ pub struct Session {
     pub(super) modes: Modes,
     /// Absent until the connection first deals with a lease.
     pub(super) holder: Option<Arc<Holder>>,
+    /// Between CACHE.DOCTOR START and its report.
+    pub(super) checkup: Option<Box<Checkup>>,
 }
 
 pub struct Waiting {
@@ -52,6 +54,7 @@ impl Session {
             subscriptions: Subscriptions::default(),
             modes: Modes::default(),
             holder: None,
+            checkup: None,
         }
     }
 

@@ -135,6 +135,17 @@ impl Rules {
         rule.map(|rule| rule.protection).unwrap_or_default()
     }
 
+    /// A changed copy of the key's rule or, if it has none, of an empty one for `pattern`.
+    pub fn amended(&self, name: &[u8], pattern: &[u8], change: impl Fn(&mut Protection)) -> Rule {
+        let rule = self.0.iter().find(|it| glob::matches(&it.pattern, name));
+        let mut rule = rule.cloned().unwrap_or_else(|| Rule {
+            pattern: pattern.into(),
+            protection: Protection::default(),
+        });
+        change(&mut rule.protection);
+        rule
+    }
+
     pub fn has_default_ttl(&self) -> bool {
         self.0.iter().any(|it| it.protection.default_ttl.is_some())
     }

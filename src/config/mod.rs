@@ -48,6 +48,10 @@ pub struct Config {
     pub tcp_keepalive: u32,
     pub protected_mode: bool,
     pub requirepass: Option<Vec<u8>>,
+    /// 0 picks a free port.
+    pub http_port: Option<u16>,
+    pub http_bind: Vec<BindAddress>,
+    pub http_hosts: Vec<Vec<u8>>,
     pub tls: tls::Tls,
 
     /// 0 is one per core.
@@ -110,6 +114,9 @@ impl Default for Config {
             tcp_keepalive: 300,
             protected_mode: true,
             requirepass: None,
+            http_port: None,
+            http_bind: BindAddress::LOOPBACK.into(),
+            http_hosts: Vec::new(),
             tls: tls::Tls::default(),
 
             threads: 0,

@@ -29,6 +29,8 @@ pub struct Db<'a> {
     /// Whether every change matters to someone, whichever key it is to.
     is_always_followed: bool,
     pub(super) selected: usize,
+    /// Whose requests these are, or 0 for the server's own work.
+    pub client: ClientId,
     /// Whose command is making changes, if that client may have asked not to hear of them.
     pub writer: Option<ClientId>,
     /// Keys that changed while clients were waiting on them.
@@ -48,6 +50,7 @@ impl<'a> Db<'a> {
             is_unbounded: false,
             is_always_followed: false,
             selected: 0,
+            client: 0,
             writer: None,
             ready: VecDeque::new(),
         };

@@ -11,7 +11,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::eviction::Evictor;
 use crate::config::Config;
-use crate::insight::Counters;
+use crate::insight::{Counters, Sampler};
 use crate::keyspace::Journal;
 
 thread_local! {
@@ -25,6 +25,7 @@ pub struct Worker {
     pub(super) evictor: Evictor,
     pub journal: Journal,
     pub counters: Counters,
+    pub(super) sampler: Sampler,
 }
 
 impl Worker {
@@ -34,6 +35,7 @@ impl Worker {
             evictor: Evictor::default(),
             journal: Journal::default(),
             counters: Counters::default(),
+            sampler: Sampler::default(),
         }))
     }
 }

@@ -3,6 +3,7 @@
 //! Work starts with a [`Pass`] through the gates, and reaches the data through a [`Db`].
 
 mod alarm;
+mod checkup;
 mod commit;
 mod compaction;
 mod databases;
@@ -16,6 +17,7 @@ mod rules;
 mod shard;
 mod snapshot;
 mod statistics;
+mod trace;
 mod tracking;
 mod upkeep;
 mod waiters;
@@ -28,6 +30,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use parking_lot::RwLock;
 use tokio::sync::Notify;
 
+pub use checkup::{Checkup, Walk};
 pub use compaction::Compaction;
 pub use db::Db;
 pub use gates::{Gates, Pass, Worker};

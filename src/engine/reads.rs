@@ -6,7 +6,7 @@
 //! | `inspect` | yes | no |
 //! | `peek`, `peek_string`, `peek_as`, `contains` | no | no |
 
-use super::Db;
+use super::{Db, trace::Touch};
 use crate::keyspace::{Entry, Event};
 use crate::values::Kind;
 
@@ -110,12 +110,16 @@ impl Db<'_> {
 
     #[inline(always)]
     fn look_up(&mut self, name: &[u8], access: Access) -> Option<&Entry> {
-        let key = self.key(name);
+        let (key, client) = (self.key(name), self.client);
+        if access != Access::Peek {
+            self.trace(key, Touch::Read);
+        }
         let (shard, journal) = self.open(key.hash.shard());
         let Some(slot) = shard.keyspace.find(key, journal) else {
             if access != Access::Peek {
                 journal.counts.misses += 1;
                 journal.record(key, Event::MISS);
+                shard.trace.miss(key, client, journal.now);
             }
             return None;
         };

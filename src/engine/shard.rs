@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use super::{tracking::Readers, waiters::Waiters, watchers::Watchers};
 use crate::clock::{Millis, NEVER};
+use crate::insight::Trace;
 use crate::keyspace::{Keyspace, OwnedKey, Table};
 use crate::stampede::Leases;
 
@@ -37,6 +38,7 @@ pub struct Shard {
     /// Absent while nobody depends on a key here, so that they all cost one branch.
     pub observers: Option<Box<Observers>>,
     pub keyspace: Keyspace,
+    pub trace: Trace,
     /// Flushed tables that a snapshot is still reading.
     pub flushed: Vec<Table>,
 }

@@ -35,6 +35,7 @@ impl Db<'_> {
             worker.counters.keep_pace(now);
             worker.journal.counts = KeyCounts::default();
         }
+        self.reset_traces();
         self.engine.clients.reset_statistics();
         self.engine.peak_memory.store(0, Relaxed);
     }

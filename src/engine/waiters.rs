@@ -238,6 +238,7 @@ impl Db<'_> {
             let waiter = queued.waiter.clone();
             place = found + 1;
             if self.try_serve(&waiter, &key.name) {
+                self.trace_served_waiter(key.as_key());
                 self.observers_mut(key.hash)
                     .waiters
                     .remove(&key.name, &waiter);

@@ -43,6 +43,11 @@ impl Watchers {
             .flat_map(|(name, all)| all.iter().map(|it| Key::new(it.db, name)))
     }
 
+    pub fn has(&self, key: Key) -> bool {
+        let mut watchers = self.0.get(key.name).into_iter().flatten();
+        watchers.any(|it| it.db == key.db)
+    }
+
     pub fn trip(&self, key: Key) {
         let watchers = self.0.get(key.name).into_iter().flatten();
         watchers

@@ -1,6 +1,6 @@
 //! Changing keys of the selected database. Each change is recorded with its event.
 
-use super::{Db, WrongType};
+use super::{Db, WrongType, trace::Touch};
 use crate::clock::Millis;
 use crate::keyspace::{Edit, Effect, Entry, Event, Expiry, Journal, Key, Keyspace, Slot};
 use crate::values::{Kind, Value};
@@ -15,6 +15,7 @@ impl Db<'_> {
             return;
         }
         let key = self.key(name);
+        self.trace_string(key, expiry, event);
         let (shard, journal) = self.open(key.hash.shard());
         shard.keyspace.set_string(key, value, expiry, journal);
         journal.record(key, event);
@@ -69,6 +70,7 @@ impl Db<'_> {
         name: &'e [u8],
     ) -> Result<Edit<'e, T>, WrongType> {
         let key = self.key(name);
+        self.trace(key, Touch::Write);
         let (shard, journal) = self.open(key.hash.shard());
         Ok(
             match find_for_edit::<T>(&mut shard.keyspace, key, journal)? {
@@ -91,10 +93,13 @@ impl Db<'_> {
     /// Takes the key's entry out, to be put elsewhere.
     pub fn take(&mut self, name: &[u8], event: Event) -> Option<Entry> {
         let key = self.key(name);
+        self.trace(key, Touch::Retire);
         let (shard, journal) = self.open(key.hash.shard());
         let slot = shard.keyspace.find(key, journal)?;
         journal.record(key, event);
-        Some(shard.keyspace.remove(key.db, slot))
+        let entry = shard.keyspace.remove(key.db, slot);
+        shard.trace.claims.delete(key, &entry);
+        Some(entry)
     }
 
     /// Sets or clears the deadline of a key, if it exists. One that has passed deletes it.
@@ -104,9 +109,15 @@ impl Db<'_> {
             return;
         }
         let key = self.key(name);
+        if deadline.is_some() {
+            self.trace(key, Touch::Retire);
+        }
         let (shard, journal) = self.open(key.hash.shard());
         if let Some(slot) = shard.keyspace.find(key, journal) {
             shard.keyspace.set_deadline(key.db, slot, deadline, journal);
+            if deadline.is_some() {
+                shard.trace.claims.give_ttl(key);
+            }
             journal.record(
                 key,
                 if deadline.is_some() {

@@ -1,8 +1,45 @@
-//! What the server counts about its own work.
+//! What the server counts about its own work, and what the doctor makes of it.
 
+mod bursts;
+mod claims;
 mod counters;
+mod doctor;
+mod hot;
+mod prefixes;
 pub mod process;
+mod recent;
+mod sampler;
 mod slow_log;
+mod survey;
+pub mod text;
 
+pub use bursts::{Bursts, Stampede, Write};
+pub use claims::{Claim, Claims};
 pub use counters::Counters;
+pub use doctor::{Evidence, Report, Severity};
+pub use hot::{HotKey, HotKeys};
+pub use prefixes::Tally;
+pub use sampler::Sampler;
 pub use slow_log::{SlowCommand, SlowLog, abridge};
+pub use survey::{HORIZONS, Survey, elements};
+
+use crate::clock::Millis;
+use crate::keyspace::Key;
+
+/// How long the doctor speaks of something that is over.
+const MEMORY_SPAN: Millis = 3_600_000;
+
+/// What one shard remembers of its traffic. Each part is bounded, and allocates when first used.
+#[derive(Default)]
+pub struct Trace {
+    pub bursts: Option<Box<Bursts>>,
+    pub claims: Claims,
+    pub hot_keys: HotKeys,
+}
+
+impl Trace {
+    #[inline(never)]
+    pub fn miss(&mut self, key: Key, client: u64, now: Millis) {
+        self.bursts.get_or_insert_default().miss(key, client, now);
+    }
+}

@@ -193,7 +193,7 @@ impl Place {
     }
 }
 
-fn is_protected_from(config: &Config, remote: IpAddr) -> bool {
+pub fn is_protected_from(config: &Config, remote: IpAddr) -> bool {
     config.protected_mode && config.requirepass.is_none() && !remote.to_canonical().is_loopback()
 }
 

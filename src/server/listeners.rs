@@ -16,14 +16,18 @@ use tokio::net::{TcpListener, UnixListener};
 use super::StartError;
 use super::admission::{Door, TOO_MANY_CLIENTS};
 use super::socket::Transport;
-use crate::config::Config;
+use crate::config::{BindAddress, Config};
 
-/// Binds every address of `bind` to one port. For port 0, the system chooses which.
-pub fn bind_tcp(config: &Config, port: u16) -> Result<Vec<TcpListener>, StartError> {
+/// Binds every address to one port. For port 0, the system chooses which.
+pub fn bind_tcp(
+    addresses: &[BindAddress],
+    port: u16,
+    backlog: u32,
+) -> Result<Vec<TcpListener>, StartError> {
     // The port chosen for the first address may be taken on the second.
     let mut retries = if port == 0 { 0..20 } else { 0..0 };
     loop {
-        match try_bind_tcp(config, port) {
+        match try_bind_tcp(addresses, port, backlog) {
             Err(StartError::PortTaken(_)) if retries.next().is_some() => {}
             outcome => return outcome,
         }
@@ -34,11 +38,15 @@ pub fn addresses(listeners: &[TcpListener]) -> io::Result<Vec<SocketAddr>> {
     listeners.iter().map(TcpListener::local_addr).collect()
 }
 
-fn try_bind_tcp(config: &Config, mut port: u16) -> Result<Vec<TcpListener>, StartError> {
+fn try_bind_tcp(
+    addresses: &[BindAddress],
+    mut port: u16,
+    backlog: u32,
+) -> Result<Vec<TcpListener>, StartError> {
     let mut listeners = Vec::new();
-    for bind in &config.bind {
+    for bind in addresses {
         let address = SocketAddr::new(bind.ip, port);
-        match listen(address, config.tcp_backlog) {
+        match listen(address, backlog) {
             Ok(listener) => {
                 port = listener.local_addr()?.port();
                 listeners.push(listener);
@@ -50,6 +58,24 @@ fn try_bind_tcp(config: &Config, mut port: u16) -> Result<Vec<TcpListener>, Star
             Err(error) => return Err(StartError::Listen(address.to_string(), error)),
         }
     }
+    Ok(listeners)
+}
+
+/// Binds `http-port`, if it is set, and puts the port that was chosen in its place.
+pub fn bind_http(config: &mut Config) -> Result<Vec<TcpListener>, StartError> {
+    let Some(port) = config.http_port else {
+        return Ok(Vec::new());
+    };
+    let complain = |cause: &str| StartError::Settings(format!("cannot serve HTTP: {cause}"));
+    let listeners = match bind_tcp(&config.http_bind, port, config.tcp_backlog) {
+        Err(StartError::PortTaken(address)) => Err(complain(&format!(
+            "{address} is already in use. Choose another --http-port"
+        ))),
+        outcome => outcome,
+    }?;
+    let first = listeners.first();
+    let first = first.ok_or_else(|| complain("no address in `http-bind` is available"))?;
+    config.http_port = Some(first.local_addr()?.port());
     Ok(listeners)
 }
 

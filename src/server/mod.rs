@@ -27,6 +27,8 @@ use crate::config::{Config, Setting};
 use crate::engine::Gates;
 use admission::Door;
 pub use admission::MOST_FAREWELLS;
+pub(crate) use admission::is_protected_from;
+pub(crate) use background::work_in_slices;
 use listeners::UnixSocket;
 
 /// Lua nests up to 200 calls on the C stack, of some 9 KB each. Untouched pages cost nothing.
@@ -130,7 +132,7 @@ impl Server {
         let wants_tls = config.tls.port != 0;
         let wants_tcp = config.port != 0 || (config.unixsocket.is_none() && !wants_tls);
         let bind = |is_wanted, port| match is_wanted {
-            true => listeners::bind_tcp(&config, port),
+            true => listeners::bind_tcp(&config.bind, port, config.tcp_backlog),
             false => Ok(Vec::new()),
         };
         let (tcp, tls) = (
@@ -139,6 +141,7 @@ impl Server {
         );
         let (addresses, tls_addresses) = (listeners::addresses(&tcp)?, listeners::addresses(&tls)?);
         config.port = addresses.first().map_or(config.port, SocketAddr::port);
+        let http = listeners::bind_http(&mut config)?;
         let unix = config.unixsocket.as_ref().map(|path| {
             UnixSocket::bind(path, config.unixsocketperm)
                 .map_err(|error| StartError::Listen(path.display().to_string(), error))
@@ -163,6 +166,7 @@ impl Server {
         if let Some(socket) = unix {
             tokio::spawn(listeners::accept_unix(door, socket));
         }
+        crate::http::serve(&instance, http);
         tokio::spawn(background::run(instance.clone()));
         tokio::spawn(patrol::run(instance.clone()));
         drop(context);
@@ -181,6 +185,11 @@ impl Server {
     /// Starts keeping the process's memory near what the server uses.
     pub(crate) fn tend_allocator(&self) {
         self.runtime.spawn(allocator::tend(self.instance.clone()));
+    }
+
+    /// The port that `http-port` came to.
+    pub(crate) fn http_port(&self) -> Option<u16> {
+        self.instance.engine.config().http_port
     }
 
     /// Something to call from any thread to stop the server.

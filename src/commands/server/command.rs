@@ -36,7 +36,7 @@ impl Command {
         match self.family() {
             "keys" | "expiry" | "sort" => "generic",
             "client" => "connection",
-            "config" | "snapshots" => "server",
+            "config" | "doctor" | "snapshots" => "server",
             "strings" => "string",
             "hashes" => "hash",
             "lists" => "list",

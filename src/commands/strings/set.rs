@@ -89,6 +89,9 @@ fn set(cx: &mut Context, args: Args) -> Result {
     if goes_ahead {
         cx.db.set_string(key, args[2], expiry, Event::SET);
     }
+    if options.condition == Some(Condition::Absent) && !options.ttl.is_given() {
+        cx.db.trace_claim(key, goes_ahead.then_some(args[2]));
+    }
     match (options.returns_old, goes_ahead) {
         (true, _) => {}
         (false, true) => cx.reply.ok(),
@@ -109,6 +112,9 @@ fn msetnx(cx: &mut Context, args: Args) -> Result {
         .all(|[key, _]| !cx.db.contains(key) || cx.is_said_to_be_absent(key));
     if are_all_absent {
         set_all(&mut cx.db, pairs);
+    }
+    if let [[key, value]] = pairs {
+        cx.db.trace_claim(key, are_all_absent.then_some(value));
     }
     cx.reply.integer(are_all_absent);
     Ok(())

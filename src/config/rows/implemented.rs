@@ -83,6 +83,14 @@ pub const ROWS: &[Setting] = &[
     setting!("tls-session-caching", tls.session_caching, YesNo,
         "Let clients resume TLS sessions."),
 
+    // Metrics and the live page
+    setting!("http-port", http_port, Optional(Count(0, u16::MAX)),
+        "A port for `/metrics`, `/health` and a live page. 0 picks a free one; `\"\"` is off.").start_only(),
+    setting!("http-bind", http_bind, Addresses,
+        "Where that port listens, written as for `bind`.").start_only(),
+    setting!("http-hosts", http_hosts, AnyWords,
+        "Host names that it answers to, besides `localhost`."),
+
     // The process
     setting!("threads", threads, Count(0usize, 1024),
         "Worker threads. 0 is one per core.").start_only(),

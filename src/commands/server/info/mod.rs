@@ -6,8 +6,11 @@ mod resources;
 mod stampede;
 
 use std::fmt::{Display, Write};
+use std::sync::{Arc, Weak};
 
+use crate::clients::{Endpoints, Registry};
 use crate::commands::prelude::*;
+use crate::commands::{Instance, Session};
 pub use resources::databases;
 
 /// Writes a section's fields. It runs alone, so it sees every worker and shard.
@@ -64,6 +67,25 @@ command!("info", arity -1, ALONE, keys none, info,
     "[section...]", "Returns the server's state and statistics.");
 
 fn info(cx: &mut Context, args: Args) -> Result {
+    let text = sections(cx, args);
+    cx.reply.verbatim(text);
+    Ok(())
+}
+
+impl Instance {
+    /// All of INFO, for an onlooker that is counted neither as a client nor as a command.
+    pub async fn info(&self) -> String {
+        let elsewhere = Arc::new(Registry::default());
+        let nobody = elsewhere.register(Endpoints::default(), Weak::<Self>::new(), 0);
+        let mut pass = self.engine.gates.enter_alone().await;
+        let (mut session, mut reply) = (Session::new(nobody, true), Reply::default());
+        let mut cx = Context::new(self, &mut pass, &mut session, &mut reply);
+        assert!(cx.db.go_alone());
+        sections(&mut cx, &[b"INFO", b"everything"])
+    }
+}
+
+fn sections(cx: &mut Context, args: Args) -> String {
     let is_asked = |name: &str| args[1..].iter().any(|arg| arg.is(name));
     let wants_all = is_asked("all") || is_asked("everything");
     let wants_default = args.len() == 1 || is_asked("default");
@@ -75,8 +97,7 @@ fn info(cx: &mut Context, args: Args) -> Result {
             sections.push(report.0);
         }
     }
-    cx.reply.verbatim(sections.join("\r\n"));
-    Ok(())
+    sections.join("\r\n")
 }
 
 fn replication(_: &mut Context, report: &mut Report) {

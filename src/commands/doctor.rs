@@ -1,0 +1,36 @@
+//! CACHE.DOCTOR: a checkup, in steps so short that no other client notices.
+
+use std::time::{Duration, Instant};
+
+use super::prelude::*;
+use crate::engine::Checkup;
+
+const STEP: Duration = Duration::from_micros(500);
+
+command!("cache.doctor|start", arity 2, ADMIN | NOSCRIPT | NO_MULTI | ALONE, keys none, start,
+    "", "Starts a checkup of the cache on this connection.");
+
+fn start(cx: &mut Context, _: Args) -> Result {
+    cx.session.checkup = Some(Box::new(Checkup::start(&mut cx.db)));
+    cx.reply.ok();
+    Ok(())
+}
+
+command!("cache.doctor|step", arity 2, ADMIN | NOSCRIPT | NO_MULTI, keys none, step,
+    "", "Looks at more keys, and returns null, or the report as JSON once it has seen them all.");
+
+fn step(cx: &mut Context, _: Args) -> Result {
+    let unstarted = Error::other("no checkup is under way. Try CACHE.DOCTOR START");
+    let mut checkup = cx.session.checkup.take().ok_or(unstarted)?;
+    let started = Instant::now();
+    while checkup.step(&cx.db) {
+        if started.elapsed() > STEP {
+            cx.session.checkup = Some(checkup);
+            cx.reply.null();
+            return Ok(());
+        }
+    }
+    let report = serde_json::to_vec(&checkup.evidence.report());
+    cx.reply.bulk(report.expect("a report is text and numbers"));
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Looking the cache over, a little at a time and without a trace: no key is touched or counted.
+
+use super::Db;
+use crate::clock::Millis;
+use crate::insight::{Evidence, Survey, Tally};
+use crate::keyspace::{Entry, Key, SHARDS};
+
+/// A place in the order of all keys of all databases.
+#[derive(Default)]
+pub struct Walk {
+    shard: usize,
+    db: usize,
+    position: u32,
+}
+
+impl Walk {
+    /// Visits the live keys of one segment, with their database, and returns whether the walk
+    /// goes on. It locks one shard meanwhile; the caller holds none.
+    pub fn step(&mut self, db: &Db, mut visit: impl FnMut(usize, &Entry)) -> bool {
+        let Some(cell) = db.engine.shards.get(self.shard) else {
+            return false;
+        };
+        let shard = cell.shard.lock();
+        let Some(table) = shard.keyspace.table(self.db) else {
+            (self.shard, self.db, self.position) = (self.shard + 1, 0, 0);
+            return true;
+        };
+        let next = table.scan(self.position, usize::MAX, |entry| {
+            if entry.is_live(db.now()) {
+                visit(self.db, entry);
+            }
+        });
+        (self.db, self.position) = next.map_or((self.db + 1, 0), |next| (self.db, next));
+        true
+    }
+}
+
+pub struct Checkup {
+    /// Complete once [`Self::step`] has returned false.
+    pub evidence: Evidence,
+    walk: Walk,
+}
+
+impl Checkup {
+    /// Collects what the trackers have seen. The caller runs alone.
+    pub fn start(db: &mut Db) -> Self {
+        /// How long SETNX may wait for its EXPIRE.
+        const GRACE: Millis = 1000;
+        let now = db.now();
+        let mut evidence = Evidence {
+            now,
+            config: db.config().clone(),
+            used_memory: db.engine.used_memory(),
+            stampedes: Vec::new(),
+            claims: Vec::new(),
+            hot_keys: Vec::new(),
+            survey: Survey::default(),
+        };
+        for worker in db.workers_mut() {
+            for traffic in worker.sampler.traffic.iter(now) {
+                let prefixes = &mut evidence.survey.prefixes;
+                prefixes.absorb(traffic, |prefix, traffic| prefix.traffic.add(traffic));
+            }
+        }
+        let mut do_ttls_come_late = false;
+        for index in 0..SHARDS {
+            let shard = db.open(index).0;
+            let trace = &shard.trace;
+            let stampedes = trace.bursts.iter().flat_map(|it| it.stampedes(now));
+            evidence.stampedes.extend(stampedes.cloned());
+            evidence
+                .claims
+                .extend(trace.claims.list(&shard.keyspace, now).cloned());
+            evidence.hot_keys.extend(trace.hot_keys.list(now));
+            do_ttls_come_late |= trace.claims.has_seen_late_ttl;
+        }
+        if do_ttls_come_late {
+            evidence
+                .claims
+                .retain(|it| !it.is_held || now - it.taken_at >= GRACE);
+        }
+        evidence
+            .hot_keys
+            .sort_by(|a, b| b.per_second.total_cmp(&a.per_second));
+        let walk = Walk::default();
+        Self { evidence, walk }
+    }
+
+    /// Surveys a few hundred keys, and returns whether there are more.
+    pub fn step(&mut self, db: &Db) -> bool {
+        let Evidence { survey, now, .. } = &mut self.evidence;
+        self.walk
+            .step(db, |index, entry| survey.count(index, entry, *now))
+    }
+}
+
+impl Db<'_> {
+    /// Shows a live key to `look`. No shard may be held.
+    pub fn glance<R>(&self, key: Key, look: impl FnOnce(&Entry) -> R) -> Option<R> {
+        let keyspace = &self.engine.shards[key.hash.shard()].shard.lock().keyspace;
+        let entry = keyspace.get(key.db, keyspace.find_as_is(key)?);
+        entry.is_live(self.now()).then(|| look(entry))
+    }
+
+    /// Forgets what has happened, though not the locks that are still held. The caller runs alone.
+    pub(super) fn reset_traces(&mut self) {
+        self.workers_mut()
+            .for_each(|worker| worker.sampler = Default::default());
+        for index in 0..SHARDS {
+            let trace = &mut self.open(index).0.trace;
+            (trace.bursts, trace.hot_keys) = Default::default();
+            trace.claims.forget_released();
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Where reads and writes leave their trace for the doctor.
+//!
+//! A request pays a countdown, and a miss or a write one look at a cache line of its shard.
+//! The rest is for the few that are sampled.
+
+use super::Db;
+use crate::insight::Write;
+use crate::keyspace::{Entry, Event, Expiry, Key};
+
+#[derive(Clone, Copy)]
+pub(super) enum Touch {
+    Read,
+    /// A write that gives no TTL.
+    Write,
+    /// A deletion, or a TTL given later.
+    Retire,
+}
+
+impl Db<'_> {
+    /// Comes before the access that it stands for.
+    #[inline(always)]
+    pub(super) fn trace(&mut self, key: Key, touch: Touch) {
+        if self.worker.sampler.is_due() {
+            self.sample(key, touch);
+        }
+    }
+
+    #[cold]
+    fn sample(&mut self, key: Key, touch: Touch) {
+        let now = self.now();
+        let weight = self.worker.sampler.rearm(now);
+        let shard = self.open(key.hash.shard()).0;
+        let slot = shard.keyspace.find_as_is(key);
+        let entry = slot.map(|slot| shard.keyspace.get(key.db, slot));
+        let entry = entry.filter(|entry| entry.is_live(now));
+        if let Touch::Read = touch {
+            shard.trace.hot_keys.count(key, entry, weight, now);
+        }
+        let deadline = entry.map(Entry::deadline);
+        let traffic = self.worker.sampler.traffic.current(now).of_key(key.name);
+        match (touch, deadline) {
+            (Touch::Read, Some(_)) => traffic.hits += weight,
+            (Touch::Read, None) => traffic.misses += weight,
+            (Touch::Write, None) => traffic.created += weight,
+            (Touch::Retire, Some(None)) => traffic.retired += weight,
+            _ => {}
+        }
+    }
+
+    /// Comes before a whole string is written.
+    #[inline(always)]
+    pub(super) fn trace_string(&mut self, key: Key, expiry: Expiry, event: Event) {
+        if !matches!(expiry, Expiry::At(_)) {
+            self.trace(key, Touch::Write);
+        }
+        let bursts = &self.open(key.hash.shard()).0.trace.bursts;
+        if bursts.as_ref().is_some_and(|it| it.has(key)) {
+            self.trace_fill(key, event);
+        }
+    }
+
+    #[inline(never)]
+    fn trace_fill(&mut self, key: Key, event: Event) {
+        let (client, now) = (self.client, self.now());
+        let coalesce = self.protection(key.name).coalesce;
+        let shard = self.open(key.hash.shard()).0;
+        let Some(bursts) = &mut shard.trace.bursts else {
+            return;
+        };
+        // Increments and writes under WATCH build on each other. None of them is wasted.
+        let is_watched = shard
+            .observers
+            .as_ref()
+            .is_some_and(|it| it.watchers.has(key));
+        if is_watched || event.name != Event::SET.name {
+            return bursts.forget(key);
+        }
+        let write = Write {
+            client,
+            now,
+            replaces_value: shard.keyspace.find_as_is(key).is_some(),
+            coalesce,
+        };
+        bursts.write(key, write);
+    }
+
+    /// A client that waited on the key has had its answer, so its miss leads to no load.
+    pub(super) fn trace_served_waiter(&mut self, key: Key) {
+        if let Some(bursts) = &mut self.open(key.hash.shard()).0.trace.bursts {
+            bursts.excuse_miss(key);
+        }
+    }
+
+    /// Notes a SET NX or SETNX without a TTL, and the value that it wrote if it won.
+    pub fn trace_claim(&mut self, name: &[u8], written: Option<&[u8]>) {
+        let (key, now) = (self.key(name), self.now());
+        let claims = &mut self.open(key.hash.shard()).0.trace.claims;
+        match written {
+            Some(value) => claims.take(key, value, now),
+            None => claims.refuse(key),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Who may look.
+
+use std::net::IpAddr;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use hyper::header::{AUTHORIZATION, HOST};
+use hyper::http::{request::Parts, uri::Authority};
+use hyper::{Method, StatusCode};
+
+use crate::clients::passwords_match;
+use crate::config::Config;
+use crate::server::is_protected_from;
+
+/// The two ends of a connection.
+#[derive(Clone, Copy)]
+pub struct Route {
+    pub from: IpAddr,
+    pub to: IpAddr,
+}
+
+pub type Refusal = (StatusCode, &'static str);
+
+const PROTECTED: Refusal = (
+    StatusCode::FORBIDDEN,
+    "cachesrv is in protected mode: it has no password, so it answers its own machine only. Start \
+     it with --requirepass or, if every machine that can reach it is trusted, --protected-mode no.",
+);
+const FOREIGN_HOST: Refusal = (
+    StatusCode::FORBIDDEN,
+    "This server does not answer to that host name. If the name is yours, add it to http-hosts.",
+);
+const FOREIGN_PAGE: Refusal = (
+    StatusCode::FORBIDDEN,
+    "Pages of other sites may not use this server.",
+);
+const NO_PASSWORD: Refusal = (
+    StatusCode::UNAUTHORIZED,
+    "Give the server's password, with any user name.",
+);
+const READ_ONLY: Refusal = (
+    StatusCode::METHOD_NOT_ALLOWED,
+    "Nothing can be changed here.",
+);
+
+pub fn admit(request: &Parts, route: Route, config: &Config) -> Result<(), Refusal> {
+    let header = |name: &str| request.headers.get(name).map(|it| it.as_bytes());
+    let path = request.uri.path();
+    if is_protected_from(config, route.from) {
+        return Err(PROTECTED);
+    }
+    if !header(HOST.as_str()).is_some_and(|host| is_own_host(host, route, config)) {
+        return Err(FOREIGN_HOST);
+    }
+    // Such a page could not read the answer, but it could keep the server scanning.
+    if path.starts_with("/api/")
+        && matches!(header("sec-fetch-site"), Some(b"cross-site" | b"same-site"))
+    {
+        return Err(FOREIGN_PAGE);
+    }
+    // A load balancer's probe has no password, and learns nothing that connecting does not show.
+    if let Some(required) = config.requirepass.as_ref().filter(|_| path != "/health") {
+        let given = header(AUTHORIZATION.as_str()).and_then(password);
+        if !given.is_some_and(|given| passwords_match(required, &given)) {
+            return Err(NO_PASSWORD);
+        }
+    }
+    match request.method {
+        Method::GET | Method::HEAD => Ok(()),
+        _ => Err(READ_ONLY),
+    }
+}
+
+/// Anyone can point a name of theirs at this machine, and so have a browser on it read the cache.
+fn is_own_host(header: &[u8], route: Route, config: &Config) -> bool {
+    let Ok(authority) = Authority::try_from(header) else {
+        return false;
+    };
+    let host = authority.host().trim_matches(['[', ']']);
+    let mut names = config
+        .http_hosts
+        .iter()
+        .map(Vec::as_slice)
+        .chain([&b"localhost"[..]]);
+    // From outside, the machine may be known by another address, as behind Docker's ports.
+    let is_own = |ip: IpAddr| ip.is_loopback() || ip.is_unspecified() || !route.to.is_loopback();
+    names.any(|name| name.eq_ignore_ascii_case(host.as_bytes())) || host.parse().is_ok_and(is_own)
+}
+
+fn password(header: &[u8]) -> Option<Vec<u8>> {
+    let after = |text: &[u8], separator| Some(memchr::memchr(separator, text)? + 1);
+    let (scheme, credentials) = header.split_at(after(header, b' ')?);
+    match &*scheme.to_ascii_lowercase() {
+        b"bearer " => Some(credentials.into()),
+        b"basic " => {
+            let mut pair = BASE64_STANDARD.decode(credentials).ok()?;
+            Some(pair.split_off(after(&pair, b':')?))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_machines_need_a_password_or_an_unprotected_server() {
+        let route = Route {
+            from: [192, 0, 2, 1].into(),
+            to: [192, 0, 2, 2].into(),
+        };
+        let ask = |host: &str, config: &Config| {
+            let request = hyper::Request::get("/metrics")
+                .header(HOST, host)
+                .header(AUTHORIZATION, "Bearer secret");
+            admit(&request.body(()).unwrap().into_parts().0, route, config)
+        };
+        let mut config = Config::default();
+        assert_eq!(ask("192.0.2.2:8080", &config), Err(PROTECTED));
+        config.protected_mode = false;
+        assert_eq!(ask("192.0.2.2:8080", &config), Ok(()));
+        (config.protected_mode, config.requirepass) = (true, Some("secret".into()));
+        assert_eq!(ask("198.51.100.7", &config), Ok(()));
+        assert_eq!(ask("cache.example", &config), Err(FOREIGN_HOST));
+    }
+}

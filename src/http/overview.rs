@@ -1,0 +1,99 @@
+//! The figures on the page.
+
+use std::cmp::Reverse;
+use std::time::Instant;
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+use crate::commands::Instance;
+use crate::engine::{Checkup, Db, Engine};
+use crate::insight::{Evidence, HORIZONS, text};
+use crate::server::work_in_slices;
+
+const ROWS: usize = 10;
+/// However many pages are open, checkups take at most this part of one core.
+const REST_PER_WORK: u32 = 30;
+
+/// The counters, from which the page works out rates.
+pub async fn vitals(instance: &Instance) -> Value {
+    let engine = &instance.engine;
+    let mut pass = engine.gates.enter_alone().await;
+    let mut db = Db::new(engine, &mut pass);
+    assert!(db.go_alone());
+    let counts = db.key_counts();
+    json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "run_id": instance.run_id,
+        "port": db.config().port,
+        "uptime_ms": instance.started.elapsed().as_millis() as u64,
+        "clients": engine.clients.len(),
+        "commands": db.counters().load().commands,
+        "hits": counts.hits,
+        "misses": counts.misses,
+        "evicted": counts.evicted,
+        "expired": counts.expired,
+        "used_memory": engine.used_memory(),
+        "maxmemory": db.config().maxmemory,
+        "policy": db.config().maxmemory_policy.to_string(),
+    })
+}
+
+/// The last checkup, and until when it stands in for a new one.
+#[derive(Default)]
+pub struct Checkups(Mutex<Option<(Bytes, Instant)>>);
+
+impl Checkups {
+    pub async fn latest(&self, engine: &Engine) -> Bytes {
+        let mut last = self.0.lock().await;
+        if let Some((json, _)) = last.as_ref().filter(|it| Instant::now() < it.1) {
+            return json.clone();
+        }
+        let mut checkup = {
+            let mut pass = engine.gates.enter_alone().await;
+            let mut db = Db::new(engine, &mut pass);
+            assert!(db.go_alone());
+            Checkup::start(&mut db)
+        };
+        let worked = work_in_slices(engine, |db| checkup.step(db)).await;
+        let json = Bytes::from(describe(&checkup.evidence).to_string());
+        *last = Some((json.clone(), Instant::now() + worked * REST_PER_WORK));
+        json
+    }
+}
+
+fn describe(evidence: &Evidence) -> Value {
+    let survey = &evidence.survey;
+    let mut prefixes: Vec<_> = survey.prefixes.iter().collect();
+    prefixes.retain(|(_, it)| it.keys + it.traffic.misses > 0);
+    prefixes.sort_by_key(|(name, it)| (Reverse((it.bytes, it.traffic.misses)), name.clone()));
+    let rows = prefixes.iter().take(5 * ROWS).map(|(name, it)| {
+        json!({
+            "prefix": (!name.is_empty()).then(|| text::name(name)),
+            "keys": it.keys,
+            "bytes": it.bytes,
+            "keys_without_ttl": it.lasting_keys,
+            "hits": it.traffic.hits,
+            "misses": it.traffic.misses,
+        })
+    });
+    let hot_keys = evidence.hot_keys.iter().take(ROWS).map(|it| {
+        json!({
+            "key": text::name(&it.key.name),
+            "db": it.key.db,
+            "reads_per_second": it.per_second,
+        })
+    });
+    let expiries = survey.expiries.iter().enumerate();
+    let expiries =
+        expiries.map(|(bar, keys)| json!({ "within_ms": HORIZONS.get(bar), "keys": keys }));
+    json!({
+        "keys": survey.keys,
+        "bytes": survey.bytes,
+        "findings": evidence.report().findings,
+        "prefixes": rows.collect::<Value>(),
+        "hot_keys": hot_keys.collect::<Value>(),
+        "expiries": expiries.collect::<Value>(),
+    })
+}

@@ -1,0 +1,133 @@
+//! What is at each path.
+
+use std::sync::Arc;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use bytes::Bytes;
+use http_body_util::Full;
+use hyper::StatusCode;
+use hyper::header::{self, HeaderValue};
+use hyper::http::request::Parts;
+
+use super::guard::{self, Refusal, Route};
+use super::keys::Search;
+use super::metrics;
+use super::overview::{self, Checkups};
+use crate::commands::Instance;
+
+type Response = hyper::Response<Full<Bytes>>;
+
+const TEXT: &str = "text/plain; charset=utf-8";
+const PROMETHEUS: &str = "text/plain; version=0.0.4; charset=utf-8";
+const JSON: &str = "application/json";
+const CSS: &str = "text/css; charset=utf-8";
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+#[rustfmt::skip]
+const FILES: &[(&str, &str, &str)] = &[
+    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
+    ("/style.css", CSS, include_str!("page/style.css")),
+    ("/main.js", SCRIPT, include_str!("page/main.js")),
+    ("/charts.js", SCRIPT, include_str!("page/charts.js")),
+    ("/panels.js", SCRIPT, include_str!("page/panels.js")),
+    ("/format.js", SCRIPT, include_str!("page/format.js")),
+    ("/uplot/uPlot.min.css", CSS, include_str!("page/uplot/uPlot.min.css")),
+    ("/uplot/uPlot.iife.min.js", SCRIPT, include_str!("page/uplot/uPlot.iife.min.js")),
+    ("/uplot/LICENSE", TEXT, include_str!("page/uplot/LICENSE")),
+];
+
+/// Should a key ever reach the page as markup, it still could run and fetch nothing.
+const CONTENT_POLICY: &str = "default-src 'self'; base-uri 'none'; form-action 'none'; \
+    frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+const NOT_FOUND: Refusal = (
+    StatusCode::NOT_FOUND,
+    "There is nothing here. Try /, /metrics or /health.",
+);
+const BAD_QUERY: Refusal = (
+    StatusCode::BAD_REQUEST,
+    "The query is the bytes to search for, in Base64.",
+);
+const BUSY: Refusal = (
+    StatusCode::SERVICE_UNAVAILABLE,
+    "The server is busy running a script.",
+);
+
+pub struct Site {
+    instance: Arc<Instance>,
+    checkups: Checkups,
+    search: Search,
+}
+
+impl Site {
+    pub fn new(instance: Arc<Instance>) -> Self {
+        Self {
+            instance,
+            checkups: Checkups::default(),
+            search: Search::default(),
+        }
+    }
+
+    pub async fn answer(&self, request: &Parts, route: Route) -> Response {
+        if let Err(refusal) = guard::admit(request, route, &self.instance.engine.config()) {
+            return refuse(refusal);
+        }
+        tokio::select! {
+            biased;
+            response = self.get(request) => response,
+            () = self.instance.scripts.watchdog.busy() => refuse(BUSY),
+        }
+    }
+
+    async fn get(&self, request: &Parts) -> Response {
+        let (instance, engine) = (&*self.instance, &self.instance.engine);
+        match request.uri.path() {
+            "/health" => {
+                drop(engine.gates.enter().await);
+                respond(TEXT, "OK\n")
+            }
+            "/metrics" => respond(PROMETHEUS, metrics::from_info(&instance.info().await)),
+            "/api/vitals" => respond(JSON, overview::vitals(instance).await.to_string()),
+            "/api/checkup" => respond(JSON, self.checkups.latest(engine).await),
+            "/api/keys" => match BASE64_STANDARD.decode(request.uri.query().unwrap_or_default()) {
+                Ok(wanted) => respond(JSON, self.search.find(engine, &wanted).await.to_string()),
+                Err(_) => refuse(BAD_QUERY),
+            },
+            path => match FILES.iter().find(|file| file.0 == path) {
+                Some((_, content_type, text)) => respond(content_type, *text),
+                None => refuse(NOT_FOUND),
+            },
+        }
+    }
+}
+
+fn respond(content_type: &'static str, body: impl Into<Bytes>) -> Response {
+    let mut response = Response::new(Full::new(body.into()));
+    let headers = [
+        (header::CONTENT_TYPE, content_type),
+        (header::CACHE_CONTROL, "no-store"),
+        (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
+    response.headers_mut().extend(headers);
+    response
+}
+
+fn refuse((status, reason): Refusal) -> Response {
+    let mut response = respond(TEXT, format!("{reason}\n"));
+    *response.status_mut() = status;
+    let (name, value) = match status {
+        StatusCode::UNAUTHORIZED => (
+            header::WWW_AUTHENTICATE,
+            r#"Basic realm="cachesrv", charset="UTF-8""#,
+        ),
+        StatusCode::METHOD_NOT_ALLOWED => (header::ALLOW, "GET, HEAD"),
+        _ => return response,
+    };
+    response
+        .headers_mut()
+        .insert(name, HeaderValue::from_static(value));
+    response
+}

@@ -1,0 +1,183 @@
+//! Seeing stampedes in one shard: a key is missed many times, then written about as often.
+//!
+//! A crowd that waits for a lease or a lock misses just the same, but only one of it writes.
+
+use super::MEMORY_SPAN;
+use super::text::clipped;
+use crate::clock::Millis;
+use crate::keyspace::{Key, OwnedKey};
+
+/// Their tags fill one cache line.
+const SLOTS: usize = 16;
+const STAMPEDES_PER_SHARD: usize = 4;
+const LEAST_REBUILDS: u32 = 5;
+/// Misses further apart than this are no crowd, and nor are writes.
+const LONGEST_GAP: Millis = 1000;
+const LONGEST_LOAD: Millis = 60_000;
+/// How many turns of the hand a burst survives for each further miss.
+const CREDIT_PER_MISS: u8 = 8;
+
+#[derive(Default)]
+#[repr(C, align(64))]
+pub struct Bursts {
+    /// 0 marks a free slot.
+    tags: [u32; SLOTS],
+    slots: [Burst; SLOTS],
+    hand: usize,
+    stampedes: Vec<Stampede>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Burst {
+    started: Millis,
+    /// The last miss or rebuild.
+    latest: Millis,
+    misses: u32,
+    rebuilds: u32,
+    /// A bit for each connection that has missed, and for each that has written.
+    readers: u32,
+    writers: u32,
+    credit: u8,
+}
+
+#[derive(Clone)]
+pub struct Stampede {
+    pub key: OwnedKey,
+    pub started: Millis,
+    pub ended: Millis,
+    pub misses: u32,
+    pub rebuilds: u32,
+    /// The wait that the key's rule allowed at the time.
+    pub coalesce: Option<Millis>,
+}
+
+pub struct Write {
+    pub client: u64,
+    pub now: Millis,
+    pub replaces_value: bool,
+    pub coalesce: Option<Millis>,
+}
+
+#[inline]
+fn tag(key: Key) -> u32 {
+    (key.hash.0 as u32 ^ ((key.db as u32) << 1)) | 1
+}
+
+fn bit(client: u64) -> u32 {
+    1 << (client % 32)
+}
+
+impl Bursts {
+    #[inline]
+    pub fn has(&self, key: Key) -> bool {
+        // Without an early exit, this is a few vector compares.
+        let tag = tag(key);
+        self.tags.iter().fold(false, |has, it| has | (*it == tag))
+    }
+
+    fn place(&self, key: Key) -> Option<usize> {
+        self.tags.iter().position(|it| *it == tag(key))
+    }
+
+    #[inline]
+    pub fn miss(&mut self, key: Key, client: u64, now: Millis) {
+        let first = Burst {
+            started: now,
+            latest: now,
+            misses: 1,
+            readers: bit(client),
+            ..Burst::default()
+        };
+        if self.has(key) {
+            return self.miss_again(key, first);
+        }
+        // A flood of single misses must not push out a crowd.
+        self.hand = (self.hand + 1) % SLOTS;
+        match &mut self.slots[self.hand] {
+            burst if burst.credit > 0 && now - burst.latest <= LONGEST_GAP => burst.credit -= 1,
+            burst => (self.tags[self.hand], *burst) = (tag(key), first),
+        }
+    }
+
+    fn miss_again(&mut self, key: Key, miss: Burst) {
+        let Some(place) = self.place(key) else { return };
+        let burst = &mut self.slots[place];
+        if burst.rebuilds > 0
+            || miss.latest - burst.latest > LONGEST_GAP
+            || miss.latest - burst.started > LONGEST_LOAD
+        {
+            *burst = miss;
+        } else {
+            burst.latest = miss.latest;
+            burst.misses = burst.misses.saturating_add(1);
+            burst.readers |= miss.readers;
+            burst.credit = burst.credit.saturating_add(CREDIT_PER_MISS);
+        }
+    }
+
+    /// Takes back the miss of a client that has waited instead of loading.
+    pub fn excuse_miss(&mut self, key: Key) {
+        if let Some(place) = self.place(key) {
+            self.slots[place].misses = self.slots[place].misses.saturating_sub(1);
+        }
+    }
+
+    pub fn forget(&mut self, key: Key) {
+        if let Some(place) = self.place(key) {
+            (self.tags[place], self.slots[place].credit) = (0, 0);
+        }
+    }
+
+    pub fn write(&mut self, key: Key, write: Write) {
+        let Some(place) = self.place(key) else { return };
+        let burst = &mut self.slots[place];
+        let gap = write.now - burst.latest;
+        let belongs = match burst.rebuilds {
+            0 => gap <= LONGEST_LOAD,
+            rebuilds => gap <= LONGEST_GAP && write.replaces_value && rebuilds < burst.misses,
+        };
+        if !belongs || burst.misses < LEAST_REBUILDS {
+            return self.forget(key);
+        }
+        // One that writes again and again, and never missed, is updating a key that others poll.
+        if burst.writers & !burst.readers & bit(write.client) != 0 {
+            return;
+        }
+        burst.writers |= bit(write.client);
+        burst.rebuilds += 1;
+        burst.latest = write.now;
+        if burst.rebuilds >= LEAST_REBUILDS.max(burst.misses / 4) {
+            let name = clipped(key.name);
+            let stampede = Stampede {
+                key: Key { name, ..key }.into(),
+                started: burst.started,
+                ended: write.now,
+                misses: burst.misses,
+                rebuilds: burst.rebuilds,
+                coalesce: write.coalesce,
+            };
+            self.remember(stampede);
+        }
+    }
+
+    /// Keeps the worst stampede of each key, for the worst keys.
+    fn remember(&mut self, new: Stampede) {
+        self.stampedes.retain(|old| {
+            let is_outdone = old.rebuilds <= new.rebuilds || old.coalesce != new.coalesce;
+            new.ended - old.ended < MEMORY_SPAN && !(old.key == new.key && is_outdone)
+        });
+        if self.stampedes.iter().all(|old| old.key != new.key) {
+            let place = self
+                .stampedes
+                .partition_point(|it| it.rebuilds > new.rebuilds);
+            self.stampedes.insert(place, new);
+            self.stampedes.truncate(STAMPEDES_PER_SHARD);
+        }
+    }
+
+    pub fn stampedes(&self, now: Millis) -> impl Iterator<Item = &Stampede> {
+        self.stampedes
+            .iter()
+            .filter(move |it| now - it.ended < MEMORY_SPAN)
+    }
+}

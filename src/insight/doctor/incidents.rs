@@ -1,0 +1,91 @@
+//! What clients were seen to do: stampedes, and locks without a TTL.
+
+use std::cmp::Reverse;
+
+use super::{Evidence, Finding, Kind, Severity, likewise, named};
+use crate::clock::Millis;
+use crate::config::LONGEST_LEASE;
+use crate::insight::text::{count, span};
+use crate::insight::{Claim, Stampede};
+use crate::words;
+
+const SERIOUS_REBUILDS: u32 = 10;
+
+pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
+    let is_cured = |it: &Stampede| evidence.protection(&it.key.name).coalesce > it.coalesce;
+    let mut stampedes: Vec<_> = evidence
+        .stampedes
+        .iter()
+        .filter(|it| !is_cured(it))
+        .collect();
+    stampedes.sort_by_key(|it| Reverse(it.rebuilds));
+    let describe = |(it, pattern, others): (&Stampede, Vec<u8>, usize)| {
+        let length = it.ended - it.started;
+        let wait = round_up(2 * length.max(it.coalesce.unwrap_or(0)), 500).min(LONGEST_LEASE);
+        Finding {
+            kind: Kind::Stampede,
+            severity: Severity::serious_if(it.rebuilds >= SERIOUS_REBUILDS),
+            summary: format!(
+                "{} was missed {} times and rebuilt {} times within {}",
+                named(&it.key),
+                count(it.misses.into()),
+                count(it.rebuilds.into()),
+                span(length)
+            ),
+            evidence: format!(
+                "A stampede, {} ago: the clients that found the key missing each loaded it, where \
+                 one load would have done.{}",
+                span(evidence.now - it.ended),
+                likewise(others)
+            ),
+            advice: "Have one client load the key while the others wait. In the config file:"
+                .into(),
+            cure: evidence.rule_line(&it.key.name, &pattern, |rule| {
+                rule.coalesce = Some(wait);
+                rule.stale.get_or_insert(60_000);
+            }),
+        }
+    };
+    let groups = evidence.one_per_pattern(stampedes, |it| &it.key);
+    groups.into_iter().map(describe).collect()
+}
+
+fn round_up(millis: Millis, step: Millis) -> Millis {
+    ((millis + step - 1) / step).max(1) * step
+}
+
+pub fn locks(evidence: &Evidence) -> Vec<Finding> {
+    let severity = |it: &Claim| Severity::serious_if(it.is_held && it.is_named_as_lock);
+    let mut claims: Vec<_> = evidence.claims.iter().collect();
+    claims.sort_by_key(|it| (severity(it), Reverse(it.refusals), it.taken_at));
+    let describe = |(it, _, others): (&Claim, _, usize)| {
+        let (key, age) = (named(&it.key), span(evidence.now - it.taken_at));
+        let fate = match (it.is_held, it.refusals) {
+            (false, _) => "was released".into(),
+            (true, 0) => "is still held".into(),
+            (true, 1) => "is still held, and has been refused once".into(),
+            (true, refusals) => format!("is still held, and has been refused {refusals} times"),
+        };
+        let (summary, risk) = if it.is_named_as_lock {
+            let summary = format!("The lock {key} was taken with no TTL");
+            (summary, "If its holder dies")
+        } else {
+            let summary = format!("{key} was taken like a lock, with no TTL");
+            (summary, "If it is a lock and its holder dies")
+        };
+        Finding {
+            kind: Kind::LockWithoutTtl,
+            severity: severity(it),
+            summary,
+            evidence: format!(
+                "It was set with SET NX or SETNX {age} ago, and {fate}. {risk}, nobody can take \
+                 it again.{}",
+                likewise(others)
+            ),
+            advice: "In the app, take the lock and give it a TTL in one command:".into(),
+            cure: format!("SET {} <token> NX PX 30000", words::join(&[&it.key.name])),
+        }
+    };
+    let groups = evidence.one_per_pattern(claims, |it| &it.key);
+    groups.into_iter().map(describe).collect()
+}

@@ -1,0 +1,113 @@
+//! A limit that will refuse writes, and keys that are too large.
+
+use super::{Evidence, Finding, Kind, Severity, named};
+use crate::config::Policy;
+use crate::insight::survey::LargeKey;
+use crate::insight::text::{count, size};
+use crate::words;
+
+const NEAR: f64 = 0.8;
+const VERY_NEAR: f64 = 0.9;
+
+impl Evidence {
+    /// The share of the limit that is in use, or 0 if there is none.
+    pub(super) fn fullness(&self) -> f64 {
+        match self.config.maxmemory {
+            0 => 0.0,
+            limit => self.used_memory as f64 / limit as f64,
+        }
+    }
+}
+
+pub fn limit(evidence: &Evidence) -> Vec<Finding> {
+    let (config, survey, fullness) = (&evidence.config, &evidence.survey, evidence.fullness());
+    let policy = config.maxmemory_policy;
+    // A handful of keys in a new cache says nothing of those to come.
+    let has_none_to_evict = survey.volatile_bytes == 0 && survey.keys >= 100 && fullness > 0.0;
+    let has_little_to_evict = survey.volatile_bytes <= survey.bytes / 20 && fullness >= NEAR;
+    let (kind, summary, cause) = match policy {
+        Policy::NoEviction if fullness >= NEAR => (
+            Kind::NoevictionNearLimit,
+            format!(
+                "Memory is {:.0}% full, and noeviction frees none",
+                100.0 * fullness
+            ),
+            String::new(),
+        ),
+        Policy::Volatile(_) if has_none_to_evict || has_little_to_evict => (
+            Kind::NothingToEvict,
+            match survey.volatile_bytes {
+                0 => format!("{policy} has nothing to evict"),
+                _ => format!("{policy} has almost nothing to evict"),
+            },
+            format!(
+                "It evicts only keys with a TTL, and {} of {} keys have one. ",
+                count(survey.expiries.iter().sum()),
+                count(survey.keys)
+            ),
+        ),
+        _ => return Vec::new(),
+    };
+    vec![Finding {
+        kind,
+        severity: Severity::serious_if(fullness >= VERY_NEAR),
+        summary,
+        evidence: format!(
+            "{cause}{} of {} are in use. At the limit, writes fail with OOM.",
+            size(evidence.used_memory),
+            size(config.maxmemory)
+        ),
+        advice: "Raise maxmemory or, if any key can be loaded again, let the least useful go. \
+                 In the config file:"
+            .into(),
+        cure: "maxmemory-policy allkeys-adaptive".into(),
+    }]
+}
+
+pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {
+    let limit = evidence.config.maxmemory;
+    let describe = |it: &LargeKey| {
+        let key = words::join(&[&it.key.name]);
+        let (advice, cure) = match it.type_name {
+            "string" => (
+                "Compress it, or store its parts apart and read only those that are needed:",
+                "HSET <new key> <part> <value>".into(),
+            ),
+            "list" => ("Cap it after each push:", format!("LTRIM {key} -10000 -1")),
+            "stream" => ("Cap it as it grows:", format!("XTRIM {key} MAXLEN ~ 10000")),
+            "zset" => (
+                "Split it, or keep only its highest scores:",
+                format!("ZREMRANGEBYRANK {key} 0 -10001"),
+            ),
+            _ => (
+                "Spread its elements over many keys, by a hash of each:",
+                words::join(&[[&*it.key.name, b":<crc32(element)%256>"].concat()]),
+            ),
+        };
+        let elements = it
+            .elements
+            .map(|it| format!("It has {} elements. ", count(it as u64)));
+        let share = (100 * it.bytes)
+            .checked_div(limit)
+            .filter(|share| *share > 0);
+        let share = share.map(|share| format!("It takes {share}% of maxmemory. "));
+        Finding {
+            kind: Kind::LargeKey,
+            severity: Severity::serious_if(limit != 0 && it.bytes >= limit / 4),
+            summary: format!(
+                "{} is a {} of {}",
+                named(&it.key),
+                it.type_name,
+                size(it.bytes)
+            ),
+            evidence: format!(
+                "{}{}Other clients wait while it is read or written whole.",
+                elements.unwrap_or_default(),
+                share.unwrap_or_default()
+            ),
+            advice: advice.into(),
+            cure,
+        }
+    };
+    evidence.survey.large_keys.iter().map(describe).collect()
+}

@@ -1,0 +1,182 @@
+//! TTLs that are too alike, missing or too short.
+
+use std::cmp::Reverse;
+
+use super::{Evidence, Finding, Kind, Severity, likewise, named, starting_with};
+use crate::clock::Millis;
+use crate::config::Policy;
+use crate::insight::HotKey;
+use crate::insight::claims::is_named_as_lock;
+use crate::insight::sampler::TRAFFIC_PERIOD;
+use crate::insight::survey::{Prefix, Wave};
+use crate::insight::text::{self, count, size, span};
+
+const SMALLEST_WAVE: u64 = 500;
+const MANY_LASTING_KEYS: u64 = 1000;
+const LEAST_GROWTH: u64 = 100;
+const HOT_READS: u64 = 100;
+const HOT_READS_PER_SECOND: f64 = 20.0;
+const SHORT_TTL: Millis = 5000;
+
+fn keys_of(prefix: &[u8]) -> String {
+    match prefix {
+        [] => "keys with no common prefix".into(),
+        _ => format!("{}* keys", text::name(prefix)),
+    }
+}
+
+pub fn waves(evidence: &Evidence) -> Vec<Finding> {
+    let mut waves: Vec<(Vec<u8>, &Prefix, &Wave)> = Vec::new();
+    for (name, prefix) in evidence.survey.prefixes.iter() {
+        if let Some(wave) = prefix.waves.iter().max_by_key(|it| it.keys) {
+            // The cure must be enough to clear the finding.
+            let least_share = (1.5 * wave.share_despite_jitter()).clamp(0.1, 0.5);
+            let share = wave.keys as f64 / (prefix.keys - prefix.lasting_keys) as f64;
+            if wave.keys >= SMALLEST_WAVE && share >= least_share {
+                waves.push((name, prefix, wave));
+            }
+        }
+    }
+    waves.sort_by_key(|it| Reverse(it.2.keys));
+    let describe = |(name, prefix, wave): (Vec<u8>, &Prefix, &Wave)| {
+        let has_jitter = evidence.protection(&prefix.example).jitter >= Some(10);
+        let (advice, cure) = if has_jitter {
+            (
+                "Their rule has jitter, so they are older than it or were given a fixed time, as \
+                 EXPIREAT gives. Write them again with a relative TTL:",
+                format!("EXPIRE <key> {}", (wave.last - evidence.now) / 1000 + 1),
+            )
+        } else {
+            (
+                "Spread the TTLs of keys written from now on. In the config file:",
+                evidence.rule_line(&prefix.example, &starting_with(&name), |rule| {
+                    rule.jitter = Some(10);
+                }),
+            )
+        };
+        Finding {
+            kind: Kind::ExpiryWave,
+            severity: Severity::Warning,
+            summary: format!(
+                "{} {} will expire together, in {}",
+                count(wave.keys),
+                keys_of(&name),
+                span(wave.first - evidence.now)
+            ),
+            evidence: format!(
+                "Their deadlines lie within {}, and they are {}% of the {} such keys. All will \
+                 have to be loaded again at once.",
+                span(wave.last - wave.first),
+                100 * wave.keys / prefix.keys,
+                count(prefix.keys)
+            ),
+            advice: advice.into(),
+            cure,
+        }
+    };
+    waves.into_iter().map(describe).collect()
+}
+
+pub fn growth(evidence: &Evidence) -> Vec<Finding> {
+    let config = &evidence.config;
+    if matches!(config.maxmemory_policy, Policy::AllKeys(_)) && evidence.fullness() >= 0.9 {
+        // Eviction makes room for each new key, so nothing grows.
+        return Vec::new();
+    }
+    let gain = |it: &Prefix| it.traffic.created.saturating_sub(it.traffic.retired);
+    let are_strings = |it: &Prefix| 2 * it.lasting_strings > it.lasting_keys;
+    let is_growing = |it: &Prefix| {
+        it.lasting_keys >= MANY_LASTING_KEYS.max(it.keys / 2)
+            && gain(it) >= LEAST_GROWTH.max(it.traffic.created / 4)
+            && !(are_strings(it) && evidence.protection(&it.example).default_ttl.is_some())
+    };
+    let prefixes = evidence.survey.prefixes.iter();
+    let mut growing: Vec<_> = prefixes.filter(|it| is_growing(it.1)).collect();
+    growing.sort_by_key(|it| Reverse(it.1.lasting_bytes));
+    let describe = |(name, prefix): (Vec<u8>, &Prefix)| {
+        // A rule for `*` would give a TTL to keys that are meant to last.
+        let (advice, cure) = if are_strings(prefix) && !name.is_empty() {
+            (
+                "If they can be loaded again, give new ones a TTL. In the config file:",
+                evidence.rule_line(&prefix.example, &starting_with(&name), |rule| {
+                    rule.default_ttl = Some(86_400_000);
+                    rule.jitter.get_or_insert(10);
+                }),
+            )
+        } else {
+            (
+                "If they can be loaded again, have the app follow each write with:",
+                "EXPIRE <key> 86400 NX".into(),
+            )
+        };
+        Finding {
+            kind: Kind::GrowthWithoutTtl,
+            severity: Severity::Warning,
+            summary: format!(
+                "{} {} have no TTL, and their number is growing",
+                count(prefix.lasting_keys),
+                keys_of(&name)
+            ),
+            evidence: format!(
+                "They take {}. About {} were added within the last {}.",
+                size(prefix.lasting_bytes),
+                count(roughly(gain(prefix).min(prefix.lasting_keys))),
+                span(2 * TRAFFIC_PERIOD)
+            ),
+            advice: advice.into(),
+            cure,
+        }
+    };
+    growing.into_iter().map(describe).collect()
+}
+
+pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
+    let is_at_risk = |it: &&HotKey| {
+        let rule = evidence.protection(&it.key.name);
+        it.reads >= HOT_READS
+            && it.per_second >= HOT_READS_PER_SECOND
+            && it.lifetime.is_some_and(|lifetime| lifetime <= SHORT_TTL)
+            && rule.stale.is_none()
+            && rule.coalesce.is_none()
+            // Rate limits and locks are meant to be short, and nobody loads them.
+            && !it.is_counter
+            && !is_named_as_lock(&it.key.name)
+    };
+    let describe = |(it, pattern, others): (&HotKey, Vec<u8>, usize)| {
+        // An entry's note of its TTL is rounded down by up to an eighth.
+        let lifetime = it.lifetime.unwrap_or(1).max(1);
+        let step = 10_i64.pow(lifetime.ilog10()).max(2) / 2;
+        let lifetime = (lifetime + step - 1) / step * step;
+        Finding {
+            kind: Kind::HotKeyShortTtl,
+            severity: Severity::Warning,
+            summary: format!(
+                "{} is hot, but lives for only about {}",
+                named(&it.key),
+                span(lifetime)
+            ),
+            evidence: format!(
+                "It is read about {} times a second, and each time it expires, every reader \
+                 misses until it is loaded again.{}",
+                count(roughly(it.per_second as u64)),
+                likewise(others)
+            ),
+            advice:
+                "Give it a longer TTL, or have one reader refresh it early. In the config file:"
+                    .into(),
+            cure: evidence.rule_line(&it.key.name, &pattern, |rule| {
+                rule.stale = Some((lifetime / 2).max(1));
+                rule.coalesce = Some(500);
+            }),
+        }
+    };
+    let groups =
+        evidence.one_per_pattern(evidence.hot_keys.iter().filter(is_at_risk), |it| &it.key);
+    groups.into_iter().map(describe).collect()
+}
+
+/// Two digits of an estimate.
+fn roughly(estimate: u64) -> u64 {
+    let step = 10_u64.pow(estimate.max(10).ilog10() - 1);
+    estimate / step * step
+}

@@ -1,0 +1,173 @@
+//! What a look at every key shows. Its size does not depend on how many there are.
+
+use std::cmp::Reverse;
+
+use super::prefixes::{ByPrefix, Tally};
+use super::sampler::Traffic;
+use super::text::clipped;
+use crate::clock::Millis;
+use crate::keyspace::{Entry, Key, OwnedKey};
+use crate::values::Value;
+
+const LARGE_STRING: usize = 1 << 20;
+const LARGE_COLLECTION: usize = 8 << 20;
+const MANY_ELEMENTS: usize = 100_000;
+const LARGE_KEYS_KEPT: usize = 5;
+/// Keys come in the order of their hashes, so a large wave is among the first to be seen.
+const WAVES_PER_PREFIX: usize = 48;
+/// Keys that live less than this come and go together all the time.
+const SHORTEST_WAVE_LIFETIME: Millis = 9000;
+
+/// The upper bounds of the histogram of coming expiries. One more bar takes the rest.
+pub const HORIZONS: [Millis; 8] = [
+    10_000,
+    60_000,
+    300_000,
+    900_000,
+    3_600_000,
+    21_600_000,
+    86_400_000,
+    604_800_000,
+];
+
+#[derive(Default)]
+pub struct Survey {
+    pub prefixes: ByPrefix<Prefix, 256>,
+    pub expiries: [u64; HORIZONS.len() + 1],
+    pub keys: u64,
+    pub bytes: usize,
+    pub volatile_bytes: usize,
+    /// Largest first.
+    pub large_keys: Vec<LargeKey>,
+}
+
+#[derive(Default)]
+pub struct Prefix {
+    pub traffic: Traffic,
+    pub keys: u64,
+    pub bytes: usize,
+    /// The keys without a TTL.
+    pub lasting_keys: u64,
+    pub lasting_strings: u64,
+    pub lasting_bytes: usize,
+    /// One of the keys, to find their rule by.
+    pub example: Box<[u8]>,
+    pub waves: Vec<Wave>,
+}
+
+/// Keys whose deadlines are close to that of the first one seen.
+#[derive(Clone, Copy)]
+pub struct Wave {
+    pub keys: u64,
+    pub first: Millis,
+    pub last: Millis,
+    pub lifetime: Millis,
+    centre: Millis,
+    reach: Millis,
+}
+
+pub struct LargeKey {
+    pub key: OwnedKey,
+    pub type_name: &'static str,
+    pub bytes: usize,
+    pub elements: Option<usize>,
+}
+
+/// How many elements a collection has.
+pub fn elements(entry: &Entry) -> Option<usize> {
+    Some(match entry.value()? {
+        Value::String(_) => return None,
+        Value::Hash(hash) => hash.len(),
+        Value::List(list) => list.len(),
+        Value::Set(set) => set.len(),
+        Value::SortedSet(sorted_set) => sorted_set.len(),
+        Value::Stream(stream) => stream.len(),
+    })
+}
+
+impl Survey {
+    pub fn count(&mut self, db: usize, entry: &Entry, now: Millis) {
+        let (prefix, bytes) = (self.prefixes.of_key(entry.key()), entry.size());
+        if prefix.keys == 0 {
+            prefix.example = clipped(entry.key()).into();
+        }
+        prefix.keys += 1;
+        prefix.bytes += bytes;
+        self.keys += 1;
+        self.bytes += bytes;
+        if let Some(deadline) = entry.deadline() {
+            self.volatile_bytes += bytes;
+            self.expiries[HORIZONS.partition_point(|it| *it < deadline - now)] += 1;
+            if entry.lifetime() >= SHORTEST_WAVE_LIFETIME {
+                prefix.add_wave(Wave::of_one(deadline, entry.lifetime()));
+            }
+        } else {
+            prefix.lasting_keys += 1;
+            prefix.lasting_strings += u64::from(entry.string().is_some());
+            prefix.lasting_bytes += bytes;
+        }
+        let is_large = match elements(entry) {
+            Some(elements) => elements >= MANY_ELEMENTS || bytes >= LARGE_COLLECTION,
+            None => entry.string().is_some_and(|it| it.len() >= LARGE_STRING),
+        };
+        if is_large {
+            self.large_keys.push(LargeKey {
+                key: Key::new(db, clipped(entry.key())).into(),
+                type_name: entry.type_name(),
+                bytes: entry.string().map_or(bytes, <[u8]>::len),
+                elements: elements(entry),
+            });
+            self.large_keys.sort_by_key(|it| Reverse(it.bytes));
+            self.large_keys.truncate(LARGE_KEYS_KEPT);
+        }
+    }
+}
+
+impl Prefix {
+    fn add_wave(&mut self, new: Wave) {
+        let is_near = |it: &Wave| it.centre.abs_diff(new.centre) <= it.reach as u64;
+        match self.waves.iter().position(is_near) {
+            Some(place) => {
+                let wave = &mut self.waves[place];
+                wave.keys += new.keys;
+                (wave.first, wave.last) = (wave.first.min(new.first), wave.last.max(new.last));
+            }
+            None if self.waves.len() < WAVES_PER_PREFIX => self.waves.push(new),
+            None => {}
+        }
+    }
+}
+
+impl Tally for Prefix {
+    fn add(&mut self, other: &Self) {
+        if self.keys == 0 {
+            self.example = other.example.clone();
+        }
+        self.traffic.add(&other.traffic);
+        self.keys += other.keys;
+        self.bytes += other.bytes;
+        self.lasting_keys += other.lasting_keys;
+        self.lasting_strings += other.lasting_strings;
+        self.lasting_bytes += other.lasting_bytes;
+        other.waves.iter().for_each(|wave| self.add_wave(*wave));
+    }
+}
+
+impl Wave {
+    fn of_one(deadline: Millis, lifetime: Millis) -> Self {
+        Self {
+            keys: 1,
+            first: deadline,
+            last: deadline,
+            lifetime,
+            centre: deadline,
+            // A second, but less for TTLs under a minute and more for those of hours.
+            reach: (lifetime / 60).min(1000).max(lifetime / 1000),
+        }
+    }
+
+    /// The share of a batch that would still fall into this wave with a jitter of 10%.
+    pub fn share_despite_jitter(&self) -> f64 {
+        2.0 * self.reach as f64 / (self.lifetime as f64 / 10.0)
+    }
+}
