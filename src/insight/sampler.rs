@@ -69,9 +69,12 @@ mod tests {
     #[test]
     fn heavy_traffic_is_sampled_thinly_and_the_weights_add_up() {
         let mut sampler = Sampler::default();
-        let weights: Vec<_> = (0..1_000_000)
-            .filter_map(|_| sampler.is_due().then(|| sampler.rearm(0)))
-            .collect();
+        let mut weights = Vec::new();
+        for _ in 0..1_000_000 {
+            if sampler.is_due() {
+                weights.push(sampler.rearm(0));
+            }
+        }
         assert_eq!(weights[..128], [1; 128]);
         assert!(weights.len() < 6000);
         assert!(1_000_000 - weights.iter().sum::<u64>() <= 512);
