@@ -20,6 +20,7 @@ mod http;
 mod hyperloglog;
 mod keys;
 mod limits;
+mod linearizability;
 mod lists;
 mod protocol;
 mod pubsub;
