@@ -235,7 +235,7 @@ fn private_config(settings: &[(&str, &str)]) -> Result<Config, StartError> {
         let setting = setting.ok_or_else(|| complain("there is no such setting"))?;
         setting
             .set(&mut config, value.as_bytes())
-            .map_err(|it| complain(&it.to_string()))?;
+            .map_err(|cause| complain(&cause))?;
     }
     Ok(config)
 }

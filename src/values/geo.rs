@@ -30,7 +30,12 @@ impl Point {
 
     /// The centre of the cell that a score names.
     pub fn from_score(score: f64) -> Self {
-        let bits = score as u64;
+        // A score that ZADD made negative wraps round, as in Redis.
+        let bits = if score < 0.0 {
+            score as i64 as u64
+        } else {
+            score as u64
+        };
         let cell = Cell {
             column: even_bits(bits >> 1),
             row: even_bits(bits),

@@ -41,7 +41,8 @@ command!("client|info", arity 2, NOSCRIPT, keys none, info,
     "", "Describes this connection.");
 
 fn info(cx: &mut Context, _: Args) -> Result {
-    describe_all(cx, &[cx.session.client.clone()]);
+    let client = cx.session.client.clone();
+    describe_all(cx, &[client]);
     Ok(())
 }
 
