@@ -242,11 +242,7 @@ impl Entry {
     /// Whether a lookup would find the key: neither it nor all of its members have expired.
     #[inline]
     pub fn is_live(&self, now: Millis) -> bool {
-        let has_live_member = |value: &Value| {
-            let mut value = value.clone();
-            value.remove_expired(now);
-            !value.is_spent()
-        };
+        let has_live_member = |value: &Value| value.len_if_all_expired(now).is_none();
         self.due() >= now || !self.is_expired(now) && self.value().is_none_or(has_live_member)
     }
 

@@ -4,6 +4,9 @@ use super::table::Counted;
 use super::{Event, Journal, Key, Keyspace, Slot, Table};
 use crate::clock::{Millis, NEVER};
 
+/// How many hash fields one step of the sweep may remove one by one.
+const FIELDS_PER_STEP: usize = 256;
+
 impl Keyspace {
     /// Nothing here expires before this.
     #[inline]
@@ -11,11 +14,15 @@ impl Keyspace {
         self.due
     }
 
-    /// Clears one segment of what has expired. Call it until [`Self::due`] is in the future.
+    /// Removes some of what has expired in one segment. Call it until [`Self::due`] is in the future.
     pub fn sweep(&mut self, journal: &mut Journal) {
-        let now = journal.now;
+        let (now, mut budget) = (journal.now, FIELDS_PER_STEP);
         for db in 0..self.tables.len() {
-            let sweep = |table: &mut Table| table.sweep(now, |it, at| expire(it, db, at, journal));
+            let sweep = |table: &mut Table| {
+                table.sweep(now, |table, slot| {
+                    budget -= expire(table, db, slot, budget, journal)
+                })
+            };
             if self.change_table(db, sweep) {
                 break;
             }
@@ -32,29 +39,36 @@ impl Keyspace {
         journal: &mut Journal,
     ) -> Option<Slot> {
         // The segment still notes the deadline, so the next sweep will see if it should shrink.
-        self.change_table(key.db, |table| expire(table, key.db, slot, journal));
+        self.change_table(key.db, |table| {
+            expire(table, key.db, slot, usize::MAX, journal)
+        });
         self.find_as_is(key)
     }
 }
 
-/// Removes an entry that is due, or just those of its members that are.
-fn expire(table: &mut Table, db: usize, slot: Slot, journal: &mut Journal) {
-    let mut last_event = Event::EXPIRED;
-    if table.get(slot).is_expired(journal.now) {
+/// Removes an entry that is due, or else up to `limit` of its members, which it counts.
+fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, journal: &mut Journal) -> usize {
+    let (entry, now) = (table.get(slot), journal.now);
+    let last_event = if entry.is_expired(now) {
         journal.counts.expired += 1;
+        Event::EXPIRED
+    } else if limit == 0 {
+        return 0;
     } else {
-        let entry = table.get_mut(slot);
-        let before = Counted::of(entry);
-        journal.counts.expired_fields += entry.value_mut().remove_expired(journal.now) as u64;
-        let is_spent = entry.value_mut().is_spent();
         journal.record(Key::new(db, entry.key()), Event::FIELDS_EXPIRED);
-        table.recount(slot, before);
-        if !is_spent {
-            return;
-        }
-        last_event = Event::DEL;
-    }
+        let Some(len) = entry.value().and_then(|it| it.len_if_all_expired(now)) else {
+            let entry = table.get_mut(slot);
+            let before = Counted::of(entry);
+            let removed = entry.value_mut().remove_some_expired(now, limit);
+            journal.counts.expired_fields += removed as u64;
+            table.recount(slot, before);
+            return removed;
+        };
+        journal.counts.expired_fields += len as u64;
+        Event::DEL
+    };
     let entry = table.remove_in_place(slot);
     journal.record(Key::new(db, entry.key()), last_event);
     journal.discard(entry);
+    0
 }

@@ -6,6 +6,7 @@ use rand::{RngExt, SeedableRng, rngs::SmallRng};
 
 use super::*;
 use crate::config::Ranking;
+use crate::values::hash::Hash;
 
 type Model = BTreeMap<Vec<u8>, (Vec<u8>, Option<Millis>)>;
 
@@ -147,6 +148,51 @@ fn a_scan_returns_each_lasting_key_once_while_the_table_grows_and_shrinks() {
         step += 1;
     }
     assert!((0..1000).all(|number| seen.contains(&name(number))));
+}
+
+/// A hash of 5,000 fields, and a journal whose time is past the deadline of `expired` of them.
+fn hash_with_expired_fields(expired: usize) -> (Keyspace, Key<'static>, Journal) {
+    let mut hash = Hash::default();
+    (0..5000).for_each(|number| _ = hash.insert(&name(number), b"v"));
+    (0..expired).for_each(|number| hash.set_deadline(&name(number), Some(10)));
+    let (mut keyspace, key, mut journal) =
+        (Keyspace::default(), Key::new(0, b"h"), Journal::default());
+    keyspace.put(key, Entry::from_value(key.name, hash.into()), &mut journal);
+    journal.now = 11;
+    (keyspace, key, journal)
+}
+
+#[test]
+fn the_sweep_takes_fields_in_steps_and_an_access_takes_the_rest() {
+    for ends_by_access in [false, true] {
+        let (mut keyspace, key, mut journal) = hash_with_expired_fields(4999);
+        keyspace.sweep(&mut journal);
+        assert!((1..1000).contains(&journal.counts.expired_fields));
+        let slot = keyspace.find_as_is(key).unwrap();
+        assert!(keyspace.get(0, slot).is_live(journal.now));
+        if ends_by_access {
+            assert!(keyspace.find(key, &mut journal).is_some());
+        }
+        while !ends_by_access && keyspace.due() < journal.now {
+            keyspace.sweep(&mut journal);
+        }
+        assert_eq!(journal.counts.expired_fields, 4999);
+        let table = keyspace.table(0).unwrap();
+        assert_eq!(
+            table.totals().entry_bytes,
+            table.iter().map(Entry::size).sum::<usize>()
+        );
+    }
+}
+
+#[test]
+fn a_hash_whose_fields_have_all_expired_goes_in_one_step() {
+    let (mut keyspace, key, mut journal) = hash_with_expired_fields(5000);
+    let entry = keyspace.get(0, keyspace.find_as_is(key).unwrap());
+    assert!(entry.is_live(10) && !entry.is_live(11));
+    keyspace.sweep(&mut journal);
+    assert!(keyspace.find_as_is(key).is_none());
+    assert_eq!(journal.counts.expired_fields, 5000);
 }
 
 #[test]

@@ -105,8 +105,19 @@ impl Value {
         Hash::of(self).and_then(Hash::next_deadline)
     }
 
-    /// Removes the members whose deadline is before `now`, and counts them.
-    pub fn remove_expired(&mut self, now: i64) -> usize {
-        Hash::of_mut(self).map_or(0, |hash| hash.remove_expired(now))
+    /// How many members there are, if the deadline of every one is before `now`.
+    pub fn len_if_all_expired(&self, now: i64) -> Option<usize> {
+        let hash = Hash::of(self)?;
+        (hash.count_expired(now) == hash.len()).then_some(hash.len())
+    }
+
+    /// Removes the members whose deadline is before `now`.
+    pub fn remove_expired(&mut self, now: i64) {
+        self.remove_some_expired(now, usize::MAX);
+    }
+
+    /// Removes up to `limit` members whose deadline is before `now`, and counts them.
+    pub fn remove_some_expired(&mut self, now: i64, limit: usize) -> usize {
+        Hash::of_mut(self).map_or(0, |hash| hash.remove_expired(now, limit))
     }
 }

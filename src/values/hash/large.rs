@@ -3,52 +3,11 @@
 use std::ops::Range;
 
 use crate::values::sorted_set::SortedSet;
-use crate::values::storage::{Element, Entry, Table, Text};
-
-/// Marks a field whose length takes four more bytes.
-const LONG_FIELD: u8 = u8::MAX;
-
-/// The field's length, the field and the value, in one string.
-#[derive(Clone)]
-struct Pair(Text);
-
-impl Pair {
-    fn new(field: &[u8], value: &[u8]) -> Self {
-        Self(match u8::try_from(field.len()) {
-            Ok(len) if len < LONG_FIELD => Text::concat(&[&[len], field, value]),
-            _ => {
-                let len = (field.len() as u32).to_le_bytes();
-                Text::concat(&[&[LONG_FIELD], &len, field, value])
-            }
-        })
-    }
-
-    #[inline]
-    fn split(&self) -> (&[u8], &[u8]) {
-        match *self.0 {
-            [LONG_FIELD, a, b, c, d, ref rest @ ..] => {
-                rest.split_at(u32::from_le_bytes([a, b, c, d]) as usize)
-            }
-            ref short => short[1..].split_at(short[0].into()),
-        }
-    }
-}
-
-impl Entry for Pair {
-    #[inline]
-    fn key(&self) -> &[u8] {
-        self.split().0
-    }
-
-    #[inline]
-    fn heap_size(&self) -> usize {
-        self.0.heap_size()
-    }
-}
+use crate::values::storage::{Element, Table};
 
 #[derive(Clone, Default)]
 pub struct Large {
-    pairs: Table<Pair>,
+    pairs: Table,
     /// The fields that have a deadline, with it as their score.
     deadlines: SortedSet,
 }
@@ -63,11 +22,11 @@ impl Large {
     }
 
     pub fn get(&self, field: &[u8]) -> Option<&[u8]> {
-        Some(self.pairs.get(field)?.split().1)
+        self.pairs.get(field)
     }
 
     pub fn at(&self, position: usize) -> (Element<'_>, Element<'_>) {
-        let (field, value) = self.pairs.at(position).split();
+        let (field, value) = self.pairs.at(position);
         (field.into(), value.into())
     }
 
@@ -76,11 +35,10 @@ impl Large {
     }
 
     pub fn insert(&mut self, field: &[u8], value: &[u8]) -> bool {
-        let make = || Pair::new(field, value);
-        let Some(position) = self.pairs.position_or_push(field, make) else {
+        let Some(position) = self.pairs.position_or_push(field, value) else {
             return true;
         };
-        self.pairs.edit(position, |pair| *pair = make());
+        self.pairs.set_value(position, value);
         false
     }
 
@@ -109,8 +67,12 @@ impl Large {
         self.deadlines.lowest_score().map(|score| score as i64)
     }
 
-    pub fn remove_expired(&mut self, now: i64) -> usize {
-        let expired = self.deadlines.count_scores_while(|at| (at as i64) < now);
+    pub fn count_expired(&self, now: i64) -> usize {
+        self.deadlines.count_scores_while(|at| (at as i64) < now)
+    }
+
+    pub fn remove_expired(&mut self, now: i64, limit: usize) -> usize {
+        let expired = self.count_expired(now).min(limit);
         for (field, _) in self.deadlines.range(0..expired) {
             self.pairs.remove(&field);
         }

@@ -149,11 +149,19 @@ impl Hash {
         }
     }
 
-    /// Removes the fields whose deadline is before `now`, and counts them.
-    pub fn remove_expired(&mut self, now: i64) -> usize {
+    /// How many fields have a deadline before `now`, without visiting them in a large hash.
+    pub fn count_expired(&self, now: i64) -> usize {
+        match &self.0 {
+            Form::Small(small) => small.count_expired(now),
+            Form::Large(large) => large.count_expired(now),
+        }
+    }
+
+    /// Removes up to `limit` fields whose deadline is before `now`, and counts them.
+    pub fn remove_expired(&mut self, now: i64, limit: usize) -> usize {
         match &mut self.0 {
-            Form::Small(small) => small.remove_expired(now),
-            Form::Large(large) => large.remove_expired(now),
+            Form::Small(small) => small.remove_expired(now, limit),
+            Form::Large(large) => large.remove_expired(now, limit),
         }
     }
 

@@ -103,13 +103,21 @@ impl Small {
         self.0.insert_row(at, &items);
     }
 
-    pub fn remove_expired(&mut self, now: i64) -> usize {
-        let is_expired = |row: &Row| self.deadline_in(*row).is_some_and(|at| at < now);
-        let Some((last, row)) = self.0.rows().take_while(is_expired).enumerate().last() else {
+    pub fn count_expired(&self, now: i64) -> usize {
+        self.expired_rows(now).count()
+    }
+
+    pub fn remove_expired(&mut self, now: i64, limit: usize) -> usize {
+        let Some((last, row)) = self.expired_rows(now).take(limit).enumerate().last() else {
             return 0;
         };
         self.0.remove_rows(0..row.span().end, last + 1);
         last + 1
+    }
+
+    fn expired_rows(&self, now: i64) -> impl Iterator<Item = Row<'_>> {
+        let is_expired = move |row: &Row| self.deadline_in(*row).is_some_and(|at| at < now);
+        self.0.rows().take_while(is_expired)
     }
 
     fn deadline_in(&self, row: Row) -> Option<i64> {

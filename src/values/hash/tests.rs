@@ -44,7 +44,11 @@ fn behaves_like_a_map() {
             if step % (model.len() / 4 + 7) == 0 {
                 let before = model.len();
                 model.retain(|_, entry| entry.1.is_none_or(|deadline| deadline >= now));
-                assert_eq!(hash.remove_expired(now), before - model.len());
+                let expired = before - model.len();
+                assert_eq!(hash.count_expired(now), expired);
+                let first = hash.remove_expired(now, 2);
+                assert_eq!(first, expired.min(2));
+                assert_eq!(first + hash.remove_expired(now, usize::MAX), expired);
                 hash = hash.clone();
                 assert_same(&hash, &model);
             }

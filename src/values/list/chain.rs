@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::End;
 use super::chunk::{Chunk, MAX_BYTES};
+use super::{End, MAX_PACKED_BYTES};
 use crate::heap::block_size;
 use crate::values::storage::Item;
 
@@ -41,7 +41,7 @@ impl Chain {
     /// Takes out all that is left, if that is little enough not to need a chain again soon.
     #[inline]
     pub fn take_remnant(&mut self) -> Option<Chunk> {
-        let is_small = |link: &Link| link.chunk.size() <= MAX_BYTES / 2;
+        let is_small = |link: &Link| link.chunk.size() <= MAX_PACKED_BYTES / 2;
         (self.links.len() <= 1 && self.links.iter().all(is_small))
             .then(|| self.detach(End::Back).unwrap_or_default())
     }
@@ -66,7 +66,7 @@ impl Chain {
     pub fn push(&mut self, end: End, item: Item) {
         if self
             .chunk_at(end)
-            .is_some_and(|chunk| chunk.has_room_for(item))
+            .is_some_and(|chunk| chunk.size_with(item) <= MAX_BYTES)
         {
             self.edit(self.outermost(end), |chunk| chunk.push(end, item));
         } else {

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::End;
-use crate::values::storage::{Buffer, Item};
+use crate::values::storage::{Buffer, Item, SNUG_BLOCK};
 
-/// Redis's `list-max-listpack-size` of -2, less the header, so that a full chunk is an 8 KB block.
-/// Only a chunk of one element is ever larger.
-pub const MAX_BYTES: usize = 8 * 1024 - Buffer::OVERHEAD;
+/// What a chain fills a chunk to. Only the chunk that it began with, or one of a single
+/// element, is ever larger.
+pub const MAX_BYTES: usize = SNUG_BLOCK - Buffer::OVERHEAD;
 /// Ends an item whose size is in the four bytes before.
 const LONG: u8 = u8::MAX;
 
@@ -38,8 +38,8 @@ impl Chunk {
     }
 
     #[inline]
-    pub fn has_room_for(&self, item: Item) -> bool {
-        self.size() + framed(item.size()) <= MAX_BYTES
+    pub fn size_with(&self, item: Item) -> usize {
+        self.size() + framed(item.size())
     }
 
     #[inline]

@@ -11,8 +11,11 @@ use either::Either::{Left, Right};
 
 use self::chain::Chain;
 use self::chunk::Chunk;
-use super::storage::{Element, Item};
+use super::storage::{Buffer, Element, Item};
 use crate::heap::block_size;
+
+/// Redis's `list-max-listpack-size` of -2, less the header, so that a full chunk is an 8 KB block.
+const MAX_PACKED_BYTES: usize = 8 * 1024 - Buffer::OVERHEAD;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
@@ -168,7 +171,7 @@ impl List {
     #[inline]
     fn with_room_for(&mut self, item: Item) -> &mut Form {
         if let Form::Small(chunk) = &mut self.0
-            && !chunk.has_room_for(item)
+            && chunk.size_with(item) > MAX_PACKED_BYTES
         {
             self.0 = Form::Large(Box::new(Chain::new(std::mem::take(chunk))));
         }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use either::Either::{Left, Right};
 
-use super::storage::{Buffer, Element, Entry, Item, Packed, Row, Table, Text};
+use super::storage::{Buffer, Element, Item, Packed, Row, Table};
 use crate::heap::block_size;
 
 /// Redis's `set-max-intset-entries`.
@@ -25,22 +25,7 @@ pub struct Set(Form);
 enum Form {
     /// Sorted integers until another kind of member comes; then rows, in insertion order.
     Small(Buffer),
-    Large(Box<Table<Member>>),
-}
-
-#[derive(Clone)]
-struct Member(Text);
-
-impl Entry for Member {
-    #[inline]
-    fn key(&self) -> &[u8] {
-        &self.0
-    }
-
-    #[inline]
-    fn heap_size(&self) -> usize {
-        self.0.heap_size()
-    }
+    Large(Box<Table>),
 }
 
 impl Default for Set {
@@ -72,7 +57,7 @@ impl Set {
     pub fn heap_size(&self) -> usize {
         match &self.0 {
             Form::Small(buffer) => buffer.heap_size(),
-            Form::Large(table) => block_size(size_of::<Table<Member>>()) + table.heap_size(),
+            Form::Large(table) => block_size(size_of::<Table>()) + table.heap_size(),
         }
     }
 
@@ -162,7 +147,7 @@ impl Set {
                 let rows = buffer.rows().take(positions.end).skip(positions.start);
                 Left(Right(rows.map(|row| row.item(0).into())))
             }
-            Form::Large(table) => Right(positions.map(|position| table.at(position).key().into())),
+            Form::Large(table) => Right(positions.map(|position| table.at(position).0.into())),
         }
     }
 
@@ -175,7 +160,7 @@ impl Set {
     }
 
     fn unpack(&mut self) {
-        let mut table = Box::<Table<Member>>::default();
+        let mut table = Box::<Table>::default();
         for member in self.iter() {
             insert_into(&mut table, &member);
         }
@@ -193,7 +178,6 @@ impl<M: AsRef<[u8]>> FromIterator<M> for Set {
     }
 }
 
-fn insert_into(table: &mut Table<Member>, member: &[u8]) -> bool {
-    let make = || Member(Text::concat(&[member]));
-    table.position_or_push(member, make).is_none()
+fn insert_into(table: &mut Table, member: &[u8]) -> bool {
+    table.position_or_push(member, &[]).is_none()
 }

@@ -3,29 +3,12 @@
 use std::ops::Range;
 
 use super::tree::{Link, Tree};
-use crate::values::storage::{Element, Entry, Table, Text};
-
-#[derive(Clone)]
-struct Scored {
-    member: Text,
-    score: f64,
-}
-
-impl Entry for Scored {
-    #[inline]
-    fn key(&self) -> &[u8] {
-        &self.member
-    }
-
-    #[inline]
-    fn heap_size(&self) -> usize {
-        self.member.heap_size()
-    }
-}
+use crate::values::storage::{Element, Table};
 
 #[derive(Clone, Default)]
 pub struct Large {
-    members: Table<Scored>,
+    /// Each with its score as the value.
+    members: Table,
     order: Tree,
 }
 
@@ -39,7 +22,7 @@ impl Large {
     }
 
     pub fn score(&self, member: &[u8]) -> Option<f64> {
-        self.members.get(member).map(|entry| entry.score)
+        self.members.get(member).map(read_score)
     }
 
     pub fn lowest_score(&self) -> Option<f64> {
@@ -47,26 +30,22 @@ impl Large {
     }
 
     pub fn rank(&self, member: &[u8]) -> Option<(usize, f64)> {
-        let position = self.members.position(member)?;
-        Some((self.rank_of(position), self.members.at(position).score))
+        let score = self.score(member)?;
+        Some((self.rank_of(member, score), score))
     }
 
     pub fn insert(&mut self, member: &[u8], score: f64) -> Option<f64> {
-        let found = self.members.position_or_push(member, || Scored {
-            member: Text::concat(&[member]),
-            score,
-        });
-        let previous = found.map(|position| self.members.at(position).score);
+        let found = self.members.position_or_push(member, &score.to_ne_bytes());
+        let previous = found.map(|position| self.at(position).1);
         if previous == Some(score) {
             return previous;
         }
-        if let Some(position) = found {
-            self.order.remove(self.rank_of(position));
-            self.members.edit(position, |entry| entry.score = score);
+        if let Some((position, previous)) = found.zip(previous) {
+            self.order.remove(self.rank_of(member, previous));
+            self.members.set_value(position, &score.to_ne_bytes());
         }
-        let position = found.unwrap_or(self.len() - 1);
-        let link = Link::new(score, position);
-        self.order.insert(self.rank_of(position), link);
+        let link = Link::new(score, found.unwrap_or(self.len() - 1));
+        self.order.insert(self.rank_of(member, score), link);
         previous
     }
 
@@ -79,9 +58,10 @@ impl Large {
         let position = self.order.remove(rank).position();
         let last = self.len() - 1;
         if position != last {
-            // The table is about to move its last entry into the gap.
-            let link = Link::new(self.members.at(last).score, position);
-            self.order.replace(self.rank_of(last), link);
+            // The table is about to move its last record into the gap.
+            let (member, score) = self.members.at(last);
+            let is_before = precedes(&self.members, member, read_score(score));
+            self.order.repoint(last, position, is_before);
         }
         self.members.swap_remove(position);
     }
@@ -92,7 +72,7 @@ impl Large {
 
     pub fn count_members_while(&self, is_before: impl Fn(&[u8]) -> bool) -> usize {
         self.order
-            .partition_point(|link| is_before(self.member(link)))
+            .partition_point(|link| is_before(self.members.at(link.position()).0))
     }
 
     pub fn range(
@@ -103,29 +83,34 @@ impl Large {
     }
 
     pub fn at(&self, position: usize) -> (Element<'_>, f64) {
-        let entry = self.members.at(position);
-        (entry.key().into(), entry.score)
+        let (member, score) = self.members.at(position);
+        (member.into(), read_score(score))
     }
 
     pub fn scan(&self, cursor: u64, count: usize) -> Range<usize> {
         self.members.scan(cursor, count)
     }
 
-    #[inline]
-    fn member(&self, link: Link) -> &[u8] {
-        self.members.at(link.position()).key()
+    /// Where a member with this score is, or belongs, in the order.
+    fn rank_of(&self, member: &[u8], score: f64) -> usize {
+        self.order
+            .partition_point(precedes(&self.members, member, score))
     }
+}
 
-    /// Where the entry at `position` is, or belongs, in the order.
-    fn rank_of(&self, position: usize) -> usize {
-        let entry = self.members.at(position);
-        let (member, score) = (entry.key(), entry.score);
-        self.order.partition_point(|link| {
-            if link.score() == score {
-                self.member(link) < member
-            } else {
-                link.score() < score
-            }
-        })
+/// Tells the links that come before a member with this score.
+#[inline]
+fn precedes(members: &Table, member: &[u8], score: f64) -> impl Fn(Link) -> bool {
+    move |link| {
+        if link.score() == score {
+            members.at(link.position()).0 < member
+        } else {
+            link.score() < score
+        }
     }
+}
+
+#[inline]
+fn read_score(value: &[u8]) -> f64 {
+    f64::from_ne_bytes(value.try_into().expect("every value is a score"))
 }

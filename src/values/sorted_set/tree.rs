@@ -105,8 +105,29 @@ impl Tree {
         self.edit(rank, 1, |links, offset| links.insert(offset, link));
     }
 
-    pub fn replace(&mut self, rank: usize, link: Link) {
-        self.edit(rank, 0, |links, offset| links[offset] = link);
+    /// Points the link to position `from` at `to`. `is_before` tells the links that precede it.
+    pub fn repoint(&mut self, from: usize, to: usize, is_before: impl Fn(Link) -> bool) {
+        let is_it = |link: &Link| link.position() == from;
+        let mut node = &mut self.root;
+        loop {
+            match node {
+                Node::Leaf(links) => {
+                    // Faster than a binary search, whose cache misses come one after another.
+                    let link = links.iter_mut().find(|link| is_it(link));
+                    link.expect("every member has a link").position = to as u32;
+                    return;
+                }
+                Node::Branch(children) => {
+                    let is_reached = |child: &Child| is_it(&child.first) || is_before(child.first);
+                    let index = children[1..].partition_point(is_reached);
+                    let child = &mut children[index];
+                    if is_it(&child.first) {
+                        child.first.position = to as u32;
+                    }
+                    node = &mut child.node;
+                }
+            }
+        }
     }
 
     pub fn remove(&mut self, rank: usize) -> Link {

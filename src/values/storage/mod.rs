@@ -8,11 +8,14 @@ mod index;
 mod item;
 mod names;
 mod packed;
+mod page;
 mod table;
-mod text;
 
 pub use buffer::Buffer;
 pub use item::{Element, Item, integer_width, read_integer};
 pub use packed::{Packed, Row};
-pub use table::{Entry, Table};
-pub use text::Text;
+pub use table::Table;
+
+/// The size for blocks of which a collection has many. Nine fill one of mimalloc's 64 KB pages,
+/// where only seven of 8 KB fit beside its header.
+pub const SNUG_BLOCK: usize = 7 * 1024;

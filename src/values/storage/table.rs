@@ -7,87 +7,75 @@ use foldhash::quality::RandomState;
 
 use super::dense::Dense;
 use super::index::Index;
+use super::page::{Page, Record, SLOTS};
 
-pub trait Entry {
-    fn key(&self) -> &[u8];
-    fn heap_size(&self) -> usize;
-}
+/// From this length on, the last page has room to fill up in, rather than growing step by step.
+const ROOMY_FROM: usize = 8 * SLOTS;
 
-/// Entries at positions `0..len`, and an index that finds them by key.
+/// Keys with values at positions `0..len`, and an index that finds them by key.
 ///
 /// Positions make a random pick uniform and O(1), and serve as SCAN cursors.
-#[derive(Clone)]
-pub struct Table<E> {
-    entries: Dense<E>,
+#[derive(Clone, Default)]
+pub struct Table {
+    pages: Dense<Page>,
     index: Index,
     hasher: RandomState,
-    entry_bytes: usize,
+    page_bytes: usize,
 }
 
-impl<E> Default for Table<E> {
-    fn default() -> Self {
-        Self {
-            entries: Dense::new(),
-            index: Index::new(),
-            hasher: RandomState::default(),
-            entry_bytes: 0,
-        }
-    }
-}
-
-impl<E: Entry> Table<E> {
+impl Table {
     #[inline]
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.index.len()
     }
 
+    /// The key and the value.
     #[inline]
-    pub fn at(&self, position: usize) -> &E {
-        &self.entries[position]
+    pub fn at(&self, position: usize) -> (&[u8], &[u8]) {
+        self.pages[position / SLOTS].get(position % SLOTS)
     }
 
     #[inline]
     pub fn position(&self, key: &[u8]) -> Option<usize> {
-        self.index
-            .find(self.hash(key), |at| self.at(at).key() == key)
+        self.index.find(self.hash(key), |at| self.at(at).0 == key)
     }
 
     #[inline]
-    pub fn get(&self, key: &[u8]) -> Option<&E> {
-        self.position(key).map(|position| self.at(position))
+    pub fn get(&self, key: &[u8]) -> Option<&[u8]> {
+        self.position(key).map(|position| self.at(position).1)
     }
 
-    /// Returns the position of `key`, or else appends the entry that `make` gives for it.
+    /// Returns the position of `key`, or else appends it with `value`.
     #[inline]
-    pub fn position_or_push(&mut self, key: &[u8], make: impl FnOnce() -> E) -> Option<usize> {
-        let hash = self.hash(key);
-        let found = self.index.find(hash, |at| self.at(at).key() == key);
+    pub fn position_or_push(&mut self, key: &[u8], value: &[u8]) -> Option<usize> {
+        let (hash, position) = (self.hash(key), self.len());
+        let found = self.index.find(hash, |at| self.at(at).0 == key);
         if found.is_none() {
-            let entry = make();
-            self.entry_bytes += entry.heap_size();
-            self.index.insert(hash, self.len());
-            self.entries.push(entry);
+            if position.is_multiple_of(SLOTS) {
+                self.add_page();
+            }
+            self.index.push(hash);
+            self.put(position, Record::new(key, value));
         }
         found
     }
 
-    /// Changes an entry in anything but its key.
     #[inline]
-    pub fn edit(&mut self, position: usize, edit: impl FnOnce(&mut E)) {
-        let entry = &mut self.entries[position];
-        self.entry_bytes -= entry.heap_size();
-        edit(entry);
-        self.entry_bytes += entry.heap_size();
+    pub fn set_value(&mut self, position: usize, value: &[u8]) {
+        self.put(position, Record::new(self.at(position).0, value));
     }
 
-    /// Removes the entry at `position`, and puts the last one there.
+    /// Removes the record at `position`, and puts the last one there.
     pub fn swap_remove(&mut self, position: usize) {
-        let removed = self.entries.swap_remove(position);
-        self.entry_bytes -= removed.heap_size();
-        self.index.remove(self.hash(removed.key()), position);
-        if position < self.len() {
-            let moved = self.hash(self.at(position).key());
-            self.index.relocate(moved, self.len(), position);
+        let last = self.len() - 1;
+        let [removed, moved] = [position, last].map(|at| self.hash(self.at(at).0));
+        self.index.swap_remove(removed, position, moved);
+        let record = self.edit_page(last, Page::take);
+        if last.is_multiple_of(SLOTS) {
+            self.page_bytes -= self.pages.pop().heap_size();
+        }
+        if position != last {
+            self.put(position, record);
         }
     }
 
@@ -98,7 +86,7 @@ impl<E: Entry> Table<E> {
 
     /// The positions that one step of a scan visits. Their start is the next cursor.
     ///
-    /// A scan walks downwards and entries only ever move down, so it cannot miss one.
+    /// A scan walks downwards and records only ever move down, so it cannot miss one.
     pub fn scan(&self, cursor: u64, count: usize) -> Range<usize> {
         let end = match cursor {
             0 => self.len(),
@@ -109,7 +97,34 @@ impl<E: Entry> Table<E> {
 
     #[inline]
     pub fn heap_size(&self) -> usize {
-        self.entries.heap_size() + self.index.heap_size() + self.entry_bytes
+        self.pages.heap_size() + self.index.heap_size() + self.page_bytes
+    }
+
+    fn add_page(&mut self) {
+        let page = match self.len() {
+            ..ROOMY_FROM => Page::default(),
+            len => Page::with_capacity(self.pages[len / SLOTS - 1].packed_len()),
+        };
+        self.page_bytes += page.heap_size();
+        self.pages.push(page);
+    }
+
+    #[inline]
+    fn put(&mut self, position: usize, record: Record) {
+        self.edit_page(position, |page, slot| page.put(slot, record));
+    }
+
+    #[inline]
+    fn edit_page<R>(&mut self, position: usize, edit: impl FnOnce(&mut Page, usize) -> R) -> R {
+        let is_roomy = self.len() >= ROOMY_FROM && position / SLOTS == self.len() / SLOTS;
+        let page = &mut self.pages[position / SLOTS];
+        self.page_bytes -= page.heap_size();
+        let result = edit(page, position % SLOTS);
+        if !is_roomy {
+            page.trim();
+        }
+        self.page_bytes += page.heap_size();
+        result
     }
 
     #[inline]
@@ -117,5 +132,48 @@ impl<E: Entry> Table<E> {
         let mut hasher = self.hasher.build_hasher();
         hasher.write(key);
         hasher.finish() as u32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::values::testing::Source;
+
+    #[test]
+    fn keeps_count_of_its_pages() {
+        for mut source in Source::all() {
+            let mut table = Table::default();
+            for (step, growing) in source.steps() {
+                let (key, value) = (source.string(), source.string());
+                if !growing {
+                    table.remove(&key);
+                } else if let Some(position) = table.position_or_push(&key, &value) {
+                    table.set_value(position, &value);
+                }
+                if step % 50 == 0 {
+                    let pages = (0..table.len().div_ceil(SLOTS)).map(|page| &table.pages[page]);
+                    assert_eq!(table.page_bytes, pages.map(Page::heap_size).sum::<usize>());
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn takes_little_more_than_its_bytes_as_it_grows_and_shrinks() {
+        let key = |n: usize| format!("{n:016}").into_bytes();
+        let check = |table: &Table, most: usize| {
+            let (len, size) = (table.len(), table.heap_size());
+            assert!(len < 1000 || size < len * most, "{size} bytes for {len}");
+        };
+        let mut table = Table::default();
+        for n in 0..20_000 {
+            table.position_or_push(&key(n), &key(n));
+            check(&table, 32 + 30);
+        }
+        for n in 0..20_000 {
+            assert!(table.remove(&key(n)));
+            check(&table, 32 + 48);
+        }
     }
 }
