@@ -37,7 +37,7 @@ fn get(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("config|set", arity -4, ADMIN | NOSCRIPT | SECRET | ALONE, keys none, set,
-    "parameter value [parameter value ...]", "Changes settings: all of them, or none.");
+    "(parameter value)...", "Changes settings: all of them, or none.");
 
 fn set(cx: &mut Context, args: Args) -> Result {
     let (pairs, []) = args[2..].as_chunks() else {

@@ -133,12 +133,13 @@ impl Flags {
 }
 
 /// The positions of the keys of a command whose argument at `count_at` says how many follow it.
+/// There are none if the count is wrong, so the handler must refuse it before it reads a key.
 pub fn counted_keys(args: Args, count_at: usize) -> Vec<usize> {
     let count = args
         .get(count_at)
         .and_then(|count| count.count().ok())
-        .unwrap_or(0);
-    (count_at + 1..args.len()).take(count).collect()
+        .filter(|count| *count < args.len() - count_at);
+    (count_at + 1..).take(count.unwrap_or(0)).collect()
 }
 
 struct Table {

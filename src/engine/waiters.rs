@@ -262,6 +262,10 @@ impl Db<'_> {
         }
         let is_over = is_gone || serve(self, name, &mut reply);
         if is_over {
+            if let Some(error) = reply.bytes.strip_prefix(b"-") {
+                let error = String::from_utf8_lossy(error);
+                self.worker.counters.count_error(&error);
+            }
             self.engine.blocked.finish(waiter, &mut state, |mail| {
                 mail.bytes.append(&mut reply.bytes)
             });

@@ -7,6 +7,8 @@ use crate::clock::Millis;
 
 /// Scripts can make up error codes, so only this many are told apart.
 const MAX_ERROR_CODES: usize = 128;
+/// As in Redis, an error that does not start with so short a word and a space counts as `ERR`.
+const LONGEST_ERROR_CODE: usize = 30;
 
 #[derive(Clone, Copy, Default)]
 pub struct CommandCounts {
@@ -127,7 +129,10 @@ impl Counters {
 
     pub fn count_error(&mut self, message: &str) {
         self.errors += 1;
-        let code = message.split(' ').next().unwrap_or_default();
+        let code = match message.split_once(' ') {
+            Some((code, _)) if code.len() <= LONGEST_ERROR_CODE => code,
+            _ => "ERR",
+        };
         if let Some(count) = self.errors_by_code.get_mut(code) {
             *count += 1;
         } else if self.errors_by_code.len() < MAX_ERROR_CODES {

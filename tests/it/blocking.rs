@@ -180,3 +180,26 @@ fn racing_consumers_get_each_element_exactly_once() {
         assert_eq!(server.client().call("EXISTS a b"), "0");
     }
 }
+
+#[test]
+fn an_error_that_ends_a_wait_is_counted_once() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.call("CACHE.GET leased");
+    client.call("XGROUP CREATE stream group $ MKSTREAM");
+    let waiters = block(
+        &server,
+        [
+            "BLMOVE from to LEFT LEFT 0",
+            "CACHE.GET leased WAIT 60000",
+            "XREADGROUP GROUP group me BLOCK 0 STREAMS stream >",
+        ],
+    );
+    for write in ["SET to x", "RPUSH from x", "RPUSH leased x", "SET stream x"] {
+        client.call(write);
+    }
+    for mut waiter in waiters {
+        assert!(waiter.receive().starts_with("WRONGTYPE"));
+    }
+    assert_eq!(client.info("total_error_replies"), 3);
+}

@@ -197,3 +197,45 @@ fn time_never_goes_back() {
     let times: Vec<(u64, u64)> = pipeline.query(&mut *client).unwrap();
     assert!(times.is_sorted());
 }
+
+#[test]
+fn an_error_without_a_short_code_counts_as_err() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let longest = "A".repeat(30);
+    for error in [&format!("{longest} why"), &format!("{longest}A why"), "why"] {
+        client.call(&format!("EVAL 'return {{err = ARGV[1]}}' 0 '{error}'"));
+    }
+    client.check(&[(
+        "INFO errorstats",
+        &format!("# Errorstats\r\nerrorstat_{longest}:count=1\r\nerrorstat_ERR:count=2\r\n"),
+    )]);
+}
+
+#[test]
+fn a_request_with_a_wrong_numkeys_has_no_keys() {
+    let server = TestServer::with(&[("threads", "2")]);
+    let mut client = server.client();
+    for request in [
+        "LMPOP 3 a LEFT",
+        "BLMPOP 0 3 a LEFT",
+        "ZMPOP 3 a MIN",
+        "BZMPOP 0 3 a MIN",
+        "SINTERCARD 3 a b",
+        "ZINTERCARD 3 a b",
+        "ZUNION 3 a b",
+        "ZUNIONSTORE d 3 a b",
+        "ZINTERSTORE d 0 a",
+        "ZDIFFSTORE d x a",
+    ] {
+        let refusal = "ERR Invalid arguments specified for command";
+        client.check(&[(&format!("COMMAND GETKEYS {request}"), refusal)]);
+        // Nothing is locked for it, so its handler must not reach a key.
+        assert!(client.call(request).starts_with("ERR "), "{request}");
+    }
+    client.check(&[
+        ("COMMAND GETKEYS EVAL script 2 a", "[]"),
+        ("COMMAND GETKEYS EVAL script 2 a b", "[a, b]"),
+        ("COMMAND GETKEYS ZUNIONSTORE d 2 a b", "[d, a, b]"),
+    ]);
+}

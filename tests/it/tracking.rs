@@ -340,3 +340,13 @@ fn no_cache_keeps_an_outdated_value_under_concurrent_changes() {
         }
     });
 }
+
+#[test]
+fn sort_tracks_the_key_that_it_names_and_no_pattern() {
+    let server = TestServer::start();
+    let (mut reader, mut writer) = (tracker(&server, ""), server.client());
+    writer.check(&[("RPUSH list 1", "1"), ("MSET weight1 1 name1 a", "OK")]);
+    reader.check(&[("SORT_RO list BY weight* GET name*", "[a]")]);
+    writer.check(&[("MSET weight1 2 name1 b", "OK"), ("RPUSH list 2", "2")]);
+    assert_eq!(invalidations(&mut reader), ["list"]);
+}

@@ -92,7 +92,7 @@ fn field(db: &Db, kind: &[u8], offset: &[u8]) -> Result<Field> {
 }
 
 command!("bitfield", arity -2, WRITE | DENYOOM, keys 1..=1, bitfield,
-    "key [GET type offset | SET type offset value | INCRBY type offset increment | OVERFLOW WRAP | SAT | FAIL]...",
+    "key [GET type offset | SET type offset value | INCRBY type offset increment | OVERFLOW (WRAP | SAT | FAIL)]...",
     "Reads, sets and adds to integers packed in a string.");
 
 fn bitfield(cx: &mut Context, args: Args) -> Result {

@@ -58,7 +58,11 @@ command!("zdiffstore", arity -4, WRITE | DENYOOM, keys by destination_and_source
     "destination numkeys key...", "Stores the difference of sorted sets.");
 
 fn destination_and_sources(args: Args) -> Vec<usize> {
-    [vec![1], counted_keys(args, 2)].concat()
+    let mut keys = counted_keys(args, 2);
+    if !keys.is_empty() {
+        keys.insert(0, 1);
+    }
+    keys
 }
 
 fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {

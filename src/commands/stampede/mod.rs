@@ -41,9 +41,7 @@ impl Context<'_> {
         }
         let serve = move |db: &mut Db, key: &[u8], reply: &mut Reply| {
             answer(db, key, reply).unwrap_or_else(|error| {
-                let message = error.to_string();
-                db.worker.counters.count_error(&message);
-                reply.error(message);
+                reply.error(error.to_string());
                 true
             })
         };
