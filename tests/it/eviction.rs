@@ -144,3 +144,21 @@ fn a_limit_of_one_byte_evicts_everything_and_refuses_writes() {
     eventually(|| client.call("DBSIZE") == "0");
     assert_eq!(client.call("SET k v"), OOM);
 }
+
+#[test]
+fn a_key_with_the_latest_possible_deadline_is_volatile_too() {
+    let latest = i64::MAX;
+    for ranking in ["lru", "lfu", "random", "adaptive", "ttl"] {
+        let server = limited(&format!("volatile-{ranking}"));
+        let mut client = server.client();
+        client.check(&[
+            (&format!("SET new v PXAT {latest}"), "OK"),
+            ("MSET retimed v kept v", "OK"),
+            (&format!("PEXPIREAT retimed {latest}"), "1"),
+            ("PEXPIRETIME retimed", &latest.to_string()),
+            ("CONFIG SET maxmemory 1", "OK"),
+            ("SET another v", OOM),
+        ]);
+        eventually(|| client.call("KEYS *") == "[kept]");
+    }
+}
