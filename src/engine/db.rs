@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use arrayvec::ArrayVec;
 use parking_lot::MutexGuard;
 use smallvec::SmallVec;
 use tokio::sync::OwnedMutexGuard;
@@ -15,7 +16,7 @@ use super::{Engine, Pass, Worker};
 use crate::clients::ClientId;
 use crate::clock::Millis;
 use crate::config::{Config, EventClasses};
-use crate::keyspace::{Journal, Key, KeyHash, Keyspace, Meter, OwnedKey, SHARDS};
+use crate::keyspace::{Journal, Key, KeyHash, Meter, OwnedKey, Prefetch, SHARDS};
 
 pub struct Db<'a> {
     pub engine: &'a Engine,
@@ -163,12 +164,27 @@ impl<'a> Db<'a> {
     /// Brings these keys of the selected database towards the processor, all at once, so that
     /// their cache misses overlap. A shard that is in use is passed over.
     pub fn prefetch(&self, hashes: &[KeyHash]) {
-        for step in [Keyspace::prefetch_bucket, Keyspace::prefetch_entry] {
-            for &hash in hashes {
-                if let Some(shard) = self.engine.shards[hash.shard()].shard.try_lock() {
-                    step(&shard.keyspace, self.selected, hash);
+        // Enough for the first bucket to arrive while the rest are asked for, and few enough that
+        // other workers seldom find a shard taken.
+        const AT_ONCE: usize = 8;
+        for hashes in hashes.chunks(AT_ONCE) {
+            let mut locked = ArrayVec::<_, AT_ONCE>::new();
+            let mut places = [u8::MAX; SHARDS];
+            for index in hashes.iter().map(|hash| hash.shard()) {
+                if let Some(shard) = self.engine.shards[index].shard.try_lock() {
+                    places[index] = locked.len() as u8;
+                    locked.push(shard);
                 }
             }
+            let mut started = ArrayVec::<_, AT_ONCE>::new();
+            for &hash in hashes {
+                if let Some(shard) = locked.get(usize::from(places[hash.shard()]))
+                    && let Some(prefetch) = shard.keyspace.start_prefetch(self.selected, hash)
+                {
+                    started.push(prefetch);
+                }
+            }
+            started.iter().for_each(Prefetch::finish);
         }
     }
 

@@ -8,6 +8,7 @@ mod expiry;
 mod ghosts;
 mod journal;
 mod key;
+mod prefetch;
 mod relocation;
 mod segment;
 mod table;
@@ -23,6 +24,7 @@ pub use entry::Entry;
 pub use eviction::{Candidate, Victims};
 pub use journal::{Change, Effect, Event, Journal, KeyCounts};
 pub use key::{Key, KeyHash, OwnedKey, SHARDS};
+pub use prefetch::Prefetch;
 pub use table::{Slot, Table, Totals};
 pub use usage::Meter;
 
@@ -174,22 +176,6 @@ impl Keyspace {
         if a.min(b) < self.tables.len() {
             self.extend_tables(a.max(b));
             self.tables.swap(a, b);
-        }
-    }
-
-    /// The first of the two steps that bring a key into the processor's cache.
-    #[inline]
-    pub fn prefetch_bucket(&self, db: usize, hash: KeyHash) {
-        if let Some(segment) = self.table(db).and_then(|table| table.segment_for(hash)) {
-            segment.prefetch_bucket(hash);
-        }
-    }
-
-    #[inline]
-    pub fn prefetch_entry(&self, db: usize, hash: KeyHash) {
-        let segment = self.table(db).and_then(|table| table.segment_for(hash));
-        if segment.is_some_and(|segment| !segment.prefetch_entry(hash)) && self.ghosts.size() > 0 {
-            self.ghosts.prefetch(hash);
         }
     }
 

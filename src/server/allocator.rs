@@ -13,11 +13,12 @@ use crate::commands::Instance;
 use crate::engine::{Compaction, Engine};
 use crate::insight::process::resident_bytes;
 
-/// Huge pages make lookups in a large cache much faster, but would double an empty server's size.
-const HUGE_PAGES_FROM: usize = 4 << 20;
+/// Huge pages make lookups in a large cache faster, but would double a small one's size.
+const HUGE_PAGES_FROM: usize = 12 << 20;
+const LEAST_LIMIT_FOR_HUGE_PAGES: usize = 64 << 20;
 /// Code, buffers, stacks and part-filled pages may take this much, whatever is stored.
 const OVERHEAD: usize = 12 << 20;
-const BUSY_INTERVAL: Duration = Duration::from_millis(100);
+const BUSY_INTERVAL: Duration = Duration::from_millis(50);
 const IDLE_INTERVAL: Duration = Duration::from_secs(1);
 /// Compaction gets at most one part in this many of one worker's time.
 const REST_PER_WORK: u32 = 10;
@@ -37,7 +38,8 @@ pub async fn tend(instance: Arc<Instance>) {
     loop {
         _ = timeout(IDLE_INTERVAL, engine.memory_moved()).await;
         let (used, limit) = (engine.used_memory(), engine.config().maxmemory);
-        if !has_huge_pages && used > HUGE_PAGES_FROM {
+        let may_grow_large = limit == 0 || limit >= LEAST_LIMIT_FOR_HUGE_PAGES;
+        if !has_huge_pages && may_grow_large && used > HUGE_PAGES_FROM {
             has_huge_pages = true;
             allow_huge_pages(true);
         }
@@ -59,12 +61,7 @@ pub async fn tend(instance: Arc<Instance>) {
                 next_compaction = Instant::now() + worked * REST_PER_WORK;
             }
         }
-        sleep(if has_huge_pages {
-            BUSY_INTERVAL
-        } else {
-            BUSY_INTERVAL / 20
-        })
-        .await;
+        sleep(BUSY_INTERVAL).await;
     }
 }
 
