@@ -131,12 +131,17 @@ impl Context<'_> {
                 args: start..words.len(),
             });
         }
+        hashes.dedup();
         if hashes.len() > 1 {
             self.db.prefetch(&hashes);
         }
 
         for (index, Request { command, args }) in requests.iter().enumerate() {
             let (args, reply_start) = (&words[args.clone()], self.reply.bytes.len());
+            // With one key to a request, as is usual, this is the next request's.
+            if let Some(hash) = hashes.get(index + 1) {
+                self.db.prefetch_lock(*hash);
+            }
             if self.has_modes {
                 self.execute_in_modes(*command, args)?;
             } else if let Err(NeedsAlone) = self.execute(*command, args) {

@@ -16,7 +16,9 @@ use super::{Engine, Pass, Worker};
 use crate::clients::ClientId;
 use crate::clock::Millis;
 use crate::config::{Config, EventClasses};
-use crate::keyspace::{Journal, Key, KeyHash, Meter, OwnedKey, Prefetch, SHARDS};
+use crate::keyspace::{
+    Journal, Key, KeyHash, Meter, OwnedKey, Prefetch, SHARDS, prefetch_for_write,
+};
 
 pub struct Db<'a> {
     pub engine: &'a Engine,
@@ -168,6 +170,7 @@ impl<'a> Db<'a> {
         // other workers seldom find a shard taken.
         const AT_ONCE: usize = 8;
         for hashes in hashes.chunks(AT_ONCE) {
+            hashes.iter().for_each(|hash| self.prefetch_lock(*hash));
             let mut locked = ArrayVec::<_, AT_ONCE>::new();
             let mut places = [u8::MAX; SHARDS];
             for index in hashes.iter().map(|hash| hash.shard()) {
@@ -186,6 +189,12 @@ impl<'a> Db<'a> {
             }
             started.iter().for_each(Prefetch::finish);
         }
+    }
+
+    /// A lock that another core has used is a cache miss too.
+    #[inline]
+    pub fn prefetch_lock(&self, hash: KeyHash) {
+        prefetch_for_write(std::ptr::from_ref(&self.engine.shards[hash.shard()]).addr());
     }
 
     #[inline]

@@ -37,8 +37,8 @@ pub struct Shard {
     pub reserved: usize,
     /// Absent while nobody depends on a key here, so that they all cost one branch.
     pub observers: Option<Box<Observers>>,
-    pub keyspace: Keyspace,
     pub trace: Trace,
+    pub keyspace: Keyspace,
     /// Flushed tables that a snapshot is still reading.
     pub flushed: Vec<Table>,
 }

@@ -31,7 +31,9 @@ const MEMORY_SPAN: Millis = 3_600_000;
 
 /// What one shard remembers of its traffic. Each part is bounded, and allocates when first used.
 #[derive(Default)]
+#[repr(C)]
 pub struct Trace {
+    /// First, because every write looks at it: there it shares a cache line with the shard's lock.
     pub bursts: Option<Box<Bursts>>,
     pub claims: Claims,
     pub hot_keys: HotKeys,

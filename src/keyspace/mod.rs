@@ -25,6 +25,7 @@ pub use eviction::{Candidate, Victims};
 pub use journal::{Change, Effect, Event, Journal, KeyCounts};
 pub use key::{Key, KeyHash, OwnedKey, SHARDS};
 pub use prefetch::Prefetch;
+pub use segment::prefetch_for_write;
 pub use table::{Slot, Table, Totals};
 pub use usage::Meter;
 

@@ -177,6 +177,18 @@ impl Segment {
     }
 }
 
+/// Asks the processor to take a cache line over from whichever core has it, for a write.
+#[inline(always)]
+pub fn prefetch_for_write(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a hint that cannot fault and changes nothing. Processors without it ignore it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch(address);
+}
+
 /// Asks the processor to load a cache line. Any address will do.
 #[inline(always)]
 pub fn prefetch(address: usize) {
