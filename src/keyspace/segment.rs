@@ -25,8 +25,9 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// The most that 1,024 buckets hold, and so the most that one insert can have to move.
-    pub const CAPACITY: usize = 896;
+    /// The most that 2,048 buckets hold. More would lengthen the pause of dealing them out; half
+    /// as many make 8 KB blocks, of which mimalloc wastes one in each page of eight.
+    pub const CAPACITY: usize = 1792;
 
     pub fn with_capacity(capacity: usize) -> Self {
         let entries = HashTable::with_capacity(capacity);
@@ -215,7 +216,7 @@ mod tests {
     #[test]
     fn prefetches_aim_at_the_right_bucket() {
         let mut segment = Segment::with_capacity(Segment::CAPACITY);
-        assert_eq!(segment.buckets(), 1024);
+        assert_eq!(segment.buckets(), 2048);
         for home in [700, 5, 300] {
             let hash = KeyHash(0xabcd << 40 | home as u64);
             assert_eq!(segment.insert(hash, Entry::from_string(b"k", b"v")), home);

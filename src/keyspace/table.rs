@@ -16,7 +16,7 @@ use crate::clock::{Millis, NEVER};
 use crate::heap::block_size;
 
 /// The most entries that a segment is dealt. The rest is room for inserts.
-const DEAL: usize = 780;
+const DEAL: usize = 1560;
 /// A segment with fewer entries than this joins its neighbour.
 const SPARSE: usize = DEAL / 5;
 

@@ -32,16 +32,20 @@ pub fn prepare() {
 
 pub async fn tend(instance: Arc<Instance>) {
     let engine = &instance.engine;
-    let (mut has_huge_pages, mut next_compaction) = (false, Instant::now());
+    let (mut takes_huge_pages, mut next_compaction) = (false, Instant::now());
     // The excess that the last compaction left: clients' buffers, say, or large collections.
     let mut stubborn = 0;
     loop {
-        _ = timeout(IDLE_INTERVAL, engine.memory_moved()).await;
+        let has_moved = timeout(IDLE_INTERVAL, engine.memory_moved()).await.is_ok();
         let (used, limit) = (engine.used_memory(), engine.config().maxmemory);
         let may_grow_large = limit == 0 || limit >= LEAST_LIMIT_FOR_HUGE_PAGES;
-        if !has_huge_pages && may_grow_large && used > HUGE_PAGES_FROM {
-            has_huge_pages = true;
-            allow_huge_pages(true);
+        // At rest, the kernel would only go on making huge pages out of mostly empty ones.
+        let wants_huge_pages = has_moved && may_grow_large && used > HUGE_PAGES_FROM;
+        if std::mem::replace(&mut takes_huge_pages, wants_huge_pages) != wants_huge_pages {
+            allow_huge_pages(wants_huge_pages);
+            if !wants_huge_pages {
+                return_free_pages().await;
+            }
         }
         let excess_over = |allowed: usize| {
             let resident = resident_bytes().unwrap_or(0);
