@@ -22,7 +22,6 @@ use crate::config::{self, Config};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub fn main() -> ExitCode {
-    crate::server::allocator::prepare();
     run().unwrap_or_else(|error| {
         // With standard error closed, the exit status is all that is left to say.
         let _ = writeln!(io::stderr(), "cachesrv: {error}");

@@ -13,9 +13,6 @@ use crate::commands::Instance;
 use crate::engine::{Compaction, Engine};
 use crate::insight::process::resident_bytes;
 
-/// Huge pages make lookups in a large cache faster, but would double a small one's size.
-const HUGE_PAGES_FROM: usize = 12 << 20;
-const LEAST_LIMIT_FOR_HUGE_PAGES: usize = 64 << 20;
 /// Code, buffers, stacks and part-filled pages may take this much, whatever is stored.
 const OVERHEAD: usize = 12 << 20;
 const BUSY_INTERVAL: Duration = Duration::from_millis(50);
@@ -23,67 +20,55 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(1);
 /// Compaction gets at most one part in this many of one worker's time.
 const REST_PER_WORK: u32 = 10;
 
-/// To be called before anything is allocated.
-pub fn prepare() {
-    // By default, free memory is kept unless a whole huge page of it is free.
-    mimalloc::option_set(mimalloc::sys::mi_option_allow_thp, 1);
-    allow_huge_pages(false);
-}
-
 pub async fn tend(instance: Arc<Instance>) {
     let engine = &instance.engine;
-    let (mut takes_huge_pages, mut next_compaction) = (false, Instant::now());
-    // The excess that the last compaction left: clients' buffers, say, or large collections.
-    let mut stubborn = 0;
+    let (mut compactor, mut was_moving) = (Compactor::default(), false);
     loop {
-        let has_moved = timeout(IDLE_INTERVAL, engine.memory_moved()).await.is_ok();
-        let (used, limit) = (engine.used_memory(), engine.config().maxmemory);
-        let may_grow_large = limit == 0 || limit >= LEAST_LIMIT_FOR_HUGE_PAGES;
-        // At rest, the kernel would only go on making huge pages out of mostly empty ones.
-        let wants_huge_pages = has_moved && may_grow_large && used > HUGE_PAGES_FROM;
-        if std::mem::replace(&mut takes_huge_pages, wants_huge_pages) != wants_huge_pages {
-            allow_huge_pages(wants_huge_pages);
-            if !wants_huge_pages {
-                return_free_pages().await;
-            }
-        }
-        let excess_over = |allowed: usize| {
-            let resident = resident_bytes().unwrap_or(0);
-            resident.saturating_sub(OVERHEAD + allowed + allowed / 16)
-        };
-        if excess_over(used) > 0 {
+        let is_moving = timeout(IDLE_INTERVAL, engine.memory_moved()).await.is_ok();
+        let has_settled = std::mem::replace(&mut was_moving, is_moving) && !is_moving;
+        if has_settled || excess_over(engine.used_memory()) > 0 {
             return_free_pages().await;
         }
-        // A few survivors in each page can pin memory that values of another size cannot use.
-        if limit != 0 && Instant::now() >= next_compaction {
-            let excess = excess_over(limit.max(used));
-            stubborn = excess.min(stubborn);
-            if excess > stubborn + stubborn / 4 {
-                let worked = compact(engine).await;
-                return_free_pages().await;
-                stubborn = excess_over(limit.max(used));
-                next_compaction = Instant::now() + worked * REST_PER_WORK;
-            }
-        }
+        compactor.compact_if_useful(engine).await;
         sleep(BUSY_INTERVAL).await;
     }
 }
 
-async fn compact(engine: &Engine) -> Duration {
-    let mut compaction = Compaction::default();
-    work_in_slices(engine, |db| compaction.step(db)).await
+/// A few survivors in each page can pin memory that values of another size cannot use.
+#[derive(Default)]
+struct Compactor {
+    /// The excess that the last compaction left: clients' buffers, say, or large collections.
+    stubborn: usize,
+    rests_until: Option<Instant>,
+}
+
+impl Compactor {
+    async fn compact_if_useful(&mut self, engine: &Engine) {
+        let limit = engine.config().maxmemory;
+        if limit == 0 || self.rests_until.is_some_and(|end| Instant::now() < end) {
+            return;
+        }
+        let allowed = limit.max(engine.used_memory());
+        let excess = excess_over(allowed);
+        self.stubborn = excess.min(self.stubborn);
+        if excess > self.stubborn + self.stubborn / 4 {
+            let mut compaction = Compaction::default();
+            let worked = work_in_slices(engine, |db| compaction.step(db)).await;
+            return_free_pages().await;
+            self.stubborn = excess_over(allowed);
+            self.rests_until = Some(Instant::now() + worked * REST_PER_WORK);
+        }
+    }
+}
+
+/// What the process holds beyond a fair size for `allowed` bytes of data.
+fn excess_over(allowed: usize) -> usize {
+    let resident = resident_bytes().unwrap_or(0);
+    resident.saturating_sub(OVERHEAD + allowed + allowed / 16)
 }
 
 async fn return_free_pages() {
     // This worker gives up its empty pages; handing them to the kernel can take a while.
     mimalloc::collect(false);
     _ = spawn_blocking(|| mimalloc::collect(true)).await;
-}
-
-fn allow_huge_pages(allow: bool) {
-    // Where this fails, the system's own choice stands.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(!allow);
-    #[cfg(not(target_os = "linux"))]
-    let _ = allow;
 }
