@@ -26,14 +26,16 @@ use directive::{Origin, Value};
 pub const INCLUDE: &str = "include";
 
 impl Config {
-    /// Applies the file to the defaults, and then the flags.
+    /// Applies the file to the defaults, then any that `--include` names, and then the flags.
     pub(crate) fn load(file: Option<&Path>, flags: Vec<Directive>) -> Result<Self, LoadError> {
         let mut loader = Loader::default();
         if let Some(path) = file {
             loader.apply_file(path, &Origin::CommandLine)?;
             loader.config.file = path::absolute(path).ok();
         }
-        // A flag replaces what the file said, even of a setting whose lines add up.
+        let (includes, flags) = flags.into_iter().partition(|flag| flag.name == INCLUDE);
+        loader.apply_all(includes)?;
+        // A flag replaces what a file said, even of a setting whose lines add up.
         loader.seen.clear();
         loader.apply_all(flags)?;
         loader.finish()

@@ -240,3 +240,20 @@ fn the_image_listens_everywhere_but_stays_protected() {
     assert_eq!(get(&config, "bind"), "0.0.0.0 -::");
     assert!(config.protected_mode);
 }
+
+#[test]
+fn flags_win_over_a_file_that_a_flag_includes() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("more.conf");
+    fs::write(&path, "maxmemory 2000\nsave 7 7\ntimeout 9").unwrap();
+    let include = ["--include", path.to_str().unwrap()];
+    let flags = ["--maxmemory", "1000", "--save", "5 5"];
+    for flags in [
+        [&include[..], &flags].concat(),
+        [&flags[..], &include].concat(),
+    ] {
+        let config = load("timeout 1", &flags);
+        let values = ["maxmemory", "save", "timeout"].map(|name| get(&config, name));
+        assert_eq!(values, ["1000", "5 5", "9"]);
+    }
+}
