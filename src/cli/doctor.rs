@@ -85,7 +85,11 @@ fn print(report: &Report, has_colour: bool, out: &mut impl Write) -> io::Result<
             finding.summary
         )?;
         writeln!(out, "  {}\n  {}", finding.evidence, finding.advice)?;
-        writeln!(out, "      {code}{}{code:#}\n", finding.cure)?;
+        writeln!(
+            out,
+            "      {code}{}{code:#}\n",
+            String::from(finding.cure.clone())
+        )?;
     }
     let plural = |number: u64, noun: &str| {
         format!(
@@ -99,6 +103,12 @@ fn print(report: &Report, has_colour: bool, out: &mut impl Write) -> io::Result<
         plural(report.keys, "key"),
         size(report.used_memory)
     );
+    if !report.is_tracking {
+        writeln!(
+            out,
+            "With doctor-tracking off, stampedes, locks, growth and hot keys go unseen."
+        )?;
+    }
     match (report.findings.len() as u64, serious(report)) {
         (0, _) => writeln!(out, "All clear: nothing is wrong with {cache}."),
         (all, serious) => writeln!(

@@ -8,9 +8,10 @@ use crate::{clock::Millis, glob, words};
 /// Each read and write of a string may try every pattern.
 const MAX_RULES: usize = 256;
 const HOUR: Millis = 3_600_000;
+const DAY: Millis = 24 * HOUR;
 /// The bound on a lease, and on a wait for one that a client did not ask for.
 pub const LONGEST_LEASE: Millis = HOUR;
-const LONGEST_TTL: Millis = 10 * 365 * 24 * HOUR;
+const LONGEST_TTL: Millis = 3650 * DAY;
 
 /// What a rule asks for. The default asks for nothing.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -26,6 +27,17 @@ pub struct Protection {
 impl Protection {
     pub fn lease_time(&self) -> Millis {
         self.lease.unwrap_or(5000)
+    }
+
+    /// The larger of each option.
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            stale: self.stale.max(other.stale),
+            lease: self.lease.max(other.lease),
+            coalesce: self.coalesce.max(other.coalesce),
+            jitter: self.jitter.max(other.jitter),
+            default_ttl: self.default_ttl.max(other.default_ttl),
+        }
     }
 
     /// Returns whether the option had been given before.
@@ -59,19 +71,24 @@ fn duration(text: &[u8], longest: Millis) -> Result<Millis> {
     let millis = duration.as_millis().try_into().ok();
     millis
         .filter(|it| (1..=longest).contains(it))
-        .ok_or_else(|| {
-            let hours = longest / HOUR;
-            format!("must be between 1ms and {hours}h").into()
+        .ok_or_else(|| match longest / DAY {
+            0 => format!("must be between 1ms and {}h", longest / HOUR).into(),
+            days => format!("must be between 1ms and {days}d").into(),
         })
 }
 
 #[derive(Clone)]
 pub struct Rule {
-    pattern: Box<[u8]>,
-    protection: Protection,
+    pub pattern: Box<[u8]>,
+    pub protection: Protection,
 }
 
 impl Rule {
+    /// Whether this rule's pattern is the other's, or a wider one of the same form.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.pattern == other.pattern || glob::matches(&self.pattern, &other.pattern)
+    }
+
     /// Reads a pattern, followed by options and their values.
     pub fn parse(words: &[impl AsRef<[u8]>]) -> Result<Self> {
         let [pattern, options @ ..] = words else {
@@ -129,21 +146,14 @@ impl Rules {
         &self.0
     }
 
-    /// What the first rule that matches the key asks for.
-    pub fn protection(&self, name: &[u8]) -> Protection {
-        let rule = self.0.iter().find(|it| glob::matches(&it.pattern, name));
-        rule.map(|rule| rule.protection).unwrap_or_default()
+    /// The one rule that applies to a key.
+    pub fn first_for(&self, name: &[u8]) -> Option<&Rule> {
+        self.0.iter().find(|it| glob::matches(&it.pattern, name))
     }
 
-    /// A changed copy of the key's rule or, if it has none, of an empty one for `pattern`.
-    pub fn amended(&self, name: &[u8], pattern: &[u8], change: impl Fn(&mut Protection)) -> Rule {
-        let rule = self.0.iter().find(|it| glob::matches(&it.pattern, name));
-        let mut rule = rule.cloned().unwrap_or_else(|| Rule {
-            pattern: pattern.into(),
-            protection: Protection::default(),
-        });
-        change(&mut rule.protection);
-        rule
+    pub fn protection(&self, name: &[u8]) -> Protection {
+        let rule = self.first_for(name);
+        rule.map(|rule| rule.protection).unwrap_or_default()
     }
 
     pub fn has_default_ttl(&self) -> bool {

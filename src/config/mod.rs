@@ -95,6 +95,7 @@ pub struct Config {
     /// In milliseconds; 0 is never.
     pub busy_reply_threshold: u64,
     pub script_memory_limit: usize,
+    pub doctor_tracking: bool,
     pub test_clock: bool,
 
     /// What settings without effect were set to, kept only for CONFIG GET.
@@ -152,6 +153,7 @@ impl Default for Config {
             slowlog_max_len: 128,
             busy_reply_threshold: 5000,
             script_memory_limit: 512 * MB,
+            doctor_tracking: true,
             test_clock: false,
 
             inert: BTreeMap::new(),

@@ -37,7 +37,10 @@ fn tables() -> String {
                 implemented += &format!("| {names} | {values} | {default} | {live} | {help} |\n");
             }
             Kind::Refused { except } => {
-                let accepted = code_list(except.iter().copied());
+                let accepted = match except {
+                    [] => "never".into(),
+                    values => code_list(values.iter().copied()),
+                };
                 refused += &format!("| {names} | {accepted} | {help} |\n");
             }
             Kind::Inert { .. } => inert.entry(help).or_default().push(names),

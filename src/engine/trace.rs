@@ -20,7 +20,7 @@ impl Db<'_> {
     /// Comes before the access that it stands for.
     #[inline(always)]
     pub(super) fn trace(&mut self, key: Key, touch: Touch) {
-        if self.worker.sampler.is_due() {
+        if self.config().doctor_tracking && self.worker.sampler.is_due() {
             self.sample(key, touch);
         }
     }
@@ -50,6 +50,9 @@ impl Db<'_> {
     /// Comes before a whole string is written.
     #[inline(always)]
     pub(super) fn trace_string(&mut self, key: Key, expiry: Expiry, event: Event) {
+        if !self.config().doctor_tracking {
+            return;
+        }
         if !matches!(expiry, Expiry::At(_)) {
             self.trace(key, Touch::Write);
         }
@@ -93,6 +96,9 @@ impl Db<'_> {
 
     /// Notes a SET NX or SETNX without a TTL, and the value that it wrote if it won.
     pub fn trace_claim(&mut self, name: &[u8], written: Option<&[u8]>) {
+        if !self.config().doctor_tracking {
+            return;
+        }
         let (key, now) = (self.key(name), self.now());
         let claims = &mut self.open(key.hash.shard()).0.trace.claims;
         match written {

@@ -11,7 +11,7 @@ use crate::keyspace::{Key, OwnedKey};
 const SLOTS: usize = 16;
 const STAMPEDES_PER_SHARD: usize = 4;
 const LEAST_REBUILDS: u32 = 5;
-/// Misses further apart than this are no crowd, and nor are writes.
+/// Misses further apart than this are no crowd.
 const LONGEST_GAP: Millis = 1000;
 const LONGEST_LOAD: Millis = 60_000;
 /// How many turns of the hand a burst survives for each further miss.
@@ -49,6 +49,32 @@ pub struct Stampede {
     pub rebuilds: u32,
     /// The wait that the key's rule allowed at the time.
     pub coalesce: Option<Millis>,
+}
+
+impl Burst {
+    /// How long after the last miss or rebuild the next rebuild may come. A slow database spreads
+    /// them out.
+    fn patience(&self) -> Millis {
+        match self.rebuilds {
+            0 => LONGEST_LOAD,
+            _ => (2 * (self.latest - self.started)).clamp(LONGEST_GAP, LONGEST_LOAD),
+        }
+    }
+
+    /// Whether a write updates a key that others poll. Through a pool, a connection that never
+    /// missed may bring a rebuild, but only once, and only in place of another's.
+    fn is_update_by(&self, client: u64) -> bool {
+        self.readers & bit(client) == 0
+            && (self.writers & bit(client) != 0
+                || self.writers.count_ones() >= self.readers.count_ones())
+    }
+}
+
+impl Stampede {
+    /// Whether the key's rule allowed a long enough wait, and still did not help.
+    pub fn is_beyond_rules(&self) -> bool {
+        self.coalesce >= Some(self.ended - self.started)
+    }
 }
 
 pub struct Write {
@@ -131,16 +157,12 @@ impl Bursts {
     pub fn write(&mut self, key: Key, write: Write) {
         let Some(place) = self.place(key) else { return };
         let burst = &mut self.slots[place];
-        let gap = write.now - burst.latest;
-        let belongs = match burst.rebuilds {
-            0 => gap <= LONGEST_LOAD,
-            rebuilds => gap <= LONGEST_GAP && write.replaces_value && rebuilds < burst.misses,
-        };
+        let belongs = write.now - burst.latest <= burst.patience()
+            && (burst.rebuilds == 0 || write.replaces_value && burst.rebuilds < burst.misses);
         if !belongs || burst.misses < LEAST_REBUILDS {
             return self.forget(key);
         }
-        // One that writes again and again, and never missed, is updating a key that others poll.
-        if burst.writers & !burst.readers & bit(write.client) != 0 {
+        if burst.is_update_by(write.client) {
             return;
         }
         burst.writers |= bit(write.client);

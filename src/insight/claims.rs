@@ -1,7 +1,7 @@
 //! The keys of one shard that were taken with SET NX or SETNX and no TTL, as a careless lock is.
 
-use super::MEMORY_SPAN;
 use super::text::LONGEST_NAME;
+use super::{MEMORY_SPAN, names};
 use crate::clock::Millis;
 use crate::keyspace::{Entry, Key, KeyHash, Keyspace, OwnedKey};
 
@@ -27,14 +27,6 @@ pub struct Claim {
     token: KeyHash,
 }
 
-pub fn is_named_as_lock(name: &[u8]) -> bool {
-    let has = |word: &[u8]| {
-        name.windows(word.len())
-            .any(|it| it.eq_ignore_ascii_case(word))
-    };
-    (has(b"lock") && !has(b"block") && !has(b"clock")) || has(b"mutex")
-}
-
 impl Claim {
     /// Whether the entry is still as it was taken. A counter that started with SETNX is not.
     fn is_unchanged(&self, entry: &Entry) -> bool {
@@ -58,7 +50,7 @@ impl Claims {
             key: key.into(),
             taken_at: now,
             is_held: true,
-            is_named_as_lock: is_named_as_lock(key.name),
+            is_named_as_lock: names::is_lock(key.name),
             refusals: 0,
             token: KeyHash::of(value),
         };

@@ -20,6 +20,7 @@ struct Candidate {
     samples: u32,
     reads: Reads,
     lifetime: Option<Millis>,
+    is_string: bool,
     is_counter: bool,
 }
 
@@ -30,6 +31,7 @@ pub struct HotKey {
     pub per_second: f64,
     /// The TTL that it was last seen to have been written with, roughly.
     pub lifetime: Option<Millis>,
+    pub is_string: bool,
     pub is_counter: bool,
 }
 
@@ -46,6 +48,7 @@ impl HotKeys {
         if let Some(entry) = entry {
             let is_number = |text: &[u8]| text.len() < 20 && text.iter().all(u8::is_ascii_digit);
             candidate.lifetime = entry.deadline().map(|_| entry.lifetime());
+            candidate.is_string = entry.string().is_some();
             candidate.is_counter = entry.string().is_some_and(is_number);
         }
     }
@@ -63,6 +66,7 @@ impl HotKeys {
             samples: 0,
             reads: Reads::default(),
             lifetime: None,
+            is_string: false,
             is_counter: false,
         });
         self.0.len() - 1
@@ -77,6 +81,7 @@ impl HotKeys {
                 reads: it.reads(now),
                 per_second: it.reads(now) as f64 * 1000.0 / millis as f64,
                 lifetime: it.lifetime,
+                is_string: it.is_string,
                 is_counter: it.is_counter,
             }
         })

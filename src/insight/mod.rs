@@ -5,6 +5,7 @@ mod claims;
 mod counters;
 mod doctor;
 mod hot;
+mod names;
 mod prefixes;
 pub mod process;
 mod recent;

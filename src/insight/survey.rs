@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::names;
 use super::prefixes::{ByPrefix, Tally};
 use super::sampler::Traffic;
 use super::text::clipped;
@@ -13,6 +14,7 @@ const LARGE_STRING: usize = 1 << 20;
 const LARGE_COLLECTION: usize = 8 << 20;
 const MANY_ELEMENTS: usize = 100_000;
 const LARGE_KEYS_KEPT: usize = 5;
+const NOT_RELOADABLE_PER_PREFIX: usize = 4;
 /// Keys come in the order of their hashes, so a large wave is among the first to be seen.
 const WAVES_PER_PREFIX: usize = 48;
 /// Keys that live less than this come and go together all the time.
@@ -52,6 +54,8 @@ pub struct Prefix {
     pub lasting_bytes: usize,
     /// One of the keys, to find their rule by.
     pub example: Box<[u8]>,
+    /// The first few keys that are named as locks or sessions.
+    pub not_reloadable: Vec<Box<[u8]>>,
     pub waves: Vec<Wave>,
 }
 
@@ -91,6 +95,9 @@ impl Survey {
         if prefix.keys == 0 {
             prefix.example = clipped(entry.key()).into();
         }
+        if names::is_lock_or_session(clipped(entry.key())) {
+            prefix.add_not_reloadable(clipped(entry.key()));
+        }
         prefix.keys += 1;
         prefix.bytes += bytes;
         self.keys += 1;
@@ -124,6 +131,12 @@ impl Survey {
 }
 
 impl Prefix {
+    fn add_not_reloadable(&mut self, name: &[u8]) {
+        if self.not_reloadable.len() < NOT_RELOADABLE_PER_PREFIX {
+            self.not_reloadable.push(name.into());
+        }
+    }
+
     fn add_wave(&mut self, new: Wave) {
         let is_near = |it: &Wave| it.centre.abs_diff(new.centre) <= it.reach as u64;
         match self.waves.iter().position(is_near) {
@@ -149,6 +162,10 @@ impl Tally for Prefix {
         self.lasting_keys += other.lasting_keys;
         self.lasting_strings += other.lasting_strings;
         self.lasting_bytes += other.lasting_bytes;
+        other
+            .not_reloadable
+            .iter()
+            .for_each(|name| self.add_not_reloadable(name));
         other.waves.iter().for_each(|wave| self.add_wave(*wave));
     }
 }

@@ -31,6 +31,18 @@ fn repeat(client: &mut Client, times: usize, line: &str) {
     client.pipeline((0..times).map(|index| line.replace('#', &index.to_string())));
 }
 
+fn cures(client: &mut Client) -> Vec<Value> {
+    findings(client)
+        .iter()
+        .map(|it| it["cure"].clone())
+        .collect()
+}
+
+fn stampede(crowd: &mut [Client], key: &str) {
+    all(crowd, &format!("GET {key}"));
+    all(crowd, &format!("SET {key} v EX 600"));
+}
+
 fn crowd(server: &TestServer, size: usize) -> Vec<Client> {
     (0..size).map(|_| server.client()).collect()
 }
@@ -72,7 +84,7 @@ fn a_stampede_is_reported_until_its_cure_is_in_place() {
 }
 
 #[test]
-fn a_cure_amends_the_rule_that_the_key_has_and_time_or_resetstat_heals() {
+fn a_cure_keeps_what_a_wider_rule_gives_and_time_or_resetstat_heals() {
     let server = TestServer::with(&[("cache-rule", "* jitter 5%")]);
     let client = &mut server.client();
     let stampede = |client: &mut Client| {
@@ -80,8 +92,10 @@ fn a_cure_amends_the_rule_that_the_key_has_and_time_or_resetstat_heals() {
         server.advance_millis(2000);
         repeat(client, 6, "SET page html EX 600");
         let summary = "page was missed 6 times and rebuilt 6 times within 2 s";
-        let cure = "cache-rule * stale 60s coalesce 4s jitter 5%";
+        let cure = "cache-rule page stale 60s coalesce 4s jitter 5%";
         assert_finds(client, ["warning", summary, cure]);
+        let advice = findings(client)[0]["advice"].to_string();
+        assert!(advice.contains("above the rule for *:"), "{advice}");
     };
     stampede(client);
     server.advance_millis(3_600_000);
@@ -89,6 +103,78 @@ fn a_cure_amends_the_rule_that_the_key_has_and_time_or_resetstat_heals() {
     stampede(client);
     client.check(&[("CONFIG RESETSTAT", "OK")]);
     assert_healthy(client);
+}
+
+#[test]
+fn a_cure_covers_keys_of_the_same_form_but_no_lock_or_session() {
+    for (neighbour, key, pattern) in [
+        ("user:7:lock", "user:42:cart", "user:*:cart"),
+        ("product:7:lock", "product:42", "product:42"),
+        ("shop:item:7", "shop:item:a7f", "shop:item:*"),
+        (":1:django.sessions.x1", ":1:homepage", ":1:homepage"),
+        (":1:django.sessions.x1", ":1:page.GET.5d4", ":1:page.GET.*"),
+        ("other", "550e8400-e29b", "550e8400-e29b"),
+    ] {
+        let server = TestServer::start();
+        let client = &mut server.client();
+        client.call(&format!("SET {neighbour} v EX 30"));
+        stampede(&mut crowd(&server, 6), key);
+        let cure = format!("cache-rule {pattern} stale 60s coalesce 500ms");
+        assert_eq!(cures(client), [cure]);
+    }
+}
+
+#[test]
+fn cures_for_the_same_keys_do_not_undo_each_other() {
+    let server = TestServer::start();
+    let (client, crowd) = (&mut server.client(), &mut crowd(&server, 6));
+    repeat(client, 1900, "SET product:1# v EX 600");
+    stampede(crowd, "product:42");
+    stampede(&mut crowd[..5], "product:42:price");
+    let cure = |pattern| format!("cache-rule {pattern} stale 60s coalesce 500ms jitter 10%");
+    assert_eq!(
+        cures(client),
+        ["product:*", "product:*:price", "product:*"].map(cure)
+    );
+    let advice = findings(client)[1]["advice"].to_string();
+    assert!(advice.contains("above the rule for product:*:"), "{advice}");
+}
+
+#[test]
+fn a_stampede_that_a_rule_could_not_stop_calls_for_leases() {
+    let server = TestServer::with(&[("cache-rule", "product:* coalesce 500ms")]);
+    let (client, crowd) = (&mut server.client(), &mut crowd(&server, 12));
+    all(crowd, "MGET product:42");
+    all(crowd, "SET product:42 v EX 600");
+    client.call("CACHE.RULE SET product:* coalesce 1s");
+    assert_eq!(cures(client), ["CACHE.GET product:42 STALE 60000 WAIT 500"]);
+}
+
+#[test]
+fn a_stampede_on_a_slow_database_is_found() {
+    let server = TestServer::start();
+    let crowd = &mut crowd(&server, 10);
+    all(crowd, "GET report");
+    for client in crowd {
+        server.advance_millis(1200);
+        client.call("SET report v EX 600");
+    }
+    let summary = "report was missed 10 times and rebuilt 10 times within 12 s";
+    let cure = "cache-rule report stale 60s coalesce 24s";
+    assert_finds(&mut server.client(), ["serious", summary, cure]);
+}
+
+#[test]
+fn without_tracking_only_a_scan_finds_anything_and_the_report_says_so() {
+    let server = TestServer::with(&[("doctor-tracking", "no")]);
+    let client = &mut server.client();
+    stampede(&mut crowd(&server, 12), "product:42");
+    client.call("SETNX lock:1 me");
+    assert_healthy(client);
+    assert!(doctor(&server, &[], "").1.contains("doctor-tracking off"));
+    client.call("CONFIG SET doctor-tracking yes");
+    stampede(&mut crowd(&server, 12), "product:43");
+    assert_eq!(findings(client)[0]["kind"], "stampede");
 }
 
 #[test]
@@ -123,6 +209,9 @@ fn other_crowds_are_no_stampedes() {
 
     all(crowd, "GET progress");
     repeat(worker, 20, "SET progress #");
+
+    repeat(worker, 20, "GET job:7:progress");
+    all(crowd, "SET job:7:progress further");
 
     all(crowd, "WATCH stock");
     all(crowd, "GET stock");
@@ -241,11 +330,17 @@ fn a_hot_key_with_a_short_ttl_is_found_among_other_hot_keys() {
         [
             "warning",
             summary,
-            "cache-rule feed:* stale 1s coalesce 500ms",
+            "cache-rule feed:top stale 1s coalesce 500ms",
         ],
     );
     server.advance_millis(60_000);
     assert_healthy(client);
+
+    // No rule protects a hash.
+    client.call("CACHE.RULE SET feed:* stale 1s");
+    client.pipeline(["HSET feed:new a 1", "EXPIRE feed:new 2"].map(String::from));
+    repeat(client, 4000, "HGET feed:new a");
+    assert_eq!(cures(client), ["EXPIRE feed:new 60"]);
 }
 
 #[test]
@@ -293,7 +388,13 @@ fn a_very_large_key_is_found() {
     );
     client.call("DEL report");
     repeat(client, 100, &format!("RPUSH log {}", "x ".repeat(1000)));
-    assert_eq!(findings(client)[0]["cure"], "LTRIM log -10000 -1");
+    let cure = "LTRIM log -10000 -1 after RPUSH, LTRIM log 0 9999 after LPUSH";
+    assert_eq!(cures(client), [cure]);
+    client.call("DEL log");
+    repeat(client, 100, &format!("RPUSH log {}", "x".repeat(100_000)));
+    let cure = cures(client)[0].clone();
+    client.call(cure.as_str().unwrap().split(" after").next().unwrap());
+    assert_healthy(client);
 }
 
 #[test]

@@ -156,6 +156,8 @@ pub const ROWS: &[Setting] = &[
         "Milliseconds that a script may run before other clients are answered BUSY.").alias(&["lua-time-limit"]),
     setting!("script-memory-limit", script_memory_limit, SizeFrom(MB),
         "The most memory that Lua may use for scripts, and again for functions."),
+    setting!("doctor-tracking", doctor_tracking, YesNo,
+        "Watch requests for stampedes, locks and hot keys, which the doctor and the web page show."),
     setting!("test-clock", test_clock, YesNo,
         "Let clients move the server's clock with CACHE.CLOCK. For tests only.").start_only(),
 ];

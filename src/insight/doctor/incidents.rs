@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::{Evidence, Finding, Kind, Severity, likewise, named};
+use super::rules::RELOADABLE_ONLY;
+use super::{Cure, Evidence, Finding, Kind, Severity, likewise, named};
 use crate::clock::Millis;
-use crate::config::LONGEST_LEASE;
+use crate::config::{LONGEST_LEASE, Protection};
 use crate::insight::text::{count, span};
 use crate::insight::{Claim, Stampede};
 use crate::words;
@@ -12,7 +13,9 @@ use crate::words;
 const SERIOUS_REBUILDS: u32 = 10;
 
 pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
-    let is_cured = |it: &Stampede| evidence.protection(&it.key.name).coalesce > it.coalesce;
+    let is_cured = |it: &Stampede| {
+        !it.is_beyond_rules() && evidence.protection(&it.key.name).coalesce > it.coalesce
+    };
     let mut stampedes: Vec<_> = evidence
         .stampedes
         .iter()
@@ -21,7 +24,26 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
     stampedes.sort_by_key(|it| Reverse(it.rebuilds));
     let describe = |(it, pattern, others): (&Stampede, Vec<u8>, usize)| {
         let length = it.ended - it.started;
-        let wait = round_up(2 * length.max(it.coalesce.unwrap_or(0)), 500).min(LONGEST_LEASE);
+        let wait = round_up(2 * length, 500).min(LONGEST_LEASE);
+        let (advice, cure) = if it.is_beyond_rules() {
+            let key = words::join(&[&it.key.name]);
+            (
+                "Its rule could not make them wait, as happens with MGET and on a shared \
+                 connection. In the app, fill with CACHE.SET, and read with:"
+                    .into(),
+                format!("CACHE.GET {key} STALE 60000 WAIT {wait}").into(),
+            )
+        } else {
+            let protection = Protection {
+                stale: evidence.protection(&it.key.name).stale.or(Some(60_000)),
+                coalesce: Some(wait),
+                ..Protection::default()
+            };
+            (
+                format!("Have one client load the key while the others wait. {RELOADABLE_ONLY}"),
+                Cure::rule(&it.key.name, pattern, protection),
+            )
+        };
         Finding {
             kind: Kind::Stampede,
             severity: Severity::serious_if(it.rebuilds >= SERIOUS_REBUILDS),
@@ -38,12 +60,8 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
                 span(evidence.now - it.ended),
                 likewise(others)
             ),
-            advice: "Have one client load the key while the others wait. In the config file:"
-                .into(),
-            cure: evidence.rule_line(&it.key.name, &pattern, |rule| {
-                rule.coalesce = Some(wait);
-                rule.stale.get_or_insert(60_000);
-            }),
+            advice,
+            cure,
         }
     };
     let groups = evidence.one_per_pattern(stampedes, |it| &it.key);
@@ -83,7 +101,7 @@ pub fn locks(evidence: &Evidence) -> Vec<Finding> {
                 likewise(others)
             ),
             advice: "In the app, take the lock and give it a TTL in one command:".into(),
-            cure: format!("SET {} <token> NX PX 30000", words::join(&[&it.key.name])),
+            cure: format!("SET {} <token> NX PX 30000", words::join(&[&it.key.name])).into(),
         }
     };
     let groups = evidence.one_per_pattern(claims, |it| &it.key);

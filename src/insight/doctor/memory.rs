@@ -1,6 +1,6 @@
 //! A limit that will refuse writes, and keys that are too large.
 
-use super::{Evidence, Finding, Kind, Severity, named};
+use super::{Cure, Evidence, Finding, Kind, Severity, named};
 use crate::config::Policy;
 use crate::insight::survey::LargeKey;
 use crate::insight::text::{count, size};
@@ -8,6 +8,9 @@ use crate::words;
 
 const NEAR: f64 = 0.8;
 const VERY_NEAR: f64 = 0.9;
+/// What a collection is trimmed to, at most.
+const MODEST_BYTES: usize = 1 << 20;
+const MODEST_ELEMENTS: usize = 10_000;
 
 impl Evidence {
     /// The share of the limit that is in use, or 0 if there is none.
@@ -60,7 +63,7 @@ pub fn limit(evidence: &Evidence) -> Vec<Finding> {
         advice: "Raise maxmemory or, if any key can be loaded again, let the least useful go. \
                  In the config file:"
             .into(),
-        cure: "maxmemory-policy allkeys-adaptive".into(),
+        cure: Cure::Line("maxmemory-policy allkeys-adaptive".into()),
     }]
 }
 
@@ -68,16 +71,26 @@ pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {
     let limit = evidence.config.maxmemory;
     let describe = |it: &LargeKey| {
         let key = words::join(&[&it.key.name]);
+        let kept = (it.elements.unwrap_or(0) * MODEST_BYTES / it.bytes).clamp(1, MODEST_ELEMENTS);
         let (advice, cure) = match it.type_name {
             "string" => (
                 "Compress it, or store its parts apart and read only those that are needed:",
                 "HSET <new key> <part> <value>".into(),
             ),
-            "list" => ("Cap it after each push:", format!("LTRIM {key} -10000 -1")),
-            "stream" => ("Cap it as it grows:", format!("XTRIM {key} MAXLEN ~ 10000")),
+            "list" => (
+                "Split it or, if its oldest items can be lost, cap it after each push:",
+                format!(
+                    "LTRIM {key} -{kept} -1 after RPUSH, LTRIM {key} 0 {} after LPUSH",
+                    kept - 1
+                ),
+            ),
+            "stream" => (
+                "If its oldest entries can be lost, cap it as it grows:",
+                format!("XTRIM {key} MAXLEN {kept}"),
+            ),
             "zset" => (
-                "Split it, or keep only its highest scores:",
-                format!("ZREMRANGEBYRANK {key} 0 -10001"),
+                "Split it or, if its lowest scores can be lost, cap it:",
+                format!("ZREMRANGEBYRANK {key} 0 -{}", kept + 1),
             ),
             _ => (
                 "Spread its elements over many keys, by a hash of each:",
@@ -106,7 +119,7 @@ pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {
                 share.unwrap_or_default()
             ),
             advice: advice.into(),
-            cure,
+            cure: cure.into(),
         }
     };
     evidence.survey.large_keys.iter().map(describe).collect()

@@ -3,13 +3,14 @@
 mod incidents;
 mod memory;
 mod report;
+mod rules;
 mod ttls;
 
 use std::sync::Arc;
 
-pub use report::{Finding, Kind, Report, Severity};
+pub use report::{Cure, Finding, Kind, Report, Severity};
 
-use super::text::{self, LONGEST_NAME};
+use super::text;
 use super::{Claim, HotKey, Stampede, Survey};
 use crate::clock::Millis;
 use crate::config::{Config, Protection};
@@ -48,31 +49,17 @@ impl Evidence {
         let worst = |check: &Check| check(self).into_iter().take(MOST_OF_A_KIND);
         let mut findings: Vec<_> = CHECKS.iter().flat_map(worst).collect();
         findings.sort_by_key(|it| (it.severity, it.kind));
+        self.fit_rules(&mut findings);
         Report {
             keys: self.survey.keys,
             used_memory: self.used_memory,
+            is_tracking: self.config.doctor_tracking,
             findings,
         }
     }
 
     fn protection(&self, key: &[u8]) -> Protection {
         self.config.cache_rules.protection(key)
-    }
-
-    /// The pattern for a key and its like, or for the key alone if it has no prefix.
-    fn pattern_for(&self, key: &[u8]) -> Vec<u8> {
-        match self.survey.prefixes.prefix_of(key) {
-            [] if key.len() < LONGEST_NAME => literal(key),
-            [] => starting_with(key),
-            prefix => starting_with(prefix),
-        }
-    }
-
-    /// The config line that changes a key's protection. Only the first rule that matches a key
-    /// counts, so if there is one, this is that rule again with the change.
-    fn rule_line(&self, key: &[u8], pattern: &[u8], change: impl Fn(&mut Protection)) -> String {
-        let rule = self.config.cache_rules.amended(key, pattern, change);
-        format!("cache-rule {rule}")
     }
 
     /// Keeps the first of each run of items whose keys have one pattern, and counts the others.
@@ -93,17 +80,6 @@ impl Evidence {
     }
 }
 
-fn literal(text: &[u8]) -> Vec<u8> {
-    let escape = |byte: &u8| b"*?[]\\".contains(byte).then_some(b'\\');
-    text.iter()
-        .flat_map(|byte| escape(byte).into_iter().chain([*byte]))
-        .collect()
-}
-
-fn starting_with(prefix: &[u8]) -> Vec<u8> {
-    [&literal(prefix)[..], b"*"].concat()
-}
-
 fn named(key: &OwnedKey) -> String {
     match key.db {
         0 => text::name(&key.name),
@@ -115,7 +91,7 @@ fn named(key: &OwnedKey) -> String {
 fn likewise(others: usize) -> String {
     match others {
         0 => String::new(),
-        1 => " The same goes for at least 1 more key with its prefix.".into(),
-        _ => format!(" The same goes for at least {others} more keys with its prefix."),
+        1 => " The same goes for at least 1 more key like it.".into(),
+        _ => format!(" The same goes for at least {others} more keys like it."),
     }
 }

@@ -2,10 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::{Protection, Rule};
+
 #[derive(Serialize, Deserialize)]
 pub struct Report {
     pub keys: u64,
     pub used_memory: usize,
+    /// Without `doctor-tracking`, only what a scan shows is found.
+    pub is_tracking: bool,
     /// Worst first.
     pub findings: Vec<Finding>,
 }
@@ -18,7 +22,44 @@ pub struct Finding {
     pub evidence: String,
     pub advice: String,
     /// The line for the config file, or the command for the app, that `advice` speaks of.
-    pub cure: String,
+    pub cure: Cure,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Cure {
+    Line(String),
+    /// A rule, asked for on account of one key.
+    Rule {
+        key: Box<[u8]>,
+        rule: Rule,
+    },
+}
+
+impl Cure {
+    pub fn rule(key: &[u8], pattern: Vec<u8>, protection: Protection) -> Self {
+        let (key, pattern) = (key.into(), pattern.into());
+        let rule = Rule {
+            pattern,
+            protection,
+        };
+        Self::Rule { key, rule }
+    }
+}
+
+impl From<String> for Cure {
+    fn from(line: String) -> Self {
+        Self::Line(line)
+    }
+}
+
+impl From<Cure> for String {
+    fn from(cure: Cure) -> Self {
+        match cure {
+            Cure::Line(line) => line,
+            Cure::Rule { rule, .. } => format!("cache-rule {rule}"),
+        }
+    }
 }
 
 /// From the most pressing to the least, where severities are equal.

@@ -2,14 +2,16 @@
 
 use std::cmp::Reverse;
 
-use super::{Evidence, Finding, Kind, Severity, likewise, named, starting_with};
+use super::rules::{RELOADABLE_ONLY, starting_with};
+use super::{Cure, Evidence, Finding, Kind, Severity, likewise, named};
 use crate::clock::Millis;
-use crate::config::Policy;
+use crate::config::{Policy, Protection};
 use crate::insight::HotKey;
-use crate::insight::claims::is_named_as_lock;
+use crate::insight::names;
 use crate::insight::sampler::TRAFFIC_PERIOD;
 use crate::insight::survey::{Prefix, Wave};
 use crate::insight::text::{self, count, size, span};
+use crate::words;
 
 const SMALLEST_WAVE: u64 = 500;
 const MANY_LASTING_KEYS: u64 = 1000;
@@ -44,14 +46,16 @@ pub fn waves(evidence: &Evidence) -> Vec<Finding> {
             (
                 "Their rule has jitter, so they are older than it or were given a fixed time, as \
                  EXPIREAT gives. Write them again with a relative TTL:",
-                format!("EXPIRE <key> {}", (wave.last - evidence.now) / 1000 + 1),
+                format!("EXPIRE <key> {}", (wave.last - evidence.now) / 1000 + 1).into(),
             )
         } else {
+            let protection = Protection {
+                jitter: Some(10),
+                ..Protection::default()
+            };
             (
-                "Spread the TTLs of keys written from now on. In the config file:",
-                evidence.rule_line(&prefix.example, &starting_with(&name), |rule| {
-                    rule.jitter = Some(10);
-                }),
+                "Spread the TTLs of keys written from now on.",
+                Cure::rule(&prefix.example, starting_with(&name), protection),
             )
         };
         Finding {
@@ -96,17 +100,19 @@ pub fn growth(evidence: &Evidence) -> Vec<Finding> {
     let describe = |(name, prefix): (Vec<u8>, &Prefix)| {
         // A rule for `*` would give a TTL to keys that are meant to last.
         let (advice, cure) = if are_strings(prefix) && !name.is_empty() {
+            let protection = Protection {
+                default_ttl: Some(86_400_000),
+                jitter: evidence.protection(&prefix.example).jitter.or(Some(10)),
+                ..Protection::default()
+            };
             (
-                "If they can be loaded again, give new ones a TTL. In the config file:",
-                evidence.rule_line(&prefix.example, &starting_with(&name), |rule| {
-                    rule.default_ttl = Some(86_400_000);
-                    rule.jitter.get_or_insert(10);
-                }),
+                "If they can be loaded again, give new ones a TTL.",
+                Cure::rule(&prefix.example, starting_with(&name), protection),
             )
         } else {
             (
                 "If they can be loaded again, have the app follow each write with:",
-                "EXPIRE <key> 86400 NX".into(),
+                Cure::Line("EXPIRE <key> 86400 NX".into()),
             )
         };
         Finding {
@@ -136,17 +142,34 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
         it.reads >= HOT_READS
             && it.per_second >= HOT_READS_PER_SECOND
             && it.lifetime.is_some_and(|lifetime| lifetime <= SHORT_TTL)
-            && rule.stale.is_none()
-            && rule.coalesce.is_none()
-            // Rate limits and locks are meant to be short, and nobody loads them.
+            && !(it.is_string && rule.stale.or(rule.coalesce).is_some())
+            // Rate limits, locks and sessions are meant to be short, and nobody loads them.
             && !it.is_counter
-            && !is_named_as_lock(&it.key.name)
+            && !names::is_lock_or_session(&it.key.name)
     };
     let describe = |(it, pattern, others): (&HotKey, Vec<u8>, usize)| {
         // An entry's note of its TTL is rounded down by up to an eighth.
         let lifetime = it.lifetime.unwrap_or(1).max(1);
         let step = 10_i64.pow(lifetime.ilog10()).max(2) / 2;
         let lifetime = (lifetime + step - 1) / step * step;
+        let (advice, cure) = if it.is_string {
+            let protection = Protection {
+                stale: Some((lifetime / 2).max(1)),
+                coalesce: Some(500),
+                ..Protection::default()
+            };
+            (
+                format!(
+                    "Give it a longer TTL, or have one reader refresh it early. {RELOADABLE_ONLY}"
+                ),
+                Cure::rule(&it.key.name, pattern, protection),
+            )
+        } else {
+            (
+                "If it is loaded from elsewhere, have the app give it a longer TTL:".into(),
+                format!("EXPIRE {} 60", words::join(&[&it.key.name])).into(),
+            )
+        };
         Finding {
             kind: Kind::HotKeyShortTtl,
             severity: Severity::Warning,
@@ -161,13 +184,8 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
                 count(roughly(it.per_second as u64)),
                 likewise(others)
             ),
-            advice:
-                "Give it a longer TTL, or have one reader refresh it early. In the config file:"
-                    .into(),
-            cure: evidence.rule_line(&it.key.name, &pattern, |rule| {
-                rule.stale = Some((lifetime / 2).max(1));
-                rule.coalesce = Some(500);
-            }),
+            advice,
+            cure,
         }
     };
     let groups =
