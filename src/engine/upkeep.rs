@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::{Db, Engine, eviction::Room};
+use crate::clock::Millis;
 use crate::keyspace::{Entry, SHARDS};
 
 /// One pass over everything that may need doing.
@@ -51,6 +52,19 @@ impl Round {
 }
 
 impl Db<'_> {
+    /// Moves the clock, and expires at once all that is then due. The caller runs alone.
+    pub fn advance_clock(&mut self, by: Millis) {
+        self.engine.clock.advance(by);
+        self.read_clock();
+        for index in 0..SHARDS {
+            while self.open(index).0.due() < self.now() {
+                self.sweep(index);
+                self.commit();
+            }
+        }
+        self.engine.alarm.ring();
+    }
+
     fn sweep(&mut self, index: usize) {
         let (shard, journal) = self.open(index);
         shard.keyspace.sweep(journal);

@@ -15,8 +15,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ use tokio::runtime::{self, Runtime};
 
 use crate::commands::Instance;
 use crate::config::{Config, Setting};
-use crate::engine::Gates;
+use crate::engine::{Db, Gates};
 use admission::Door;
 pub use admission::MOST_FAREWELLS;
 pub(crate) use admission::is_protected_from;
@@ -101,14 +101,22 @@ impl Server {
         &self.tls_addresses
     }
 
-    /// Moves the server's clock forward. TTLs, leases and TIME follow it.
+    /// Moves the server's clock forward. TTLs, leases and TIME follow it, and whatever falls due
+    /// has expired when this returns.
     pub fn advance_clock(&self, by: Duration) {
-        self.instance
-            .engine
-            .clock
-            .advance(by.as_millis().try_into().unwrap_or(i64::MAX));
-        self.instance.engine.alarm.ring();
-        self.instance.snapshots.changed.notify_one();
+        let instance = self.instance.clone();
+        // The caller may be async, and then it may not block on a runtime.
+        let (finished, wait) = mpsc::channel::<()>();
+        self.runtime.spawn(async move {
+            let mut pass = instance.engine.gates.enter_alone().await;
+            let mut db = Db::new(&instance.engine, &mut pass);
+            assert!(db.go_alone());
+            db.advance_clock(by.as_millis().try_into().unwrap_or(i64::MAX));
+            db.release();
+            instance.snapshots.changed.notify_one();
+            drop(finished);
+        });
+        _ = wait.recv();
     }
 
     /// Stops the server's clock, so that only [`Self::advance_clock`] moves it.

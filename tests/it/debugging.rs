@@ -211,13 +211,13 @@ fn the_test_clock_moves_for_the_rest_of_the_pipeline() {
         "SET a v EX 600",
         "SET b v EX 60",
         "CACHE.CLOCK ADVANCE 61000",
+        "DBSIZE",
         "TTL a",
     ];
     assert_eq!(
         client.pipeline(lines.map(String::from)),
-        ["OK", "OK", "OK", "539"]
+        ["OK", "OK", "OK", "1", "539"]
     );
-    eventually(|| client.info("expired_keys") == 1);
     client.check(&[
         (
             "CACHE.CLOCK ADVANCE -1",
@@ -232,6 +232,15 @@ fn the_test_clock_moves_for_the_rest_of_the_pipeline() {
     eventually(|| client.call("PTTL a") != "539000");
     client.check(&[("CACHE.CLOCK FREEZE", "OK")]);
     assert_eq!(client.call("TIME"), client.call("TIME"));
+}
+
+#[test]
+fn keys_have_expired_by_the_time_that_the_clock_has_been_moved() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.pipeline((0..20_000).map(|id| format!("SET key:{id} v EX 60")));
+    server.advance_millis(60_001);
+    client.check(&[("DBSIZE", "0")]);
 }
 
 #[test]

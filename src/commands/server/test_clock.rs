@@ -1,6 +1,6 @@
 //! CACHE.CLOCK, which lets a test in any language skip its waits.
 
-use crate::clock::{Clock, Millis};
+use crate::clock::Millis;
 use crate::commands::prelude::*;
 
 /// The end of the year 9999, which leaves room for any TTL that is added to it.
@@ -10,10 +10,10 @@ const LATEST: Millis = 253_402_300_799_999;
 command!("cache.clock|advance", arity 3, ADMIN | NOSCRIPT | NO_MULTI | ALONE, keys none, advance,
     "milliseconds", "Moves the server's clock forward. Needs `test-clock yes`.");
 command!("cache.clock|freeze", arity 2, ADMIN | NOSCRIPT | NO_MULTI | ALONE, keys none,
-    |cx, _| adjust(cx, Clock::freeze),
+    |cx, _| adjust(cx, |db| db.engine.clock.freeze()),
     "", "Stops the server's clock, so that only ADVANCE moves it. Needs `test-clock yes`.");
 command!("cache.clock|resume", arity 2, ADMIN | NOSCRIPT | NO_MULTI | ALONE, keys none,
-    |cx, _| adjust(cx, Clock::resume),
+    |cx, _| adjust(cx, |db| db.engine.clock.resume()),
     "", "Lets the server's clock run on from where it stands. Needs `test-clock yes`.");
 
 fn advance(cx: &mut Context, args: Args) -> Result {
@@ -21,18 +21,19 @@ fn advance(cx: &mut Context, args: Args) -> Result {
     if by > LATEST - cx.db.now() {
         return Err(Error::other("the clock cannot go past the year 9999"));
     }
-    adjust(cx, |clock| clock.advance(by))
+    adjust(cx, |db| db.advance_clock(by))
 }
 
-fn adjust(cx: &mut Context, change: impl FnOnce(&Clock)) -> Result {
+fn adjust(cx: &mut Context, change: impl FnOnce(&mut Db)) -> Result {
     if !cx.db.config().test_clock {
         return Err(Error::other(
             "CACHE.CLOCK is for tests: start the server with --test-clock yes to allow it",
         ));
     }
-    change(&cx.db.engine.clock);
+    change(&mut cx.db);
     cx.db.read_clock();
     cx.db.engine.alarm.ring();
+    cx.instance.snapshots.changed.notify_one();
     cx.reply.ok();
     Ok(())
 }
