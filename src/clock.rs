@@ -82,7 +82,7 @@ impl Clock {
     }
 }
 
-fn system_time() -> Duration {
+pub fn system_time() -> Duration {
     SystemTime::now()
         .duration_since(UNIX_EPOCH)
         .unwrap_or_default()

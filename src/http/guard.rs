@@ -48,7 +48,8 @@ pub fn admit(request: &Parts, route: Route, config: &Config) -> Result<(), Refus
     if is_protected_from(config, route.from) {
         return Err(PROTECTED);
     }
-    if !header(HOST.as_str()).is_some_and(|host| is_own_host(host, route, config)) {
+    // No browser leaves the header out, but HAProxy's health check does.
+    if !header(HOST.as_str()).map_or(path == "/health", |host| is_own_host(host, route, config)) {
         return Err(FOREIGN_HOST);
     }
     // Such a page could not read the answer, but it could keep the server scanning.

@@ -37,9 +37,13 @@ impl Search {
         let exact = found.len();
         let is_pattern = wanted.iter().any(|byte| b"*?[".contains(byte));
         let part = memchr::memmem::Finder::new(wanted);
+        // A name may have been copied from the page, escapes and all.
+        let has_escapes = wanted.contains(&b'\\');
         let is_match = |name: &[u8]| {
             name != wanted
-                && (part.find(name).is_some() || is_pattern && glob::matches(wanted, name))
+                && (part.find(name).is_some()
+                    || is_pattern && glob::matches(wanted, name)
+                    || has_escapes && part.find(text::name(name).as_bytes()).is_some())
         };
         let mut walk = Walk::default();
         work_in_slices(engine, |db| {
@@ -66,19 +70,23 @@ fn describe(db: usize, entry: &Entry, now: Millis) -> Json {
         "ttl_ms": entry.deadline().map(|deadline| deadline - now),
         "bytes": entry.size(),
         "elements": elements(entry),
-        "value": preview(entry),
+        "value": preview(entry, now),
     })
 }
 
 /// The start of a string, or the first elements of a collection with one on each line.
-fn preview(entry: &Entry) -> String {
+fn preview(entry: &Entry, now: Millis) -> String {
     let element = |bytes: &[u8]| start_of(bytes, ELEMENT_SHOWN).replace('\n', "\\n");
     let pair = |name: &[u8], value: &[u8]| format!("{}: {}", element(name), element(value));
     let lines: Box<dyn Iterator<Item = String>> = match entry.value() {
         None | Some(Value::String(_)) => {
             return start_of(entry.string().unwrap_or_default(), STRING_SHOWN);
         }
-        Some(Value::Hash(hash)) => Box::new(hash.iter().map(|it| pair(&it.0, &it.1))),
+        Some(Value::Hash(hash)) => Box::new(
+            hash.iter()
+                .filter(|it| hash.deadline(&it.0).is_none_or(|it| it >= now))
+                .map(|it| pair(&it.0, &it.1)),
+        ),
         Some(Value::List(list)) => Box::new(list.iter().map(|it| element(&it))),
         Some(Value::Set(set)) => Box::new(set.iter().map(|it| element(&it))),
         Some(Value::SortedSet(sorted_set)) => Box::new(

@@ -1,5 +1,6 @@
 //! INFO in Prometheus's text format, under redis_exporter's names wherever it has one.
 
+use crate::clock::system_time;
 use std::collections::HashMap;
 use std::fmt::Write;
 
@@ -148,8 +149,7 @@ pub fn from_info(info: &str) -> String {
         "What the server is.",
         [(labels, 1.0)],
     );
-    let times = number("server_time_usec").zip(number("uptime_in_seconds"));
-    let start = times.map(|(micros, uptime)| (micros / 1e6).floor() - uptime);
+    let start = number("uptime_in_seconds").map(|uptime| system_time().as_secs() as f64 - uptime);
     out.metric(
         "redis_start_time_seconds",
         "When the server started.",

@@ -175,6 +175,9 @@ fn the_search_shows_type_ttl_and_value() {
         (found["keys"].as_array().unwrap().len(), &found["has_more"]),
         (50, &json!(true))
     );
+    client.call("SET 'line\r\nbreak' v");
+    let shown = r"line\r\nbreak";
+    assert_eq!(site.json(&search(shown))["keys"][0]["key"], shown);
     site.server.advance_millis(5001);
     assert_eq!(site.json(&search("user:1"))["keys"], json!([]));
 }
@@ -220,6 +223,8 @@ fn foreign_hosts_and_pages_and_other_methods_are_refused() {
         ("POST /", "Host: localhost", 405),
         ("HEAD /health", "Host: localhost", 200),
         ("GET /api/keys?!", "Host: localhost", 400),
+        ("GET /health", "Accept: */*", 200),
+        ("GET /metrics", "Accept: */*", 403),
         ("GET /nothing", "Host: localhost", 404),
     ] {
         assert_eq!(site.send(line, headers).0, status, "{line} {headers}");
