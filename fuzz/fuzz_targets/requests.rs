@@ -50,7 +50,13 @@ fn read<'a>(
                 break;
             }
             // A batch may end after any request.
-            requests.push(reader.request(0).map(Vec::from).collect());
+            requests.push(
+                reader
+                    .words()
+                    .take(reader.word_counts().next().unwrap())
+                    .map(Vec::from)
+                    .collect(),
+            );
             reader.consume(1);
         }
     }

@@ -114,19 +114,23 @@ impl Mailbox {
     }
 
     /// Moves the messages to the end of the connection's replies.
-    #[inline]
+    #[inline(always)]
     pub fn collect(&self, into: &mut Reply) {
         if self.size() > 0 {
-            let mut inner = self.inner.lock();
-            self.size.store(0, Ordering::Relaxed);
-            inner.answers = 0;
-            let mail = std::mem::take(&mut inner.mail.bytes);
-            drop(inner);
-            if into.bytes.is_empty() && mail.len() > into.bytes.capacity() {
-                into.bytes = mail;
-            } else {
-                into.bytes.extend_from_slice(&mail);
-            }
+            self.move_mail(into);
+        }
+    }
+
+    fn move_mail(&self, into: &mut Reply) {
+        let mut inner = self.inner.lock();
+        self.size.store(0, Ordering::Relaxed);
+        inner.answers = 0;
+        let mail = std::mem::take(&mut inner.mail.bytes);
+        drop(inner);
+        if into.bytes.is_empty() && mail.len() > into.bytes.capacity() {
+            into.bytes = mail;
+        } else {
+            into.bytes.extend_from_slice(&mail);
         }
     }
 }

@@ -2,19 +2,17 @@
 //!
 //! A lookup is a chain of cache misses. Starting the whole window's together is most of the speed.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
 use super::dispatch::NeedsAlone;
 use super::table::{Command, Flags};
-use super::{Arg, Args, Context, Error};
-use crate::keyspace::KeyHash;
+use super::window::{WINDOW, Window};
+use super::{Args, Context, Error};
 use crate::resp::{Limits, Reader};
 
-const WINDOW: usize = 32;
-const MAX_PREFETCHED_KEYS: usize = 128;
 /// After this long, a batch gives other connections a turn.
 const TURN: Duration = Duration::from_micros(500);
 /// A batch ends once it has added this much to the replies.
@@ -33,13 +31,8 @@ pub enum Stop {
     NeedsAlone,
 }
 
-struct Request {
-    command: Option<&'static Command>,
-    args: Range<usize>,
-}
-
 struct Progress {
-    started: Instant,
+    turn_ends: Instant,
     /// When the time taken was last put down to a command.
     lap: Instant,
     /// The size up to which requests may be timed together.
@@ -65,7 +58,7 @@ impl Context<'_> {
         self.db.worker.counters.keep_pace(now);
         let (started, reply_limit) = (Instant::now(), self.reply.bytes.len() + REPLY_BYTES);
         let mut progress = Progress {
-            started,
+            turn_ends: started + TURN,
             lap: started,
             largest_in_run: self.largest_in_run(),
             reply_limit,
@@ -101,70 +94,48 @@ impl Context<'_> {
     }
 
     fn run_window(&mut self, reader: &Reader, progress: &mut Progress) -> ControlFlow<Stop> {
-        let mut words = SmallVec::<[&[u8]; 5 * WINDOW]>::new();
-        let mut requests = SmallVec::<[Request; WINDOW]>::new();
-        let mut hashes = SmallVec::<[KeyHash; MAX_PREFETCHED_KEYS]>::new();
-        // Pipelines mostly repeat one command, which spares a lookup unless it is a subcommand.
-        let mut repeated: Option<&Command> = None;
-        for index in 0..reader.ready() {
-            let start = words.len();
-            reader.request(index).for_each(|word| words.push(word));
-            let args = &words[start..];
-            let command = match repeated {
-                Some(command) if args[0].is(command.name) => repeated,
-                _ => {
-                    let command = Command::of(args);
-                    repeated =
-                        command.filter(|it| it.name.len() == args[0].len() && !it.has_subcommands);
-                    command
-                }
-            };
-            if let Some(command) = command {
-                let room = MAX_PREFETCHED_KEYS - hashes.len();
-                command
-                    .keys(args)
-                    .take(room)
-                    .for_each(|key| hashes.push(KeyHash::of(key)));
-            }
-            requests.push(Request {
-                command,
-                args: start..words.len(),
-            });
-        }
-        hashes.dedup();
-        if hashes.len() > 1 {
-            self.db.prefetch(&hashes);
+        let words: SmallVec<[&[u8]; 5 * WINDOW]> = reader.words().collect();
+        let mut window = Window::default();
+        window.fill(&words, reader.word_counts());
+        if window.keys.len() > 1 {
+            self.db.prefetch(&mut window.keys);
         }
 
-        for (index, Request { command, args }) in requests.iter().enumerate() {
-            let (args, reply_start) = (&words[args.clone()], self.reply.bytes.len());
-            // With one key to a request, as is usual, this is the next request's.
-            if let Some(hash) = hashes.get(index + 1) {
-                self.db.prefetch_lock(*hash);
+        let mut requests = window.requests.iter();
+        while let Some(request) = requests.next() {
+            let (args, reply_start) = (request.args, self.reply.bytes.len());
+            let next = requests.as_slice().first();
+            if let Some(key) = next.and_then(|next| window.first_key(next)) {
+                self.db.prefetch_lock(key);
+            }
+            if let Some(key) = window.first_key(request) {
+                self.db.expect(*key);
             }
             if self.has_modes {
-                self.execute_in_modes(*command, args)?;
-            } else if let Err(NeedsAlone) = self.execute(*command, args) {
+                self.execute_in_modes(request)?;
+            } else if let Err(NeedsAlone) = self.execute(request) {
                 return ControlFlow::Break(Stop::NeedsAlone);
             }
             progress.done += 1;
-            if let Some(command) = command {
+            if let Some(command) = request.command {
                 // Reading the clock is a tenth of a GET, so a run of small, fast requests for
                 // one command is timed as a whole.
-                let next = requests.get(index + 1).and_then(|next| next.command);
+                let next = next.and_then(|next| next.command);
                 let size = self.reply.bytes.len() - reply_start + args.len() * 64;
-                let is_in_run = next.is_some_and(|next| next.id == command.id)
+                let is_in_run = next.is_some_and(|next| std::ptr::eq(next, command))
                     && command.is(Flags::FAST)
                     && size + args[args.len() - 1].len() <= progress.largest_in_run;
                 if !is_in_run {
                     self.end_lap(command, args, progress);
+                    if progress.lap > progress.turn_ends {
+                        return ControlFlow::Break(Stop::Paused);
+                    }
                 }
             }
             let session = &self.session;
             if session.waiting.is_some()
                 || session.is_closing
                 || self.reply.bytes.len() > progress.reply_limit
-                || progress.lap - progress.started > TURN
             {
                 return ControlFlow::Break(Stop::Paused);
             }
@@ -194,6 +165,6 @@ impl Context<'_> {
         command.check_arity(args).is_ok()
             && (self.session.is_authenticated || command.is(Flags::NO_AUTH))
             && (self.session.transaction.is_none() || command.is(Flags::UNQUEUED))
-            && command.name != "exec"
+            && !command.is(Flags::RUNS_QUEUE)
     }
 }

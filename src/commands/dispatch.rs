@@ -1,19 +1,17 @@
 //! One request's way from its row to its reply: checks, locks, handler, commit.
 
 use super::table::{Command, Flags};
+use super::window::Request;
 use super::{Arg, Args, Context, Error, Result};
 
 /// The request has changed nothing, and must start again with no other worker running.
 pub struct NeedsAlone;
 
 impl Context<'_> {
-    /// Runs a request from a client. `command` is its row, if it has one.
-    #[inline]
-    pub(super) fn execute(
-        &mut self,
-        command: Option<&'static Command>,
-        args: Args,
-    ) -> Result<(), NeedsAlone> {
+    /// Runs a request from a client.
+    #[inline(always)]
+    pub(super) fn execute(&mut self, request: &Request) -> Result<(), NeedsAlone> {
+        let Request { command, args, .. } = *request;
         let Some(command) = command else {
             self.refuse_unknown(args);
             return Ok(());
@@ -27,7 +25,7 @@ impl Context<'_> {
             transaction.queue(command, args);
             self.reply.status("QUEUED");
         } else {
-            self.lock_for(command, args)?;
+            self.lock_for(command, request)?;
             // Whoever last held these locks may have sent mail that must come before this reply.
             self.session.client.mailbox.collect(self.reply);
             self.call(command, args);
@@ -37,7 +35,7 @@ impl Context<'_> {
     }
 
     /// Runs a handler whose locks are held, and replies with its error if it fails.
-    #[inline]
+    #[inline(always)]
     pub(super) fn call(&mut self, command: &'static Command, args: Args) {
         if self.has_modes {
             self.call_in_modes(command, args);
@@ -46,7 +44,7 @@ impl Context<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn call_handler(&mut self, command: &'static Command, args: Args) {
         let caller = std::mem::replace(&mut self.command, command);
         let start = self.reply.bytes.len();
@@ -80,7 +78,7 @@ impl Context<'_> {
         Error::other(format!("closing the connection: the reply is over {limit}"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, command: &Command, args: Args) -> Result {
         command.check_arity(args)?;
         if !self.session.is_authenticated && !command.is(Flags::NO_AUTH) {
@@ -94,7 +92,7 @@ impl Context<'_> {
             if command.is(Flags::NO_MULTI) {
                 return Err(Error::other("Command not allowed inside a transaction"));
             }
-            if command.name == "exec" {
+            if command.is(Flags::RUNS_QUEUE) {
                 flags |= transaction.flags();
             }
         }
@@ -134,16 +132,16 @@ impl Context<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn lock_for(&mut self, command: &Command, args: Args) -> Result<(), NeedsAlone> {
-        let db = &mut self.db;
+    #[inline(always)]
+    fn lock_for(&mut self, command: &Command, request: &Request) -> Result<(), NeedsAlone> {
+        let (db, args) = (&mut self.db, request.args);
         let needs_alone = match &self.session.transaction {
-            Some(transaction) if command.name == "exec" => {
+            Some(transaction) if command.is(Flags::RUNS_QUEUE) => {
                 transaction.lock(db, &self.session.watch)
             }
             _ if command.runs_alone(args) => !self.is_kept_out,
             _ => {
-                db.lock(command.keys(args));
+                db.lock_shards(request.shards);
                 command.is(Flags::WRITE) && db.may_wake_far_waiter(command.keys(args))
             }
         };
@@ -157,7 +155,7 @@ impl Context<'_> {
     #[cold]
     pub(super) fn refuse(&mut self, command: &Command, error: Error) {
         self.db.worker.counters.command(command.id).rejected += 1;
-        if command.name != "exec" {
+        if !command.is(Flags::RUNS_QUEUE) {
             return self.refuse_request(&error);
         }
         self.session.transaction = None;

@@ -35,6 +35,7 @@ mod stampede;
 mod streams;
 mod strings;
 mod transactions;
+mod window;
 
 use args::{Arg, Args};
 pub use batch::Stop;

@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::client::{Replies, Tracking};
 use super::dispatch::NeedsAlone;
 use super::table::{Command, Flags};
+use super::window::Request;
 use super::{Args, Context, Error, Stop};
 use crate::clients::Tracker;
 use crate::engine::Wait;
@@ -50,7 +51,7 @@ impl Command {
 
     /// Whether it is only the frame for other commands, which are dealt with one by one.
     fn runs_others(&self) -> bool {
-        self.name == "exec" || self.name.starts_with("eval") || self.name.starts_with("fcall")
+        self.is(Flags::RUNS_QUEUE | Flags::RUNS_SCRIPT)
     }
 }
 
@@ -75,11 +76,8 @@ impl Context<'_> {
 
     /// [`Self::execute`], the long way. If it breaks, the request has not run.
     #[cold]
-    pub(super) fn execute_in_modes(
-        &mut self,
-        command: Option<&'static Command>,
-        args: Args,
-    ) -> ControlFlow<Stop> {
+    pub(super) fn execute_in_modes(&mut self, request: &Request) -> ControlFlow<Stop> {
+        let command = request.command;
         if command.is_some_and(|command| self.wait_out_pause(command)) {
             return ControlFlow::Break(Stop::Paused);
         }
@@ -98,7 +96,7 @@ impl Context<'_> {
                 command,
                 Error::other("Replica can't interact with the keyspace"),
             );
-        } else if let Err(NeedsAlone) = self.execute(command, args) {
+        } else if let Err(NeedsAlone) = self.execute(request) {
             self.session.modes.replies = replies;
             self.session.modes.muted_from = None;
             return ControlFlow::Break(Stop::NeedsAlone);
@@ -114,8 +112,8 @@ impl Context<'_> {
     /// [`Self::call`], the long way.
     #[cold]
     pub(super) fn call_in_modes(&mut self, command: &'static Command, args: Args) {
-        let is_in_script = self.is_nested && self.command.name != "exec";
-        let is_script = command.runs_others() && command.name != "exec";
+        let is_in_script = self.is_nested && !self.command.is(Flags::RUNS_QUEUE);
+        let is_script = command.is(Flags::RUNS_SCRIPT);
         if is_script {
             self.show_to_monitors(command, args, false);
         }

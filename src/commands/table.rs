@@ -35,6 +35,10 @@ bitflags::bitflags! {
         const SECRET = 1 << 13;
         /// Cannot name its keys beforehand, so nothing else runs meanwhile.
         const ALONE = 1 << 14;
+        /// Runs the commands of a transaction.
+        const RUNS_QUEUE = 1 << 15;
+        /// Runs the commands that a script asks for.
+        const RUNS_SCRIPT = 1 << 16;
     }
 }
 
@@ -277,6 +281,15 @@ impl Command {
     #[inline]
     pub fn runs_alone(&self, args: Args) -> bool {
         self.is(Flags::ALONE) || self.is_alone.is_some_and(|is_alone| is_alone(args))
+    }
+
+    /// The key of a command that always has just one: a short way to what [`Self::keys`] gives.
+    #[inline]
+    pub fn only_key<'a>(&self, args: Args<'a>) -> Option<&'a [u8]> {
+        match self.keys {
+            Keys::Range { first, last, .. } if first as isize == last => args.get(first).copied(),
+            _ => None,
+        }
     }
 
     #[inline]

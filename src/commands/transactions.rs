@@ -104,7 +104,7 @@ fn multi(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("exec", arity 1, NOSCRIPT | UNQUEUED, keys none, exec,
+command!("exec", arity 1, NOSCRIPT | UNQUEUED | RUNS_QUEUE, keys none, exec,
     "", "Runs the queued commands as one, unless a watched key has changed.");
 
 fn exec(cx: &mut Context, _: Args) -> Result {

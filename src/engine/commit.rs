@@ -69,7 +69,7 @@ impl Db<'_> {
     }
 
     /// Lets the rest of the engine know a shard's memory and its next deadline.
-    #[inline]
+    #[inline(always)]
     pub(super) fn publish(&mut self, index: usize, shard: &mut Shard) {
         let cell = &self.engine.shards[index];
         let (used, due) = (shard.size(), shard.due());
@@ -87,7 +87,7 @@ impl Db<'_> {
 
     /// Keeps a shard's reservation a little above its use. The slack spares the shared counter
     /// most writes, and all shards together waste under 0.4% of the limit.
-    #[inline]
+    #[inline(never)]
     fn reserve(&mut self, used: usize, shard: &mut Shard) {
         const SLACK_WITHOUT_LIMIT: usize = 16 * 1024;
         let limit = self.config().maxmemory;
@@ -126,7 +126,7 @@ impl Db<'_> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn count_turnover(&mut self) {
         const SMALLEST_CACHE: usize = 4096;
         if !self.worker.journal.meter.is_adaptive() {

@@ -6,9 +6,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use arrayvec::ArrayVec;
 use parking_lot::MutexGuard;
-use smallvec::SmallVec;
 use tokio::sync::OwnedMutexGuard;
 
 use super::shard::{Observers, Shard};
@@ -16,17 +14,16 @@ use super::{Engine, Pass, Worker};
 use crate::clients::ClientId;
 use crate::clock::Millis;
 use crate::config::{Config, EventClasses};
-use crate::keyspace::{
-    Journal, Key, KeyHash, Meter, OwnedKey, Prefetch, SHARDS, prefetch_for_write,
-};
+use crate::keyspace::{Journal, Key, KeyHash, Meter, OwnedKey, SHARDS, ShardSet};
 
 pub struct Db<'a> {
     pub engine: &'a Engine,
     pub worker: &'a mut Worker,
     /// The other workers, when the pass is for running alone.
     others: &'a mut [OwnedMutexGuard<Worker>],
-    /// In index order, which is also the order of locking.
-    held: SmallVec<[(usize, MutexGuard<'a, Shard>); 2]>,
+    held: ShardSet,
+    /// By shard.
+    guards: [Option<MutexGuard<'a, Shard>>; SHARDS],
     /// Whether shards are locked as they are reached, which is safe only when running alone.
     pub(super) is_unbounded: bool,
     /// Whether every change matters to someone, whichever key it is to.
@@ -49,7 +46,8 @@ impl<'a> Db<'a> {
             engine,
             worker,
             others,
-            held: SmallVec::new(),
+            held: ShardSet::default(),
+            guards: [const { None }; SHARDS],
             is_unbounded: false,
             is_always_followed: false,
             selected: 0,
@@ -123,14 +121,17 @@ impl<'a> Db<'a> {
     }
 
     /// Locks the shards of these keys. No other may be held.
-    #[inline]
     pub fn lock<'k>(&mut self, names: impl Iterator<Item = &'k [u8]>) {
-        const { assert!(SHARDS <= u64::BITS as usize) };
+        let mut shards = ShardSet::default();
+        names.for_each(|name| shards.add(KeyHash::of(name).shard()));
+        self.lock_shards(shards);
+    }
+
+    #[inline(always)]
+    pub fn lock_shards(&mut self, mut shards: ShardSet) {
         debug_assert!(self.held.is_empty());
-        let mut wanted = names.fold(0u64, |bits, name| bits | 1 << KeyHash::of(name).shard());
-        while wanted != 0 {
-            self.lock_shard(wanted.trailing_zeros() as usize);
-            wanted &= wanted - 1;
+        while let Some(index) = shards.pop() {
+            self.lock_shard(index);
         }
     }
 
@@ -142,13 +143,14 @@ impl<'a> Db<'a> {
     }
 
     /// Commits, serves the clients that this has unblocked, and lets the shards go.
-    #[inline]
+    #[inline(always)]
     pub fn release(&mut self) {
         self.commit();
         if !self.ready.is_empty() {
             self.serve_waiters();
         }
-        while let Some((index, mut shard)) = self.held.pop() {
+        while let Some(index) = self.held.pop() {
+            let mut shard = self.guards[index].take().expect("the shard is locked");
             if shard
                 .observers
                 .as_ref()
@@ -163,53 +165,18 @@ impl<'a> Db<'a> {
         self.worker.journal.is_followed = self.is_always_followed;
     }
 
-    /// Brings these keys of the selected database towards the processor, all at once, so that
-    /// their cache misses overlap. A shard that is in use is passed over.
-    pub fn prefetch(&self, hashes: &[KeyHash]) {
-        // Enough for the first bucket to arrive while the rest are asked for, and few enough that
-        // other workers seldom find a shard taken.
-        const AT_ONCE: usize = 8;
-        for hashes in hashes.chunks(AT_ONCE) {
-            hashes.iter().for_each(|hash| self.prefetch_lock(*hash));
-            let mut locked = ArrayVec::<_, AT_ONCE>::new();
-            let mut places = [u8::MAX; SHARDS];
-            for index in hashes.iter().map(|hash| hash.shard()) {
-                if let Some(shard) = self.engine.shards[index].shard.try_lock() {
-                    places[index] = locked.len() as u8;
-                    locked.push(shard);
-                }
-            }
-            let mut started = ArrayVec::<_, AT_ONCE>::new();
-            for &hash in hashes {
-                if let Some(shard) = locked.get(usize::from(places[hash.shard()]))
-                    && let Some(prefetch) = shard.keyspace.start_prefetch(self.selected, hash)
-                {
-                    started.push(prefetch);
-                }
-            }
-            started.iter().for_each(Prefetch::finish);
-        }
-    }
-
-    /// A lock that another core has used is a cache miss too.
-    #[inline]
-    pub fn prefetch_lock(&self, hash: KeyHash) {
-        prefetch_for_write(std::ptr::from_ref(&self.engine.shards[hash.shard()]).addr());
-    }
-
     #[inline]
     pub(super) fn key<'k>(&self, name: &'k [u8]) -> Key<'k> {
         Key::new(self.selected, name)
     }
 
     /// Locks one shard, later in the order than any that is held.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lock_shard(&mut self, index: usize) {
         let shard = self.engine.shards[index].shard.lock();
         let journal = &mut self.worker.journal;
         journal.now = journal.now.max(shard.now);
-        journal.is_followed |= shard.observers.is_some();
-        self.held.push((index, shard));
+        self.hold(index, shard);
     }
 
     pub(super) fn lock_all(&mut self) {
@@ -217,18 +184,19 @@ impl<'a> Db<'a> {
     }
 
     /// A locked shard, with the journal for changes to it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn open(&mut self, index: usize) -> (&mut Shard, &mut Journal) {
-        let place = self
-            .place_of(index)
-            .unwrap_or_else(|place| self.lock_late(index, place));
-        (&mut self.held[place].1, &mut self.worker.journal)
+        if self.guards[index].is_none() {
+            self.lock_late(index);
+        }
+        let shard = self.guards[index].as_mut().expect("the shard is locked");
+        (shard, &mut self.worker.journal)
     }
 
     /// A shard that is known to be locked.
     #[inline]
     pub(super) fn shard(&self, index: usize) -> &Shard {
-        &self.held[self.place_of(index).expect("the shard is locked")].1
+        self.guards[index].as_ref().expect("the shard is locked")
     }
 
     /// The observers of a key's shard, for adding one.
@@ -243,24 +211,20 @@ impl<'a> Db<'a> {
         self.worker.journal.meter = Meter::new(self.config(), self.now(), tick);
     }
 
-    #[inline]
-    fn place_of(&self, index: usize) -> Result<usize, usize> {
-        match self.held.first() {
-            Some((first, _)) if *first == index => Ok(0),
-            _ => self.held.binary_search_by_key(&index, |(held, _)| *held),
-        }
+    #[inline(always)]
+    fn hold(&mut self, index: usize, shard: MutexGuard<'a, Shard>) {
+        self.worker.journal.is_followed |= shard.observers.is_some();
+        self.guards[index] = Some(shard);
+        self.held.add(index);
     }
 
     #[cold]
-    fn lock_late(&mut self, index: usize, place: usize) -> usize {
+    fn lock_late(&mut self, index: usize) {
         assert!(
             self.is_unbounded,
             "a command used a key that its row does not declare"
         );
-        let shard = self.engine.shards[index].shard.lock();
-        self.worker.journal.is_followed |= shard.observers.is_some();
-        self.held.insert(place, (index, shard));
-        place
+        self.hold(index, self.engine.shards[index].shard.lock());
     }
 
     pub(super) fn decide_following(&mut self) {

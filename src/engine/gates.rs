@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::eviction::Evictor;
+use super::prefetch::Outlines;
 use crate::config::Config;
 use crate::insight::{Counters, Sampler};
 use crate::keyspace::Journal;
@@ -23,6 +24,7 @@ pub struct Worker {
     /// A private copy, so that not even its reference count is shared.
     pub(super) config: Arc<Config>,
     pub(super) evictor: Evictor,
+    pub(super) outlines: Outlines,
     pub journal: Journal,
     pub counters: Counters,
     pub(super) sampler: Sampler,
@@ -33,6 +35,7 @@ impl Worker {
         Arc::new(Mutex::new(Self {
             config,
             evictor: Evictor::default(),
+            outlines: Outlines::default(),
             journal: Journal::default(),
             counters: Counters::default(),
             sampler: Sampler::default(),

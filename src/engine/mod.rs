@@ -12,6 +12,7 @@ mod eviction;
 mod garbage;
 mod gates;
 mod leases;
+mod prefetch;
 mod reads;
 mod rules;
 mod shard;

@@ -22,7 +22,7 @@ enum Access {
 }
 
 impl Db<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn entry(&mut self, name: &[u8]) -> Option<&Entry> {
         self.look_up(name, Access::Use)
     }
@@ -40,7 +40,7 @@ impl Db<'_> {
         self.peek(name).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self, name: &[u8]) -> Result<Option<&[u8]>, WrongType> {
         self.entry(name).map(as_string).transpose()
     }
@@ -111,19 +111,21 @@ impl Db<'_> {
     #[inline(always)]
     fn look_up(&mut self, name: &[u8], access: Access) -> Option<&Entry> {
         let (key, client) = (self.key(name), self.client);
+        let is_tracking = self.config().doctor_tracking;
         if access != Access::Peek {
             self.trace(key, Touch::Read);
         }
         let (shard, journal) = self.open(key.hash.shard());
-        let Some(slot) = shard.keyspace.find(key, journal) else {
+        let Some(entry) = shard.keyspace.read(key, journal) else {
             if access != Access::Peek {
                 journal.counts.misses += 1;
                 journal.record(key, Event::MISS);
-                shard.trace.miss(key, client, journal.now);
+                if is_tracking {
+                    shard.trace.miss(key, client, journal.now);
+                }
             }
             return None;
         };
-        let entry = shard.keyspace.get(key.db, slot);
         journal.counts.hits += u64::from(access != Access::Peek);
         if access == Access::Use {
             entry.set_usage(journal.meter.used(entry.usage()));

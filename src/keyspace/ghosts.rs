@@ -1,7 +1,6 @@
 //! A faint memory of evicted keys, so that one that comes back is known to matter.
 
 use super::key::KeyHash;
-use super::segment::prefetch;
 use crate::heap::block_size;
 
 const WAYS: usize = 4;
@@ -44,8 +43,8 @@ impl Ghosts {
     }
 
     #[inline]
-    pub fn prefetch(&self, hash: KeyHash) {
-        prefetch(self.buckets.as_ptr().wrapping_add(self.index(hash)).addr());
+    pub fn address_of(&self, hash: KeyHash) -> Option<usize> {
+        Some(self.buckets.get(self.index(hash))?.as_ptr().addr())
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use super::entry::Entry;
 use super::key::{Key, OwnedKey};
+use super::prefetch::Sighting;
 use super::usage::Meter;
 use crate::clock::Millis;
 use crate::config::EventClasses;
@@ -115,6 +116,8 @@ pub struct Journal {
     /// Fixed for the length of a command, transaction or script.
     pub now: Millis,
     pub meter: Meter,
+    /// Where to look first for the key of the request that is running.
+    pub sighting: Sighting,
     /// Whether anyone may care about changes. While nobody does, none is kept.
     pub is_followed: bool,
     pub changes: Vec<Change>,

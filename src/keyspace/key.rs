@@ -7,6 +7,7 @@
 //! The tag and the bucket are hashbrown's.
 
 use std::hash::Hasher;
+use std::num::NonZero;
 use std::sync::LazyLock;
 
 use foldhash::{SharedSeed, quality::FoldHasher};
@@ -39,6 +40,31 @@ impl KeyHash {
     #[inline]
     pub fn position(self) -> u32 {
         (self.0 >> 16) as u32
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ShardSet(u64);
+
+const _: () = assert!(SHARDS <= u64::BITS as usize);
+
+impl ShardSet {
+    #[inline]
+    pub fn add(&mut self, shard: usize) {
+        self.0 |= 1 << shard;
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Takes out the shard that is first in the order of locking.
+    #[inline]
+    pub fn pop(&mut self) -> Option<usize> {
+        let first = NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(first as usize)
     }
 }
 

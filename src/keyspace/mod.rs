@@ -23,8 +23,8 @@ pub use edit::Edit;
 pub use entry::Entry;
 pub use eviction::{Candidate, Victims};
 pub use journal::{Change, Effect, Event, Journal, KeyCounts};
-pub use key::{Key, KeyHash, OwnedKey, SHARDS};
-pub use prefetch::Prefetch;
+pub use key::{Key, KeyHash, OwnedKey, SHARDS, ShardSet};
+pub use prefetch::{Outline, Sighting};
 pub use segment::prefetch_for_write;
 pub use table::{Slot, Table, Totals};
 pub use usage::Meter;
@@ -42,12 +42,14 @@ pub enum Expiry {
     At(Millis),
 }
 
+/// The order carries on from [`Table`]'s.
+#[repr(C)]
 pub struct Keyspace {
+    /// By database, up to the highest in use. Most servers use only the first.
+    tables: SmallVec<[Table; 1]>,
     size: usize,
     /// No entry is due before this.
     due: Millis,
-    /// By database, up to the highest in use. Most servers use only the first.
-    tables: SmallVec<[Table; 1]>,
     ghosts: Ghosts,
 }
 
@@ -85,13 +87,23 @@ impl Keyspace {
     }
 
     /// Finds a live key. Whatever of it has expired is removed on the way.
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, key: Key, journal: &mut Journal) -> Option<Slot> {
-        let slot = self.find_as_is(key)?;
-        if self.get(key.db, slot).due() < journal.now {
+        let (slot, entry) = self.find_sighted(key, &journal.sighting)?;
+        if entry.due() < journal.now {
             return self.expire_on_access(key, slot, journal);
         }
         Some(slot)
+    }
+
+    /// [`Self::find`] and [`Self::get`] in one, which is quicker while nothing here is due.
+    #[inline(always)]
+    pub fn read(&mut self, key: Key, journal: &mut Journal) -> Option<&Entry> {
+        if self.due < journal.now {
+            let slot = self.find(key, journal)?;
+            return Some(self.get(key.db, slot));
+        }
+        Some(self.find_sighted(key, &journal.sighting)?.1)
     }
 
     /// Finds a key without a look at its deadline.
@@ -180,6 +192,15 @@ impl Keyspace {
         }
     }
 
+    #[inline(always)]
+    fn find_sighted(&self, key: Key, sighting: &Sighting) -> Option<(Slot, &Entry)> {
+        let (table, slot) = (self.table(key.db)?, sighting.slot_of(key.hash));
+        match table.try_get(slot) {
+            Some(entry) if entry.key() == key.name => Some((slot, entry)),
+            _ => self.find_as_is(key).map(|slot| (slot, table.get(slot))),
+        }
+    }
+
     /// Adds a key that does not exist. One that has no usage yet starts as new.
     #[inline]
     fn insert(&mut self, key: Key, entry: Entry, journal: &mut Journal) -> Slot {
@@ -192,7 +213,7 @@ impl Keyspace {
             entry.set_usage(ghost.map_or(meter.fresh(), |count| meter.returning(count)));
         }
         journal.inserted_bytes += entry.size();
-        self.due = self.due.min(entry.due());
+        self.note_due(entry.due());
         if key.db >= self.tables.len() {
             self.extend_tables(key.db);
         }
@@ -210,7 +231,15 @@ impl Keyspace {
     #[inline]
     fn recount(&mut self, db: usize, slot: Slot, before: Counted) {
         let due = self.change_table(db, |table| table.recount(slot, before));
-        self.due = self.due.min(due);
+        self.note_due(due);
+    }
+
+    /// Other cores read `due` and `size` on every request, so neither is written needlessly.
+    #[inline]
+    fn note_due(&mut self, due: Millis) {
+        if due < self.due {
+            self.due = due;
+        }
     }
 
     #[inline]
@@ -218,7 +247,9 @@ impl Keyspace {
         let table = &mut self.tables[db];
         let before = table.size();
         let outcome = change(table);
-        self.size = self.size + table.size() - before;
+        if table.size() != before {
+            self.size = self.size + table.size() - before;
+        }
         outcome
     }
 

@@ -1,33 +1,104 @@
-//! Bringing a key into the processor's cache in two steps: its bucket, then its entry.
+//! Following a key through memory ahead of its request: to its bucket, then to its entry.
 
-use super::segment::Segment;
-use super::{Ghosts, KeyHash, Keyspace};
+use super::segment::{Homes, Segment, prefetch};
+use super::table::segment_index;
+use super::{KeyHash, Keyspace, Slot, Table};
 
-/// A key whose bucket is on its way.
-pub struct Prefetch<'a> {
-    hash: KeyHash,
-    segment: &'a Segment,
-    ghosts: &'a Ghosts,
+const CACHE_LINE: usize = 64;
+
+/// Where a key seemed to be a moment ago. It outlives the lock, so it is never more than a hint.
+#[derive(Clone, Copy)]
+pub struct Sighting {
+    pub hash: KeyHash,
+    slot: Slot,
+    /// The addresses that the next step will read.
+    lines: [usize; 2],
 }
 
-impl Keyspace {
-    #[inline]
-    pub fn start_prefetch(&self, db: usize, hash: KeyHash) -> Option<Prefetch<'_>> {
-        let (segment, ghosts) = (self.table(db)?.segment_for(hash)?, &self.ghosts);
-        segment.prefetch_bucket(hash);
-        Some(Prefetch {
-            hash,
-            segment,
-            ghosts,
-        })
+/// A worker's own copy of where one table's segments lie, so that the first step takes no lock.
+#[derive(Default)]
+pub struct Outline {
+    shape: u64,
+    starts: Vec<u32>,
+    segments: Vec<Homes>,
+}
+
+impl Default for Sighting {
+    fn default() -> Self {
+        Self::of(KeyHash(0))
     }
 }
 
-impl Prefetch<'_> {
+impl Sighting {
+    /// A key that is yet to be looked for.
     #[inline]
-    pub fn finish(&self) {
-        if !self.segment.prefetch_entry(self.hash) && self.ghosts.size() > 0 {
-            self.ghosts.prefetch(self.hash);
+    pub fn of(hash: KeyHash) -> Self {
+        Self {
+            hash,
+            slot: Slot::NOWHERE,
+            lines: [0; 2],
+        }
+    }
+
+    /// A prefetch holds the processor up until its page is found, and a key's two lines often
+    /// share one. So all the first lines go first, and their pages are found side by side.
+    #[inline]
+    pub fn prefetch_all(sightings: &[Self]) {
+        sightings.iter().for_each(|it| prefetch(it.lines[0]));
+        sightings.iter().for_each(|it| prefetch(it.lines[1]));
+    }
+
+    #[inline]
+    pub(super) fn slot_of(&self, hash: KeyHash) -> Slot {
+        if self.hash == hash {
+            self.slot
+        } else {
+            Slot::NOWHERE
+        }
+    }
+}
+
+impl Outline {
+    #[inline]
+    pub fn sight_bucket(&self, key: &mut Sighting) {
+        key.slot.segment = segment_index(&self.starts, key.hash.position());
+        if let Some(homes) = self.segments.get(key.slot.segment) {
+            key.lines = homes.addresses(key.hash);
+        }
+    }
+
+    #[cold]
+    fn renew(&mut self, table: &Table) {
+        *self = Self {
+            shape: table.shape(),
+            starts: table.starts().to_vec(),
+            segments: table.segments().iter().map(Segment::homes).collect(),
+        };
+    }
+}
+
+impl Keyspace {
+    /// Takes the first entry with the key's tag for the key, as its name is not loaded yet.
+    /// Without one, it aims at what an insert will need.
+    #[inline]
+    pub fn sight_entry(&self, db: usize, key: &mut Sighting, outline: &mut Outline) {
+        let Some(table) = self.table(db) else { return };
+        if outline.shape != table.shape() {
+            outline.renew(table);
+            outline.sight_bucket(key);
+        }
+        let Some(segment) = table.segments().get(key.slot.segment) else {
+            return;
+        };
+        let found = segment.find(key.hash, |_| true);
+        match found.and_then(|bucket| Some((bucket, segment.get(bucket)?.address()))) {
+            Some((bucket, entry)) => {
+                (key.slot.bucket, key.lines) = (bucket, [entry, entry + CACHE_LINE])
+            }
+            None => {
+                let due = segment.address_of_due(key.hash);
+                key.lines = [due, self.ghosts.address_of(key.hash).unwrap_or(due)];
+            }
         }
     }
 }

@@ -154,27 +154,40 @@ impl Segment {
         }
     }
 
-    /// Starts loading the place where a lookup of `hash` begins.
     #[inline]
-    pub fn prefetch_bucket(&self, hash: KeyHash) {
-        let home = hash.0 as usize & (self.buckets() - 1);
-        prefetch(self.controls.wrapping_add(home));
-        prefetch(self.controls.wrapping_sub((home + 1) * size_of::<Entry>()));
+    pub fn homes(&self) -> Homes {
+        Homes {
+            controls: self.controls,
+            mask: self.buckets() - 1,
+        }
     }
 
-    /// Starts loading the entry that a lookup of `hash` will most likely find, or else what an
-    /// insert needs. Returns whether there is such an entry.
+    /// Where an insert of `hash` will most likely note its deadline.
     #[inline]
-    pub fn prefetch_entry(&self, hash: KeyHash) -> bool {
-        const CACHE_LINE: usize = 64;
-        let Some(entry) = self.entries.iter_hash(hash.0).next() else {
-            let home = hash.0 as usize & (self.buckets() - 1);
-            prefetch(self.group_due.as_ptr().wrapping_add(home / GROUP).addr());
-            return false;
-        };
-        prefetch(entry.address());
-        prefetch(entry.address() + CACHE_LINE);
-        true
+    pub fn address_of_due(&self, hash: KeyHash) -> usize {
+        let group = self.homes().bucket(hash) / GROUP;
+        self.group_due.as_ptr().wrapping_add(group).addr()
+    }
+}
+
+/// Where a segment's lookups begin.
+pub struct Homes {
+    controls: usize,
+    mask: usize,
+}
+
+impl Homes {
+    /// Those of the control byte and of the bucket.
+    #[inline]
+    pub fn addresses(&self, hash: KeyHash) -> [usize; 2] {
+        let home = self.bucket(hash);
+        let bucket = self.controls.wrapping_sub((home + 1) * size_of::<Entry>());
+        [self.controls.wrapping_add(home), bucket]
+    }
+
+    #[inline]
+    fn bucket(&self, hash: KeyHash) -> usize {
+        hash.0 as usize & self.mask
     }
 }
 
@@ -222,6 +235,6 @@ mod tests {
             assert_eq!(segment.insert(hash, Entry::from_string(b"k", b"v")), home);
         }
         let slot = std::ptr::from_ref(segment.get(5).unwrap()).addr();
-        assert_eq!(slot, segment.controls - 6 * size_of::<Entry>());
+        assert_eq!(slot, segment.homes().addresses(KeyHash(5))[1]);
     }
 }

@@ -23,8 +23,15 @@ const SPARSE: usize = DEAL / 5;
 /// Where an entry is, until the table next gains or loses one.
 #[derive(Clone, Copy, Default)]
 pub struct Slot {
-    segment: usize,
-    bucket: usize,
+    pub(super) segment: usize,
+    pub(super) bucket: usize,
+}
+
+impl Slot {
+    pub const NOWHERE: Self = Self {
+        segment: usize::MAX,
+        bucket: usize::MAX,
+    };
 }
 
 /// What a table has counted of an entry.
@@ -84,16 +91,20 @@ impl Totals {
     }
 }
 
+/// In this order, the totals that every write changes share no cache line with what requests read.
 #[derive(Default)]
+#[repr(C)]
 pub struct Table {
-    segments: Vec<Segment>,
-    /// The position at which each segment but the first starts.
-    starts: SmallVec<[u32; 8]>,
     totals: Totals,
     /// Where eviction looks next.
     hand: Slot,
+    /// The position at which each segment but the first starts.
+    starts: SmallVec<[u32; 8]>,
+    /// Drawn anew whenever the segments change, so that a copy of their outline can be checked.
+    shape: u64,
     /// Present while a snapshot has yet to take some of the entries.
     capture: Option<Box<Capture>>,
+    segments: Vec<Segment>,
 }
 
 impl Table {
@@ -108,22 +119,21 @@ impl Table {
     }
 
     #[inline]
-    pub fn segment_for(&self, hash: KeyHash) -> Option<&Segment> {
-        self.segments.get(self.segment_index(hash.position()))
-    }
-
-    #[inline]
     pub fn find(&self, hash: KeyHash, is_wanted: impl Fn(&Entry) -> bool) -> Option<Slot> {
-        let segment = self.segment_index(hash.position());
+        let segment = segment_index(&self.starts, hash.position());
         let bucket = self.segments.get(segment)?.find(hash, is_wanted)?;
         Some(Slot { segment, bucket })
     }
 
     #[inline]
     pub fn get(&self, slot: Slot) -> &Entry {
-        self.segments[slot.segment]
-            .get(slot.bucket)
-            .expect("the slot is current")
+        self.try_get(slot).expect("the slot is current")
+    }
+
+    /// Whatever is now in a slot that may be out of date.
+    #[inline]
+    pub fn try_get(&self, slot: Slot) -> Option<&Entry> {
+        self.segments.get(slot.segment)?.get(slot.bucket)
     }
 
     /// For a change that [`Self::recount`] follows.
@@ -149,10 +159,13 @@ impl Table {
     /// Adds an entry whose key is not in the table.
     #[inline]
     pub fn insert(&mut self, hash: KeyHash, entry: Entry) -> Slot {
-        while self.segment_for(hash).is_none_or(Segment::is_full) {
-            self.make_room(self.segment_index(hash.position()));
-        }
-        let segment = self.segment_index(hash.position());
+        let segment = loop {
+            let index = segment_index(&self.starts, hash.position());
+            match self.segments.get(index) {
+                Some(segment) if !segment.is_full() => break index,
+                _ => self.make_room(index),
+            }
+        };
         self.totals.add(Counted::of(&entry));
         let bucket = self.segments[segment].insert(hash, entry);
         let slot = Slot { segment, bucket };
@@ -220,7 +233,7 @@ impl Table {
         count: usize,
         mut visit: impl FnMut(&'a Entry),
     ) -> Option<u32> {
-        let index = self.segment_index(position);
+        let index = segment_index(&self.starts, position);
         let segment = self.segments.get(index)?;
         segment.iter().for_each(|entry| prefetch(entry.address()));
         let mut ahead: Vec<(u32, &Entry)> = segment
@@ -296,11 +309,6 @@ impl Table {
             }
             self.hand.bucket = end;
         }
-    }
-
-    #[inline]
-    fn segment_index(&self, position: u32) -> usize {
-        self.starts.partition_point(|start| *start <= position)
     }
 
     /// Every change to an entry, and its removal, comes through here first.
@@ -388,6 +396,7 @@ impl Table {
         self.starts.drain(old.start..old.end.saturating_sub(1));
         self.starts.insert_from_slice(old.start, &starts);
         self.segments.splice(old, segments);
+        self.shape = rand::random();
         self.starts.shrink_to_fit();
         self.segments.shrink_to_fit();
         let spilled_starts = if self.starts.spilled() {
@@ -398,6 +407,23 @@ impl Table {
         self.totals.table_bytes = self.segments.iter().map(Segment::size).sum::<usize>()
             + block_size(size_of_val(&self.segments[..]))
             + block_size(spilled_starts);
+    }
+}
+
+/// What a prefetch needs to know.
+impl Table {
+    #[inline]
+    pub(super) fn shape(&self) -> u64 {
+        self.shape
+    }
+
+    pub(super) fn starts(&self) -> &[u32] {
+        &self.starts
+    }
+
+    #[inline]
+    pub(super) fn segments(&self) -> &[Segment] {
+        &self.segments
     }
 }
 
@@ -440,6 +466,11 @@ impl Table {
             capture.settle(slot.segment, slot.bucket);
         }
     }
+}
+
+#[inline]
+pub(super) fn segment_index(starts: &[u32], position: u32) -> usize {
+    starts.partition_point(|start| *start <= position)
 }
 
 /// Moves the last of `parts` equal parts, by position, to the end and returns where it starts.

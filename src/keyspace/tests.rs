@@ -68,6 +68,7 @@ fn it_behaves_like_a_map_with_deadlines() {
         now: 1,
         ..Journal::default()
     };
+    let mut outline = Outline::default();
     for step in 0..80_000 {
         journal.now += 1;
         let (now, name) = (journal.now, name(rng.random_range(0..6000)));
@@ -77,6 +78,18 @@ fn it_behaves_like_a_map_with_deadlines() {
             .is_some_and(|it| it.1.is_some_and(|deadline| deadline < now))
         {
             model.remove(&name);
+        }
+        // A sighting may be of another key, or out of date, and must mislead nothing.
+        if rng.random() {
+            let other = KeyHash::of(&self::name(step % 6000));
+            journal.sighting = Sighting::of(if rng.random() { key.hash } else { other });
+            outline.sight_bucket(&mut journal.sighting);
+            keyspace.sight_entry(0, &mut journal.sighting, &mut outline);
+        }
+        journal.sighting.hash = key.hash;
+        if rng.random() {
+            let value = keyspace.read(key, &mut journal).and_then(Entry::string);
+            assert_eq!(value, model.get(&name).map(|it| &it.0[..]));
         }
         let deadline = rng
             .random_bool(0.3)
@@ -210,4 +223,21 @@ fn sampling_finds_the_only_volatile_key() {
         candidates.iter().map(|it| it.hash).collect::<Vec<_>>(),
         [KeyHash::of(&name(77))]
     );
+}
+
+/// Lookups would stay right without this, but lose their speed.
+#[test]
+fn an_outline_follows_a_growing_table_to_its_keys() {
+    let (mut keyspace, mut outline, mut sighted) = (Keyspace::default(), Outline::default(), 0);
+    for number in 0..10_000 {
+        set(&mut keyspace, number, Expiry::Never);
+        let wanted = name(number / 2);
+        let mut key = Sighting::of(KeyHash::of(&wanted));
+        outline.sight_bucket(&mut key);
+        keyspace.sight_entry(0, &mut key, &mut outline);
+        let entry = keyspace.table(0).unwrap().try_get(key.slot_of(key.hash));
+        sighted += usize::from(entry.unwrap().key() == wanted);
+    }
+    // Now and then, another key with the same tag comes first.
+    assert!(sighted > 9000, "{sighted}");
 }

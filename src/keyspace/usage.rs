@@ -87,7 +87,7 @@ impl Meter {
     }
 
     /// The record after one more use.
-    #[inline]
+    #[inline(always)]
     pub fn used(&self, usage: Usage) -> Usage {
         let count = match self.kind {
             Kind::Recency => 0,
@@ -187,6 +187,7 @@ impl Meter {
     }
 
     /// Each step is less likely than the one before, so eight bits span millions of uses.
+    #[inline(never)]
     fn maybe_raise(&self, count: u32) -> u32 {
         let odds = count
             .saturating_sub(FIRST_FREQUENCY)

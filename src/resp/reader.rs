@@ -75,13 +75,19 @@ impl Reader {
         self.requests.len() - self.consumed
     }
 
-    /// The arguments of a waiting request, counted from the oldest. There is always at least one.
+    /// The words of all waiting requests, one request after another.
     #[inline]
-    pub fn request(&self, index: usize) -> impl ExactSizeIterator<Item = &[u8]> {
-        let arguments = &self.arguments[self.requests[self.consumed + index].clone()];
-        arguments
-            .iter()
-            .map(|argument| &self.buffer[argument.clone()])
+    pub fn words(&self) -> impl Iterator<Item = &[u8]> {
+        let end = self.parsed_arguments();
+        let start = self.requests.get(self.consumed).map_or(end, |it| it.start);
+        let words = self.arguments[start..end].iter();
+        words.map(|word| &self.buffer[word.clone()])
+    }
+
+    /// How many of the words each waiting request has. There is always at least one.
+    #[inline]
+    pub fn word_counts(&self) -> impl Iterator<Item = usize> {
+        self.requests[self.consumed..].iter().map(Range::len)
     }
 
     pub fn consume(&mut self, requests: usize) {
@@ -114,6 +120,9 @@ impl Reader {
     /// A broken frame is reported only once the requests before it have been consumed.
     pub fn parse(&mut self, wanted: usize, limits: Limits) -> Result<(), ProtocolError> {
         while self.ready() < wanted && self.cursor < self.buffer.len() {
+            if self.parse_short_request().is_some() {
+                continue;
+            }
             match self.parse_request(limits) {
                 Ok(true) => {}
                 Err(error) if self.ready() == 0 => return Err(error),
@@ -125,8 +134,33 @@ impl Reader {
         Ok(())
     }
 
+    /// Takes a request that is all there and has only short arguments, as nearly all are. No limit
+    /// is that low.
+    #[inline(always)]
+    fn parse_short_request(&mut self) -> Option<()> {
+        let (buffer, first) = (&self.buffer[..], self.arguments.len());
+        let (count, mut cursor) = short_length(b'*', buffer, self.cursor)?;
+        if self.missing > 0 || !(1..=Limits::LOGIN_ARGUMENTS as usize).contains(&count) {
+            return None;
+        }
+        for _ in 0..count {
+            let argument = short_length(b'$', buffer, cursor)
+                .map(|(length, start)| start..start + length)
+                .filter(|it| buffer.get(it.end..it.end + 2) == Some(b"\r\n"));
+            let Some(argument) = argument else {
+                self.arguments.truncate(first);
+                return None;
+            };
+            cursor = argument.end + 2;
+            self.arguments.push(argument);
+        }
+        self.cursor = cursor;
+        self.requests.push(first..first + count);
+        Some(())
+    }
+
     /// Whether it got to the end of a request, which may have been an empty one.
-    #[inline]
+    #[inline(never)]
     fn parse_request(&mut self, limits: Limits) -> Result<bool, ProtocolError> {
         if self.missing == 0 {
             if self.buffer[self.cursor] != b'*' {
@@ -182,20 +216,16 @@ impl Reader {
     }
 
     /// The number after the type byte at the cursor, and where its line ends.
-    #[inline(always)]
+    #[inline]
     fn length_line(&self, invalid: ProtocolError) -> Result<Option<(i64, usize)>, ProtocolError> {
         const LONGEST_NUMBER: usize = 20;
+        if let Some((length, end)) =
+            short_length(self.buffer[self.cursor], &self.buffer, self.cursor)
+        {
+            return Ok(Some((length as i64, end)));
+        }
         let start = self.cursor + 1;
         let line = &self.buffer[start..];
-        let digit = |byte: u8| i64::from(byte - b'0');
-        // Nearly every length has one or two digits.
-        match *line {
-            [ones @ b'0'..=b'9', b'\r', b'\n', ..] => return Ok(Some((digit(ones), start + 3))),
-            [tens @ b'1'..=b'9', ones @ b'0'..=b'9', b'\r', b'\n', ..] => {
-                return Ok(Some((digit(tens) * 10 + digit(ones), start + 4)));
-            }
-            _ => {}
-        }
         match line
             .iter()
             .take(LONGEST_NUMBER + 2)
@@ -268,5 +298,19 @@ impl Reader {
                 self.arguments.shrink_to_fit();
             }
         }
+    }
+}
+
+/// A length of one or two digits after the type byte at `start`, and where its line ends.
+#[inline(always)]
+fn short_length(kind: u8, buffer: &[u8], start: usize) -> Option<(usize, usize)> {
+    let digit = |byte: u8| usize::from(byte - b'0');
+    match *buffer.get(start..)?.first_chunk::<5>()? {
+        [first, ..] if first != kind => None,
+        [_, ones @ b'0'..=b'9', b'\r', b'\n', _] => Some((digit(ones), start + 4)),
+        [_, tens @ b'1'..=b'9', ones @ b'0'..=b'9', b'\r', b'\n'] => {
+            Some((digit(tens) * 10 + digit(ones), start + 5))
+        }
+        _ => None,
     }
 }

@@ -214,7 +214,7 @@ impl Reply {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn blob(&mut self, kind: u8, value: &[u8]) {
         const LONGEST_FRAMING: usize = 32;
         if self.bytes.len() + value.len() > self.limit {
@@ -227,7 +227,7 @@ impl Reply {
         self.bytes.extend_from_slice(b"\r\n");
     }
 
-    #[inline]
+    #[inline(always)]
     fn header(&mut self, kind: u8, number: i64) {
         let digit = |value: i64| b'0' + value as u8;
         match number {
@@ -239,13 +239,15 @@ impl Reply {
                 self.bytes
                     .extend_from_slice(&[kind, tens, ones, b'\r', b'\n']);
             }
-            _ => {
-                self.bytes.push(kind);
-                self.bytes
-                    .extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-                self.bytes.extend_from_slice(b"\r\n");
-            }
+            _ => self.long_header(kind, number),
         }
+    }
+
+    fn long_header(&mut self, kind: u8, number: i64) {
+        self.bytes.push(kind);
+        self.bytes
+            .extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+        self.bytes.extend_from_slice(b"\r\n");
     }
 
     /// Line breaks become spaces, so that a client's bytes cannot forge a second reply.

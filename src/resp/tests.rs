@@ -21,7 +21,13 @@ fn drain(reader: &mut Reader, into: &mut Vec<Request>) -> Result<(), ProtocolErr
         if reader.ready() == 0 {
             return Ok(());
         }
-        into.push(reader.request(0).map(<[u8]>::to_vec).collect());
+        into.push(
+            reader
+                .words()
+                .take(reader.word_counts().next().unwrap())
+                .map(<[u8]>::to_vec)
+                .collect(),
+        );
         reader.consume(1);
     }
 }

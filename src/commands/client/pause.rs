@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::clients::ClientId;
 use crate::commands::prelude::*;
-use crate::commands::table::Command;
+use crate::commands::table::{Command, Flags};
 use crate::engine::Wait;
 
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl Context<'_> {
             return false;
         };
         let may_write = match &self.session.transaction {
-            Some(transaction) if command.name == "exec" => transaction.may_write(),
+            Some(transaction) if command.is(Flags::RUNS_QUEUE) => transaction.may_write(),
             _ => command.may_write(),
         };
         if !may_write && !terms.holds_reads {

@@ -5,10 +5,10 @@ use super::lua::Kind;
 use super::run::{Access, Request, declared_keys};
 use crate::commands::prelude::*;
 
-command!("eval", arity -3, ALONE | NOSCRIPT, keys by declared_keys,
+command!("eval", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT, keys by declared_keys,
     |cx, args| eval(cx, args, Access::ReadWrite),
     "script numkeys [key...] [arg...]", "Runs a Lua script as one atomic step.");
-command!("eval_ro", arity -3, ALONE | NOSCRIPT | READONLY, keys by declared_keys,
+command!("eval_ro", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT | READONLY, keys by declared_keys,
     |cx, args| eval(cx, args, Access::ReadOnly),
     "script numkeys [key...] [arg...]", "Runs a Lua script that may not write.");
 
@@ -19,10 +19,10 @@ fn eval(cx: &mut Context, args: Args, access: Access) -> Result {
     program.run(cx, request)
 }
 
-command!("evalsha", arity -3, ALONE | NOSCRIPT, keys by declared_keys,
+command!("evalsha", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT, keys by declared_keys,
     |cx, args| evalsha(cx, args, Access::ReadWrite),
     "sha1 numkeys [key...] [arg...]", "Runs a cached Lua script, named by its SHA-1.");
-command!("evalsha_ro", arity -3, ALONE | NOSCRIPT | READONLY, keys by declared_keys,
+command!("evalsha_ro", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT | READONLY, keys by declared_keys,
     |cx, args| evalsha(cx, args, Access::ReadOnly),
     "sha1 numkeys [key...] [arg...]", "Runs a cached Lua script that may not write.");
 

@@ -6,10 +6,10 @@ use super::run::{Access, Request, declared_keys};
 use crate::commands::prelude::*;
 use crate::snapshot::payload::{self, Payload};
 
-command!("fcall", arity -3, ALONE | NOSCRIPT, keys by declared_keys,
+command!("fcall", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT, keys by declared_keys,
     |cx, args| fcall(cx, args, Access::ReadWrite),
     "function numkeys [key...] [arg...]", "Runs a library's function as one atomic step.");
-command!("fcall_ro", arity -3, ALONE | NOSCRIPT | READONLY, keys by declared_keys,
+command!("fcall_ro", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT | READONLY, keys by declared_keys,
     |cx, args| fcall(cx, args, Access::ReadOnly),
     "function numkeys [key...] [arg...]", "Runs a function that has the no-writes flag.");
 
