@@ -1,4 +1,6 @@
 //! How the engine scales from one thread to two, with no sockets in the way.
+//!
+//! It prints requests a second, one round on each line. `scripts/bench threads` sums them up.
 
 use std::sync::Barrier;
 use std::thread;
@@ -6,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use cachesrv::offline::OfflineServer;
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
+use serde_json::json;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -13,8 +16,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const KEYS: u32 = 1_000_000;
 const HOT_KEYS: u32 = 16;
 const PIPELINE: usize = 32;
-const ROUNDS: usize = 7;
-const ROUND: Duration = Duration::from_millis(400);
+const ROUNDS: usize = 15;
+const ROUND: Duration = Duration::from_millis(250);
 
 type Request = fn(u32) -> Vec<u8>;
 
@@ -70,19 +73,11 @@ fn throughput(server: &OfflineServer, loads: &[Vec<Vec<u8>>]) -> f64 {
     })
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
 fn main() {
     let server = OfflineServer::new(&[("threads", "2")]).unwrap();
     let mut filler = server.connect(0).unwrap();
     (0..KEYS).for_each(|key| assert_eq!(filler.send(&set(key)), b"+OK\r\n"));
 
-    println!(
-        "| load | one thread, M requests/s | two threads | ratio |\n| --- | --- | --- | --- |"
-    );
     for (keys, spread) in [
         (KEYS, "1M keys, uniform"),
         (HOT_KEYS, "16 hot keys"),
@@ -90,18 +85,14 @@ fn main() {
     ] {
         for (request, name) in [(get as Request, "GET"), (set, "SET EX")] {
             let loads = [batches(request, keys, 1), batches(request, keys, 2)];
-            let round = |_| {
-                (
-                    throughput(&server, &loads[..1]),
-                    throughput(&server, &loads),
-                )
-            };
-            let (one, two) = (0..ROUNDS).map(round).unzip();
-            let (one, two) = (median(one) / 1e6, median(two) / 1e6);
-            println!(
-                "| {name}, {spread} | {one:.2} | {two:.2} | {:.2}× |",
-                two / one
-            );
+            for _ in 0..ROUNDS {
+                let round = json!({
+                    "load": format!("{name}, {spread}"),
+                    "one_thread": throughput(&server, &loads[..1]),
+                    "two_threads": throughput(&server, &loads),
+                });
+                println!("{round}");
+            }
         }
     }
 }

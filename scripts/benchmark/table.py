@@ -18,6 +18,8 @@ class Kind(StrEnum):
     """Less is better. Compared as a share of the peer's, which must stay within the target."""
     LIMIT = "limit"
     """Our own figure must stay within the target, whatever the peers do."""
+    FLOOR = "floor"
+    """Our own figure must reach the target."""
     NOTE = "note"
     """Shown, not compared."""
 
@@ -39,7 +41,7 @@ class Row:
     @property
     def ratio(self) -> float | None:
         peers = [self.median(name) for name in self.samples if name != OURS]
-        if not peers or self.kind in (Kind.LIMIT, Kind.NOTE):
+        if not peers or self._is_own or self.kind == Kind.NOTE:
             return None
         ours = self.median(OURS)
         if self.kind == Kind.COST:
@@ -48,7 +50,7 @@ class Row:
 
     @property
     def is_met(self) -> bool | None:
-        figure = self.median(OURS) if self.kind == Kind.LIMIT else self.ratio
+        figure = self.median(OURS) if self._is_own else self.ratio
         if figure is None or self.target is None:
             return None
         return figure >= self.target if self._is_speed else figure <= self.target
@@ -63,13 +65,17 @@ class Row:
     def verdict(self) -> str:
         if self.is_met is None:
             return ""
-        unit = f" {self.unit}" if self.kind == Kind.LIMIT else "×"
+        unit = f" {self.unit}" if self._is_own else "×"
         bound = f"{'≥' if self._is_speed else '≤'} {self.target:g}{unit}"
         return f"{bound}: {'met' if self.is_met else '**missed**'}"
 
     @property
     def _is_speed(self) -> bool:
-        return self.kind in (Kind.COST, Kind.RATE)
+        return self.kind in (Kind.COST, Kind.RATE, Kind.FLOOR)
+
+    @property
+    def _is_own(self) -> bool:
+        return self.kind in (Kind.LIMIT, Kind.FLOOR)
 
 
 @dataclass
@@ -91,6 +97,8 @@ class Table:
         for row in rows:
             figures = [number(row.median(name)) if name in row.samples else "" for name in names]
             lines.append([f"{row.label} ({row.unit})", *figures, row.comparison, row.verdict])
+        if names == [OURS]:
+            lines = [[*line[:-2], line[-1]] for line in lines]
         return "\n".join([self.method, "", *(f"| {' | '.join(line)} |" for line in lines)])
 
 

@@ -11,6 +11,8 @@ SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
     "memory": memory.per_key,
     "eviction": cpu.eviction,
     "commands": cpu.commands,
+    "tracking": cpu.tracking,
+    "threads": cpu.threads,
     "hashes": memory.hashes,
     "overfill": memory.overfill,
     "shift": memory.size_shift,

@@ -1,5 +1,9 @@
 """What a request costs the server."""
 
+import json
+import os
+import subprocess
+
 from benchmark.rig import (
     CONNECTIONS,
     GET,
@@ -14,6 +18,7 @@ from benchmark.rig import (
     sender,
 )
 from benchmark.table import OURS, Kind, Table
+from harness.servers import ROOT
 
 RELEASE_LOCK = """
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
@@ -100,3 +105,37 @@ def commands(rig: Rig, table: Table) -> None:
             release = f"EVALSHA {digest} 1 lock:{{n}} token"
             driver = sender(server, release, keys, connections=CONNECTIONS)
             row.record(name, cpu_per_request(server, driver))
+
+
+def tracking(rig: Rig, table: Table) -> None:
+    """CPU per request with `doctor-tracking` on, over that with it off, at pipeline 32 among 1M
+    keys. One process takes both in turn, and a round is one such pair. The misses come first, so
+    that writes have missed keys to be compared with."""
+    keys = rig.scaled(1_000_000)
+    with rig.server(OURS) as server, server.connect() as connection:
+        fill(server, keys)
+        loads = {"GET, missing": "GET nil:__rand_int__", "GET": GET, "SET EX": SET_EX}
+        for label, command in loads.items():
+            row = table.row(f"{label}: added CPU", "%", Kind.LIMIT, 3)
+            # The difference is far smaller than the noise in any one pair.
+            for pair in range(20 * rig.rounds):
+                cost = {}
+                for setting in ("yes", "no") if pair % 2 else ("no", "yes"):
+                    connection.call("CONFIG", "SET", "doctor-tracking", setting)
+                    load = rig.hammer(server, command, requests=200_000, keys=keys)
+                    cost[setting] = load.cpu_per_request
+                row.record(OURS, 100 * (cost["yes"] / cost["no"] - 1))
+
+
+def threads(rig: Rig, table: Table) -> None:
+    """The engine of this checkout in process, with no sockets: parsing, locks, lookups and replies,
+    in pipelines of 32. One thread and two take turns."""
+    cores = {rig.server_core, *os.sched_getaffinity(0)}
+    pinned = ["taskset", "--cpu-list", ",".join(map(str, cores))]
+    bench = ["cargo", "bench", "--quiet", "--locked", "--bench", "threads"]
+    output = subprocess.check_output([*pinned, *bench], cwd=ROOT, text=True)
+    for result in map(json.loads, output.splitlines()):
+        load, one, two = result["load"], result["one_thread"], result["two_threads"]
+        target = 1.7 if "uniform" in load else None
+        table.row(f"{load}: one thread", "M per s", Kind.NOTE).record(OURS, one / 1e6)
+        table.row(f"{load}: two threads", "× one", Kind.FLOOR, target).record(OURS, two / one)
