@@ -12,7 +12,7 @@ use super::{
 
 pub fn command() -> Command {
     Command::new("ping")
-        .about("Exit with 0 if a server answers, and with 1 if none does")
+        .about("Exit with 0 if a server is ready for requests, and with 1 if not")
         .args(client::args())
 }
 

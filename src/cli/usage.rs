@@ -101,7 +101,7 @@ fn settings() -> Vec<Arg> {
         Some(match setting.syntax.names() {
             names if names.is_empty() => arg,
             names => arg
-                .hide_possible_values(names.contains(&"yes"))
+                .hide_possible_values(names == ["yes", "no"])
                 .value_parser(PossibleValuesParser::new(names)),
         })
     };
