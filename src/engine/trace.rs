@@ -57,7 +57,7 @@ impl Db<'_> {
             self.trace(key, Touch::Write);
         }
         let bursts = &self.open(key.hash.shard()).0.trace.bursts;
-        if bursts.as_ref().is_some_and(|it| it.has(key)) {
+        if bursts.as_ref().is_some_and(|it| it.may_have(key)) {
             self.trace_fill(key, event);
         }
     }

@@ -7,7 +7,6 @@ use super::text::clipped;
 use crate::clock::Millis;
 use crate::keyspace::{Key, OwnedKey};
 
-/// Their tags fill one cache line.
 const SLOTS: usize = 16;
 const STAMPEDES_PER_SHARD: usize = 4;
 const LEAST_REBUILDS: u32 = 5;
@@ -17,18 +16,21 @@ const LONGEST_LOAD: Millis = 60_000;
 /// How many turns of the hand a burst survives for each further miss.
 const CREDIT_PER_MISS: u8 = 8;
 
+/// What most misses and writes read, the first three fields, fits one cache line.
 #[derive(Default)]
 #[repr(C, align(64))]
 pub struct Bursts {
-    /// 0 marks a free slot.
-    tags: [u32; SLOTS],
-    slots: [Burst; SLOTS],
+    /// The low half of each burst's tag. 0 marks a free slot.
+    short_tags: [u16; SLOTS],
+    credits: [u8; SLOTS],
     hand: usize,
+    slots: [Burst; SLOTS],
     stampedes: Vec<Stampede>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Burst {
+    tag: u32,
     started: Millis,
     /// The last miss or rebuild.
     latest: Millis,
@@ -37,7 +39,6 @@ struct Burst {
     /// A bit for each connection that has missed, and for each that has written.
     readers: u32,
     writers: u32,
-    credit: u8,
 }
 
 #[derive(Clone)]
@@ -95,67 +96,81 @@ fn bit(client: u64) -> u32 {
 
 impl Bursts {
     #[inline]
-    pub fn has(&self, key: Key) -> bool {
-        // Without an early exit, this is a few vector compares.
-        let tag = tag(key);
-        self.tags.iter().fold(false, |has, it| has | (*it == tag))
+    pub fn may_have(&self, key: Key) -> bool {
+        // Without an early exit, this is two vector compares.
+        let tag = tag(key) as u16;
+        self.short_tags
+            .iter()
+            .fold(false, |has, it| has | (*it == tag))
     }
 
-    fn place(&self, key: Key) -> Option<usize> {
-        self.tags.iter().position(|it| *it == tag(key))
+    fn place(&self, tag: u32) -> Option<usize> {
+        (0..SLOTS).find(|at| self.short_tags[*at] == tag as u16 && self.slots[*at].tag == tag)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn miss(&mut self, key: Key, client: u64, now: Millis) {
-        let first = Burst {
+        let first = || Burst {
+            tag: tag(key),
             started: now,
             latest: now,
             misses: 1,
             readers: bit(client),
             ..Burst::default()
         };
-        if self.has(key) {
-            return self.miss_again(key, first);
+        if self.may_have(key)
+            && let Some(place) = self.place(tag(key))
+        {
+            return self.miss_again(place, first());
         }
         // A flood of single misses must not push out a crowd.
-        self.hand = (self.hand + 1) % SLOTS;
-        match &mut self.slots[self.hand] {
-            burst if burst.credit > 0 && now - burst.latest <= LONGEST_GAP => burst.credit -= 1,
-            burst => (self.tags[self.hand], *burst) = (tag(key), first),
+        let place = (self.hand + 1) % SLOTS;
+        self.hand = place;
+        if self.credits[place] > 0 && now - self.slots[place].latest <= LONGEST_GAP {
+            self.credits[place] -= 1;
+        } else {
+            self.start(place, first());
         }
     }
 
-    fn miss_again(&mut self, key: Key, miss: Burst) {
-        let Some(place) = self.place(key) else { return };
+    #[inline(always)]
+    fn start(&mut self, place: usize, burst: Burst) {
+        (self.short_tags[place], self.credits[place]) = (burst.tag as u16, 0);
+        self.slots[place] = burst;
+    }
+
+    fn miss_again(&mut self, place: usize, miss: Burst) {
         let burst = &mut self.slots[place];
         if burst.rebuilds > 0
             || miss.latest - burst.latest > LONGEST_GAP
             || miss.latest - burst.started > LONGEST_LOAD
         {
-            *burst = miss;
+            self.start(place, miss);
         } else {
             burst.latest = miss.latest;
             burst.misses = burst.misses.saturating_add(1);
             burst.readers |= miss.readers;
-            burst.credit = burst.credit.saturating_add(CREDIT_PER_MISS);
+            self.credits[place] = self.credits[place].saturating_add(CREDIT_PER_MISS);
         }
     }
 
     /// Takes back the miss of a client that has waited instead of loading.
     pub fn excuse_miss(&mut self, key: Key) {
-        if let Some(place) = self.place(key) {
+        if let Some(place) = self.place(tag(key)) {
             self.slots[place].misses = self.slots[place].misses.saturating_sub(1);
         }
     }
 
     pub fn forget(&mut self, key: Key) {
-        if let Some(place) = self.place(key) {
-            (self.tags[place], self.slots[place].credit) = (0, 0);
+        if let Some(place) = self.place(tag(key)) {
+            self.start(place, Burst::default());
         }
     }
 
     pub fn write(&mut self, key: Key, write: Write) {
-        let Some(place) = self.place(key) else { return };
+        let Some(place) = self.place(tag(key)) else {
+            return;
+        };
         let burst = &mut self.slots[place];
         let belongs = write.now - burst.latest <= burst.patience()
             && (burst.rebuilds == 0 || write.replaces_value && burst.rebuilds < burst.misses);

@@ -41,7 +41,7 @@ pub struct Trace {
 }
 
 impl Trace {
-    #[inline(never)]
+    #[inline(always)]
     pub fn miss(&mut self, key: Key, client: u64, now: Millis) {
         self.bursts.get_or_insert_default().miss(key, client, now);
     }

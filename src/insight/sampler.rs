@@ -6,7 +6,7 @@ use crate::clock::Millis;
 
 /// Every request is sampled until a second has had this many. From there the stride grows.
 const EXACT_PER_SECOND: u32 = 128;
-const LONGEST_MEAN_STRIDE: u32 = 256;
+const LONGEST_MEAN_STRIDE: u32 = 1024;
 pub const TRAFFIC_PERIOD: Millis = 5 * 60_000;
 
 /// Estimates of what clients did with the keys of a prefix.
@@ -76,7 +76,7 @@ mod tests {
             }
         }
         assert_eq!(weights[..128], [1; 128]);
-        assert!(weights.len() < 6000);
-        assert!(1_000_000 - weights.iter().sum::<u64>() <= 512);
+        assert!(weights.len() < 2500);
+        assert!(1_000_000 - weights.iter().sum::<u64>() <= 2048);
     }
 }
