@@ -3,6 +3,7 @@
 //! A command's life is [`Db::lock`], any reads and writes, [`Db::commit`], [`Db::release`].
 
 use std::collections::VecDeque;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -22,8 +23,8 @@ pub struct Db<'a> {
     /// The other workers, when the pass is for running alone.
     others: &'a mut [OwnedMutexGuard<Worker>],
     held: ShardSet,
-    /// By shard.
-    guards: [Option<MutexGuard<'a, Shard>>; SHARDS],
+    /// By shard. Dropping the few that are held is quicker than looking at them all.
+    guards: ManuallyDrop<[Option<MutexGuard<'a, Shard>>; SHARDS]>,
     /// Whether shards are locked as they are reached, which is safe only when running alone.
     pub(super) is_unbounded: bool,
     /// Whether every change matters to someone, whichever key it is to.
@@ -47,7 +48,7 @@ impl<'a> Db<'a> {
             worker,
             others,
             held: ShardSet::default(),
-            guards: [const { None }; SHARDS],
+            guards: ManuallyDrop::new([const { None }; SHARDS]),
             is_unbounded: false,
             is_always_followed: false,
             selected: 0,
@@ -233,5 +234,13 @@ impl<'a> Db<'a> {
             || self.config().cache_rules.has_default_ttl()
             || self.engine.tracking.has_prefixes();
         self.worker.journal.is_followed = self.is_always_followed || !self.held.is_empty();
+    }
+}
+
+impl Drop for Db<'_> {
+    fn drop(&mut self) {
+        while let Some(index) = self.held.pop() {
+            self.guards[index] = None;
+        }
     }
 }

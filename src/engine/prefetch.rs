@@ -19,6 +19,7 @@ impl Db<'_> {
     pub fn prefetch(&mut self, keys: &mut [Sighting]) {
         let (shards, db) = (&self.engine.shards, self.selected);
         keys.iter().for_each(|key| self.prefetch_lock(key));
+        let is_tracking = self.config().doctor_tracking;
         let outlines = &mut self.worker.outlines.0[db % OUTLINED_DATABASES];
         outlines.resize_with(SHARDS, Outline::default);
         for key in &mut *keys {
@@ -29,6 +30,9 @@ impl Db<'_> {
             let index = key.hash.shard();
             if let Some(shard) = shards[index].shard.try_lock() {
                 shard.keyspace.sight_entry(db, key, &mut outlines[index]);
+                if key.is_missing() && is_tracking {
+                    shard.trace.prefetch_miss();
+                }
             }
         }
         Sighting::prefetch_all(keys);

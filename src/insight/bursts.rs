@@ -5,7 +5,7 @@
 use super::MEMORY_SPAN;
 use super::text::clipped;
 use crate::clock::Millis;
-use crate::keyspace::{Key, OwnedKey};
+use crate::keyspace::{Key, OwnedKey, prefetch};
 
 const SLOTS: usize = 16;
 const STAMPEDES_PER_SHARD: usize = 4;
@@ -16,14 +16,13 @@ const LONGEST_LOAD: Millis = 60_000;
 /// How many turns of the hand a burst survives for each further miss.
 const CREDIT_PER_MISS: u8 = 8;
 
-/// What most misses and writes read, the first three fields, fits one cache line.
+/// What most misses and writes read, the first two fields, fits one cache line.
 #[derive(Default)]
 #[repr(C, align(64))]
 pub struct Bursts {
     /// The low half of each burst's tag. 0 marks a free slot.
     short_tags: [u16; SLOTS],
     credits: [u8; SLOTS],
-    hand: usize,
     slots: [Burst; SLOTS],
     stampedes: Vec<Stampede>,
 }
@@ -109,7 +108,7 @@ impl Bursts {
     }
 
     #[inline(always)]
-    pub fn miss(&mut self, key: Key, client: u64, now: Millis) {
+    pub fn miss(&mut self, hand: &mut usize, key: Key, client: u64, now: Millis) {
         let first = || Burst {
             tag: tag(key),
             started: now,
@@ -124,13 +123,19 @@ impl Bursts {
             return self.miss_again(place, first());
         }
         // A flood of single misses must not push out a crowd.
-        let place = (self.hand + 1) % SLOTS;
-        self.hand = place;
+        let place = *hand % SLOTS;
+        *hand = place + 1;
         if self.credits[place] > 0 && now - self.slots[place].latest <= LONGEST_GAP {
             self.credits[place] -= 1;
         } else {
             self.start(place, first());
         }
+    }
+
+    #[inline]
+    pub fn prefetch(&self, hand: usize) {
+        prefetch(std::ptr::from_ref(self).addr());
+        prefetch(std::ptr::from_ref(&self.slots[hand % SLOTS]).addr());
     }
 
     #[inline(always)]

@@ -36,6 +36,8 @@ const MEMORY_SPAN: Millis = 3_600_000;
 pub struct Trace {
     /// First, because every write looks at it: there it shares a cache line with the shard's lock.
     pub bursts: Option<Box<Bursts>>,
+    /// The place in `bursts` for the next new miss.
+    hand: usize,
     pub claims: Claims,
     pub hot_keys: HotKeys,
 }
@@ -43,6 +45,15 @@ pub struct Trace {
 impl Trace {
     #[inline(always)]
     pub fn miss(&mut self, key: Key, client: u64, now: Millis) {
-        self.bursts.get_or_insert_default().miss(key, client, now);
+        self.bursts
+            .get_or_insert_default()
+            .miss(&mut self.hand, key, client, now);
+    }
+
+    #[inline]
+    pub fn prefetch_miss(&self) {
+        if let Some(bursts) = &self.bursts {
+            bursts.prefetch(self.hand);
+        }
     }
 }

@@ -25,7 +25,7 @@ pub use eviction::{Candidate, Victims};
 pub use journal::{Change, Effect, Event, Journal, KeyCounts};
 pub use key::{Key, KeyHash, OwnedKey, SHARDS, ShardSet};
 pub use prefetch::{Outline, Sighting};
-pub use segment::prefetch_for_write;
+pub use segment::{prefetch, prefetch_for_write};
 pub use table::{Slot, Table, Totals};
 pub use usage::Meter;
 

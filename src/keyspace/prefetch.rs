@@ -49,6 +49,11 @@ impl Sighting {
     }
 
     #[inline]
+    pub fn is_missing(&self) -> bool {
+        self.slot.bucket == Slot::NOWHERE.bucket
+    }
+
+    #[inline]
     pub(super) fn slot_of(&self, hash: KeyHash) -> Slot {
         if self.hash == hash {
             self.slot

@@ -121,7 +121,11 @@ impl Table {
     #[inline]
     pub fn find(&self, hash: KeyHash, is_wanted: impl Fn(&Entry) -> bool) -> Option<Slot> {
         let segment = segment_index(&self.starts, hash.position());
-        let bucket = self.segments.get(segment)?.find(hash, is_wanted)?;
+        let entries = self.segments.get(segment)?;
+        // Or the bucket would be asked for only once its control byte had arrived.
+        let [_, home] = entries.homes().addresses(hash);
+        prefetch(home);
+        let bucket = entries.find(hash, is_wanted)?;
         Some(Slot { segment, bucket })
     }
 
