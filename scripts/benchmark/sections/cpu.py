@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from dataclasses import replace
 
 from benchmark.rig import (
     CONNECTIONS,
@@ -30,6 +31,8 @@ def speed(rig: Rig, table: Table) -> None:
     """Random keys among 1M of 16 bytes, with 64-byte values and a TTL, from redis-benchmark on 50
     connections. CPU is the server's, user and system, per request. Requests per second are also
     bounded by the load's one core. PING shows what a request costs before any key is touched."""
+    # These rounds are short, and the machine's noise is as large as the margins.
+    rig = replace(rig, rounds=3 * rig.rounds)
     keys = rig.scaled(1_000_000)
     with rig.servers() as servers:
         for server in servers.values():
@@ -118,7 +121,7 @@ def tracking(rig: Rig, table: Table) -> None:
         for label, command in loads.items():
             row = table.row(f"{label}: added CPU", "%", Kind.LIMIT, 3)
             # The difference is far smaller than the noise in any one pair.
-            for pair in range(20 * rig.rounds):
+            for pair in range(50 * rig.rounds):
                 cost = {}
                 for setting in ("yes", "no") if pair % 2 else ("no", "yes"):
                     connection.call("CONFIG", "SET", "doctor-tracking", setting)
