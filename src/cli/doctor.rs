@@ -106,7 +106,7 @@ fn print(report: &Report, has_colour: bool, out: &mut impl Write) -> io::Result<
     if !report.is_tracking {
         writeln!(
             out,
-            "With doctor-tracking off, stampedes, locks, growth and hot keys go unseen."
+            "With doctor-tracking off, new stampedes, locks, growth and hot keys go unseen."
         )?;
     }
     match (report.findings.len() as u64, serious(report)) {

@@ -1,4 +1,14 @@
-//! What a key's name says that it is for.
+//! What a key's name says: what it is for, and which others are like it.
+
+/// What stands before and after the id, which runs from the first word with a digit to the last.
+pub fn around_id(name: &[u8]) -> Option<(&[u8], &[u8])> {
+    let is_in_word = |byte: &&u8| byte.is_ascii_alphanumeric();
+    let first = name.iter().position(u8::is_ascii_digit)?;
+    let past_last = name.iter().rposition(u8::is_ascii_digit)? + 1;
+    let start = first - name[..first].iter().rev().take_while(is_in_word).count();
+    let end = past_last + name[past_last..].iter().take_while(is_in_word).count();
+    Some((&name[..start], &name[end..]))
+}
 
 pub fn is_lock(name: &[u8]) -> bool {
     has_word(name, &["lock", "locks", "redlock", "mutex"])

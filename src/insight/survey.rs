@@ -14,7 +14,7 @@ const LARGE_STRING: usize = 1 << 20;
 const LARGE_COLLECTION: usize = 8 << 20;
 const MANY_ELEMENTS: usize = 100_000;
 const LARGE_KEYS_KEPT: usize = 5;
-const NOT_RELOADABLE_PER_PREFIX: usize = 4;
+const NOT_RELOADABLE_PER_PREFIX: usize = 8;
 /// Keys come in the order of their hashes, so a large wave is among the first to be seen.
 const WAVES_PER_PREFIX: usize = 48;
 /// Keys that live less than this come and go together all the time.
@@ -54,7 +54,7 @@ pub struct Prefix {
     pub lasting_bytes: usize,
     /// One of the keys, to find their rule by.
     pub example: Box<[u8]>,
-    /// The first few keys that are named as locks or sessions.
+    /// Keys that are named as locks or sessions, one of each form.
     pub not_reloadable: Vec<Box<[u8]>>,
     pub waves: Vec<Wave>,
 }
@@ -132,7 +132,13 @@ impl Survey {
 
 impl Prefix {
     fn add_not_reloadable(&mut self, name: &[u8]) {
-        if self.not_reloadable.len() < NOT_RELOADABLE_PER_PREFIX {
+        let form = names::around_id(name);
+        if self.not_reloadable.len() < NOT_RELOADABLE_PER_PREFIX
+            && self
+                .not_reloadable
+                .iter()
+                .all(|it| names::around_id(it) != form)
+        {
             self.not_reloadable.push(name.into());
         }
     }

@@ -109,7 +109,11 @@ fn a_cure_keeps_what_a_wider_rule_gives_and_time_or_resetstat_heals() {
 fn a_cure_covers_keys_of_the_same_form_but_no_lock_or_session() {
     for (neighbour, key, pattern) in [
         ("user:7:lock", "user:42:cart", "user:*:cart"),
-        ("product:7:lock", "product:42", "product:42"),
+        (
+            "product:7:lock:price",
+            "product:42:price",
+            "product:42:price",
+        ),
         ("shop:item:7", "shop:item:a7f", "shop:item:*"),
         (":1:django.sessions.x1", ":1:homepage", ":1:homepage"),
         (":1:django.sessions.x1", ":1:page.GET.5d4", ":1:page.GET.*"),
@@ -118,10 +122,30 @@ fn a_cure_covers_keys_of_the_same_form_but_no_lock_or_session() {
         let server = TestServer::start();
         let client = &mut server.client();
         client.call(&format!("SET {neighbour} v EX 30"));
+        repeat(client, 400, "SET product:#:session:x v EX 30");
         stampede(&mut crowd(&server, 6), key);
         let cure = format!("cache-rule {pattern} stale 60s coalesce 500ms");
         assert_eq!(cures(client), [cure]);
     }
+}
+
+#[test]
+fn a_cure_spreads_no_present_rule_to_other_keys() {
+    let server = TestServer::with(&[("cache-rule", "*:html stale 60s")]);
+    let client = &mut server.client();
+    repeat(client, 2000, "SET page:#:html v EX 600");
+    assert_eq!(
+        cures(client),
+        ["cache-rule page:*:html stale 60s jitter 10%"]
+    );
+}
+
+#[test]
+fn a_stampede_on_a_session_gets_no_rule() {
+    let server = TestServer::start();
+    stampede(&mut crowd(&server, 6), "session:42");
+    let cure = "CACHE.GET session:42 STALE 60000 WAIT 500";
+    assert_eq!(cures(&mut server.client()), [cure]);
 }
 
 #[test]

@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::rules::RELOADABLE_ONLY;
 use super::{Cure, Evidence, Finding, Kind, Severity, likewise, named};
 use crate::clock::Millis;
 use crate::config::{LONGEST_LEASE, Protection};
 use crate::insight::text::{count, span};
-use crate::insight::{Claim, Stampede};
+use crate::insight::{Claim, Stampede, names};
 use crate::words;
 
 const SERIOUS_REBUILDS: u32 = 10;
@@ -25,13 +24,19 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
     let describe = |(it, pattern, others): (&Stampede, Vec<u8>, usize)| {
         let length = it.ended - it.started;
         let wait = round_up(2 * length, 500).min(LONGEST_LEASE);
+        let key = words::join(&[&it.key.name]);
+        let lease = format!("CACHE.GET {key} STALE 60000 WAIT {wait}").into();
         let (advice, cure) = if it.is_beyond_rules() {
-            let key = words::join(&[&it.key.name]);
             (
                 "Its rule could not make them wait, as happens with MGET and on a shared \
-                 connection. In the app, fill with CACHE.SET, and read with:"
-                    .into(),
-                format!("CACHE.GET {key} STALE 60000 WAIT {wait}").into(),
+                 connection. In the app, fill with CACHE.SET, and read with:",
+                lease,
+            )
+        } else if names::is_lock_or_session(&it.key.name) {
+            (
+                "A rule is not safe for a lock or a session. In the app, fill with CACHE.SET, and \
+                 read with:",
+                lease,
             )
         } else {
             let protection = Protection {
@@ -40,7 +45,7 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
                 ..Protection::default()
             };
             (
-                format!("Have one client load the key while the others wait. {RELOADABLE_ONLY}"),
+                "Have one client load the key while the others wait.",
                 Cure::rule(&it.key.name, pattern, protection),
             )
         };
@@ -60,7 +65,7 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
                 span(evidence.now - it.ended),
                 likewise(others)
             ),
-            advice,
+            advice: advice.into(),
             cure,
         }
     };

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::rules::{RELOADABLE_ONLY, starting_with};
+use super::rules::starting_with;
 use super::{Cure, Evidence, Finding, Kind, Severity, likewise, named};
 use crate::clock::Millis;
 use crate::config::{Policy, Protection};
@@ -159,14 +159,12 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
                 ..Protection::default()
             };
             (
-                format!(
-                    "Give it a longer TTL, or have one reader refresh it early. {RELOADABLE_ONLY}"
-                ),
+                "Give it a longer TTL, or have one reader refresh it early.",
                 Cure::rule(&it.key.name, pattern, protection),
             )
         } else {
             (
-                "If it is loaded from elsewhere, have the app give it a longer TTL:".into(),
+                "If it is loaded from elsewhere, have the app give it a longer TTL:",
                 format!("EXPIRE {} 60", words::join(&[&it.key.name])).into(),
             )
         };
@@ -184,7 +182,7 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
                 count(roughly(it.per_second as u64)),
                 likewise(others)
             ),
-            advice,
+            advice: advice.into(),
             cure,
         }
     };
