@@ -27,14 +27,21 @@ pub const INCLUDE: &str = "include";
 
 impl Config {
     /// Applies the file to the defaults, then any that `--include` names, and then the flags.
-    pub(crate) fn load(file: Option<&Path>, flags: Vec<Directive>) -> Result<Self, LoadError> {
+    pub(crate) fn load(file: Option<&Path>, mut flags: Vec<Directive>) -> Result<Self, LoadError> {
         let mut loader = Loader::default();
         if let Some(path) = file {
             loader.apply_file(path, &Origin::CommandLine)?;
             loader.config.file = path::absolute(path).ok();
         }
-        let (includes, flags) = flags.into_iter().partition(|flag| flag.name == INCLUDE);
-        loader.apply_all(includes)?;
+        for flag in &flags {
+            match &*flag.name {
+                INCLUDE => loader.include(flag)?,
+                // Files are looked up there.
+                "dir" => loader.apply(flag)?,
+                _ => {}
+            }
+        }
+        flags.retain(|flag| flag.name != INCLUDE);
         // A flag replaces what a file said, even of a setting whose lines add up.
         loader.seen.clear();
         loader.apply_all(flags)?;

@@ -244,9 +244,10 @@ fn the_image_listens_everywhere_but_stays_protected() {
 #[test]
 fn flags_win_over_a_file_that_a_flag_includes() {
     let folder = TempDir::new().unwrap();
-    let path = folder.path().join("more.conf");
-    fs::write(&path, "maxmemory 2000\nsave 7 7\ntimeout 9").unwrap();
-    let include = ["--include", path.to_str().unwrap()];
+    let more = "maxmemory 2000\nsave 7 7\ntimeout 9";
+    fs::write(folder.path().join("more.conf"), more).unwrap();
+    let dir = folder.path().to_str().unwrap();
+    let include = ["--dir", dir, "--include", "more.conf"];
     let flags = ["--maxmemory", "1000", "--save", "5 5"];
     for flags in [
         [&include[..], &flags].concat(),
