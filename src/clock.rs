@@ -11,6 +11,9 @@ pub type Millis = i64;
 /// Later than any deadline that can pass.
 pub const NEVER: Millis = Millis::MAX;
 
+/// The end of the year 9999, which leaves room for any TTL that is added to it.
+pub const LATEST: Millis = 253_402_300_799_999;
+
 /// The system's clock, unless it has been moved or frozen. It never goes back.
 #[derive(Default)]
 pub struct Clock {
@@ -82,7 +85,7 @@ impl Clock {
     }
 }
 
-pub fn system_time() -> Duration {
+fn system_time() -> Duration {
     SystemTime::now()
         .duration_since(UNIX_EPOCH)
         .unwrap_or_default()

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use super::{Db, Engine, eviction::Room};
-use crate::clock::Millis;
+use crate::clock::{LATEST, Millis};
 use crate::keyspace::{Entry, SHARDS};
 
 /// One pass over everything that may need doing.
@@ -54,7 +54,7 @@ impl Round {
 impl Db<'_> {
     /// Moves the clock, and expires at once all that is then due. The caller runs alone.
     pub fn advance_clock(&mut self, by: Millis) {
-        self.engine.clock.advance(by);
+        self.engine.clock.advance(by.min(LATEST - self.now()));
         self.read_clock();
         for index in 0..SHARDS {
             while self.open(index).0.due() < self.now() {
@@ -62,7 +62,6 @@ impl Db<'_> {
                 self.commit();
             }
         }
-        self.engine.alarm.ring();
     }
 
     fn sweep(&mut self, index: usize) {

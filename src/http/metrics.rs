@@ -1,8 +1,9 @@
 //! INFO in Prometheus's text format, under redis_exporter's names wherever it has one.
 
-use crate::clock::system_time;
 use std::collections::HashMap;
 use std::fmt::Write;
+
+use crate::clock::Millis;
 
 /// A field of INFO, its metric, and the help. A name that ends in `_total` is a counter's.
 #[rustfmt::skip]
@@ -128,7 +129,7 @@ impl Exposition {
     }
 }
 
-pub fn from_info(info: &str) -> String {
+pub fn from_info(info: &str, started: Millis) -> String {
     let lines: Vec<_> = info.lines().filter_map(|it| it.split_once(':')).collect();
     let fields: HashMap<_, _> = lines.iter().copied().collect();
     let number = |field: &str| match *fields.get(field)? {
@@ -149,11 +150,10 @@ pub fn from_info(info: &str) -> String {
         "What the server is.",
         [(labels, 1.0)],
     );
-    let start = number("uptime_in_seconds").map(|uptime| system_time().as_secs() as f64 - uptime);
     out.metric(
         "redis_start_time_seconds",
         "When the server started.",
-        plain(start),
+        plain(Some((started / 1000) as f64)),
     );
     for (field, name, help) in FIELDS {
         out.metric(name, help, plain(number(field)));

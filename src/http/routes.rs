@@ -13,6 +13,7 @@ use super::guard::{self, Refusal, Route};
 use super::keys::Search;
 use super::metrics;
 use super::overview::{self, Checkups};
+use crate::clock::Millis;
 use crate::commands::Instance;
 
 type Response = hyper::Response<Full<Bytes>>;
@@ -56,6 +57,7 @@ const BUSY: Refusal = (
 
 pub struct Site {
     instance: Arc<Instance>,
+    started: Millis,
     checkups: Checkups,
     search: Search,
 }
@@ -63,6 +65,7 @@ pub struct Site {
 impl Site {
     pub fn new(instance: Arc<Instance>) -> Self {
         Self {
+            started: instance.engine.clock.now(),
             instance,
             checkups: Checkups::default(),
             search: Search::default(),
@@ -87,7 +90,10 @@ impl Site {
                 drop(engine.gates.enter().await);
                 respond(TEXT, "OK\n")
             }
-            "/metrics" => respond(PROMETHEUS, metrics::from_info(&instance.info().await)),
+            "/metrics" => respond(
+                PROMETHEUS,
+                metrics::from_info(&instance.info().await, self.started),
+            ),
             "/api/vitals" => respond(JSON, overview::vitals(instance).await.to_string()),
             "/api/checkup" => respond(JSON, self.checkups.latest(engine).await),
             "/api/keys" => match BASE64_STANDARD.decode(request.uri.query().unwrap_or_default()) {

@@ -113,6 +113,7 @@ impl Server {
             assert!(db.go_alone());
             db.advance_clock(by.as_millis().try_into().unwrap_or(i64::MAX));
             db.release();
+            instance.engine.alarm.ring();
             instance.snapshots.changed.notify_one();
             drop(finished);
         });

@@ -240,7 +240,9 @@ fn keys_have_expired_by_the_time_that_the_clock_has_been_moved() {
     let mut client = server.client();
     client.pipeline((0..20_000).map(|id| format!("SET key:{id} v EX 60")));
     server.advance_millis(60_001);
-    client.check(&[("DBSIZE", "0")]);
+    client.check(&[("DBSIZE", "0"), ("SET k v PXAT 9223372036854775807", "OK")]);
+    server.advance_clock(std::time::Duration::MAX);
+    client.check(&[("DBSIZE", "1")]);
 }
 
 #[test]

@@ -1,10 +1,7 @@
 //! CACHE.CLOCK, which lets a test in any language skip its waits.
 
-use crate::clock::Millis;
+use crate::clock::{LATEST, Millis};
 use crate::commands::prelude::*;
-
-/// The end of the year 9999, which leaves room for any TTL that is added to it.
-const LATEST: Millis = 253_402_300_799_999;
 
 // Time stands still within a transaction or script, so they cannot move it.
 command!("cache.clock|advance", arity 3, ADMIN | NOSCRIPT | NO_MULTI | ALONE, keys none, advance,
