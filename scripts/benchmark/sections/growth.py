@@ -1,5 +1,6 @@
 """Cost and size as one dimension grows at a time."""
 
+import time
 from typing import NamedTuple
 
 from benchmark.meters import resident_bytes
@@ -18,6 +19,10 @@ from benchmark.rig import (
 from benchmark.table import Kind, Table
 from harness.servers import Server
 
+# A virtual machine hands the gigabytes of the last turn's process back to its host over some
+# seconds, and the host may stop the whole machine meanwhile.
+REST_SECONDS = 25
+
 
 class Shape(NamedTuple):
     label: str
@@ -29,7 +34,8 @@ class Shape(NamedTuple):
 
 def keys(rig: Rig, table: Table) -> None:
     """GET and SET EX at pipeline 32 with 64-byte values, and memory per key as the fill ends.
-    While the 10M keys go in, 128 to a pipeline, a probe sends a GET every 0.2 ms."""
+    While the 10M keys go in, 128 to a pipeline, a probe sends a GET every 0.2 ms. Each such turn
+    starts with 25 s of rest, so that freeing the previous server's memory is not measured."""
     for label, count in (
         ("100,000 keys", 100_000),
         ("1M keys", 1_000_000),
@@ -40,6 +46,7 @@ def keys(rig: Rig, table: Table) -> None:
             if count < 10_000_000:
                 fill(server, rig.scaled(count))
             else:
+                time.sleep(REST_SECONDS * rig.scale)
                 with probing(table, name, server, "while growing to 10M keys"):
                     fill(server, rig.scaled(count))
             shape = Shape(label, rig.scaled(count), VALUE, requests=300_000, pipeline=PIPELINE)
