@@ -5,6 +5,8 @@ use crate::keyspace::{Outline, SHARDS, Sighting, prefetch_for_write};
 
 /// Databases beyond this many take turns with the outlines.
 const OUTLINED_DATABASES: usize = 16;
+/// Not every prefetch of a burst arrives in time, so each is repeated this many keys ahead.
+const REMINDER_LEAD: usize = 5;
 
 /// A worker's outlines of the tables, by database and shard.
 #[derive(Default)]
@@ -24,9 +26,13 @@ impl Db<'_> {
         outlines.resize_with(SHARDS, Outline::default);
         for key in &mut *keys {
             outlines[key.hash.shard()].sight_bucket(key);
+            key.prefetch_probe();
         }
-        Sighting::prefetch_all(keys);
-        for key in &mut *keys {
+        for at in 0..keys.len() {
+            if let Some(later) = keys.get(at + REMINDER_LEAD) {
+                later.prefetch_probe();
+            }
+            let key = &mut keys[at];
             let index = key.hash.shard();
             if let Some(shard) = shards[index].shard.try_lock() {
                 shard.keyspace.sight_entry(db, key, &mut outlines[index]);
@@ -35,7 +41,7 @@ impl Db<'_> {
                 }
             }
         }
-        Sighting::prefetch_all(keys);
+        Sighting::prefetch_entries(keys);
     }
 
     /// A lock that another core has used is a cache miss too.

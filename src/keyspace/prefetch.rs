@@ -40,12 +40,23 @@ impl Sighting {
         }
     }
 
-    /// A prefetch holds the processor up until its page is found, and a key's two lines often
+    /// A prefetch holds the processor up until its page is found, and an entry's two lines often
     /// share one. So all the first lines go first, and their pages are found side by side.
     #[inline]
-    pub fn prefetch_all(sightings: &[Self]) {
+    pub fn prefetch_entries(sightings: &[Self]) {
         sightings.iter().for_each(|it| prefetch(it.lines[0]));
         sightings.iter().for_each(|it| prefetch(it.lines[1]));
+    }
+
+    /// A probe often runs over the end of its first lines: it reads 16 control bytes at once, and
+    /// the entry may lie some buckets past its home, which is downwards in memory.
+    #[inline]
+    pub fn prefetch_probe(&self) {
+        let [control, bucket] = self.lines;
+        prefetch(control);
+        prefetch(bucket);
+        prefetch(control.wrapping_add(15));
+        prefetch(bucket.wrapping_sub(CACHE_LINE));
     }
 
     #[inline]

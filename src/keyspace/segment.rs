@@ -177,11 +177,11 @@ pub struct Homes {
 }
 
 impl Homes {
-    /// Those of the control byte and of the bucket.
+    /// Those of the control byte and of the bucket's last byte.
     #[inline]
     pub fn addresses(&self, hash: KeyHash) -> [usize; 2] {
         let home = self.bucket(hash);
-        let bucket = self.controls.wrapping_sub((home + 1) * size_of::<Entry>());
+        let bucket = self.controls.wrapping_sub(home * size_of::<Entry>() + 1);
         [self.controls.wrapping_add(home), bucket]
     }
 
@@ -235,6 +235,7 @@ mod tests {
             assert_eq!(segment.insert(hash, Entry::from_string(b"k", b"v")), home);
         }
         let slot = std::ptr::from_ref(segment.get(5).unwrap()).addr();
-        assert_eq!(slot, segment.homes().addresses(KeyHash(5))[1]);
+        let last_byte = slot + size_of::<Entry>() - 1;
+        assert_eq!(last_byte, segment.homes().addresses(KeyHash(5))[1]);
     }
 }
