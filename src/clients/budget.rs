@@ -12,10 +12,18 @@ use parking_lot::{Mutex, RwLock};
 use super::stopwatch::Stopwatch;
 use super::{Client, Registry};
 use crate::config::{Config, OutputLimit, OutputLimits};
+use crate::heap::block_size;
 
 /// Memory is charged in whole steps of this size, and no limit applies below the first. So an
 /// ordinary request writes nothing that workers share.
 pub const STEP: usize = 32 * 1024;
+
+/// About what a name costs that a connection and a shared table both keep: two copies, and a slot
+/// in each of two maps that are not full.
+pub fn registration_size(name: &[u8]) -> usize {
+    const SLOTS: usize = 144;
+    2 * block_size(name.len()) + SLOTS
+}
 
 /// What all clients share.
 #[derive(Default)]
@@ -42,6 +50,8 @@ pub struct Account {
     input: AtomicUsize,
     output: AtomicUsize,
     other: AtomicUsize,
+    /// Its names, and the channels, keys and prefixes that it subscribes to, watches or waits on.
+    registered: AtomicUsize,
     charged: AtomicUsize,
     pub is_subscriber: AtomicBool,
     /// Whether it is spared when `maxmemory-clients` is reached.
@@ -66,7 +76,20 @@ impl Client {
         account.input.store(buffers.input, Relaxed);
         account.output.store(buffers.output, Relaxed);
         account.other.store(buffers.other, Relaxed);
-        if self.buffered() >= STEP || account.charged.load(Relaxed) > 0 {
+        self.settle_if_large();
+    }
+
+    #[inline]
+    pub fn note_registered(&self, bytes: usize) {
+        if bytes != self.account.registered.load(Relaxed) {
+            self.account.registered.store(bytes, Relaxed);
+            self.settle_if_large();
+        }
+    }
+
+    #[inline]
+    fn settle_if_large(&self) {
+        if self.buffered() >= STEP || self.account.charged.load(Relaxed) > 0 {
             self.settle();
         }
     }
@@ -115,7 +138,8 @@ impl Client {
     }
 
     fn buffered(&self) -> usize {
-        self.input_bytes() + self.output_bytes() + self.account.other.load(Relaxed)
+        let rest = self.account.other.load(Relaxed) + self.account.registered.load(Relaxed);
+        self.input_bytes() + self.output_bytes() + rest
     }
 
     #[inline]

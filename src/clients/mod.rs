@@ -14,7 +14,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-pub use budget::Buffers;
+pub use budget::{Buffers, registration_size};
 pub use login::{DEFAULT_USER, password_hash, passwords_match};
 pub use mailbox::Mailbox;
 pub use monitors::Monitors;
@@ -75,6 +75,10 @@ pub struct Profile {
 }
 
 impl Profile {
+    pub fn label_bytes(&self) -> usize {
+        self.name.capacity() + self.library.capacity() + self.library_version.capacity()
+    }
+
     pub fn is_subscribed(&self) -> bool {
         self.subscriptions != [0; 3]
     }

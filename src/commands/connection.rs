@@ -114,7 +114,7 @@ command!("reset", arity 1, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | UNQUEUED | S
 
 fn reset(cx: &mut Context, _: Args) -> Result {
     cx.reset_session();
-    cx.session.client.profile.lock().name.clear();
+    cx.session.client.profile.lock().name = String::new();
     cx.reply.status("RESET");
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::session::{Session, Waiting};
 use super::table::Command;
 use super::{Args, Error, Instance, Result};
-use crate::engine::{Db, Pass, Wait};
+use crate::engine::{Awaited, Db, Pass, Wait};
 use crate::resp::Reply;
 
 /// The fields are borrowed apart, so a value can go from `db` to `reply` without a copy.
@@ -83,13 +83,7 @@ impl<'a> Context<'a> {
                 (**name == *woken || db.is_ready(name)) && pop(db, name, reply).unwrap_or(false)
             })
         };
-        let wait = Wait {
-            names,
-            serve: Box::new(serve),
-            on_timeout: Reply::null_array,
-            needs_value: true,
-            reaches_far: false,
-        };
+        let wait = Wait::new(names, Awaited::Value, serve, Reply::null_array);
         self.wait(wait, timeout);
         Ok(())
     }

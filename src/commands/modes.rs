@@ -160,11 +160,8 @@ impl Context<'_> {
                 serve(db, name, reply)
             });
         }
-        if self.session.modes.muted_from.is_some() {
-            wait.muted()
-        } else {
-            wait
-        }
+        wait.is_muted = self.session.modes.muted_from.is_some();
+        wait
     }
 
     fn call_without_trace(&mut self, command: &'static Command, args: Args) {

@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 
 use super::prelude::*;
+use crate::clients::registration_size;
 use crate::glob;
 use crate::pubsub::Scope;
 
@@ -10,14 +11,34 @@ use crate::pubsub::Scope;
 #[derive(Default)]
 pub struct Subscriptions {
     names: [IndexSet<Box<[u8]>>; 3],
-    /// Kept apart because every request looks at it.
-    total: usize,
+    /// Their memory, here and in the broker.
+    size: usize,
 }
 
 impl Subscriptions {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.total == 0
+        self.size == 0
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    fn add(&mut self, scope: Scope, name: &[u8]) {
+        if self.names[scope as usize].insert(name.into()) {
+            self.size += registration_size(name);
+        }
+    }
+
+    fn remove(&mut self, scope: Scope, name: &[u8]) {
+        let names = &mut self.names[scope as usize];
+        if names.swap_remove(name) {
+            self.size -= registration_size(name);
+        }
+        if names.len() < names.capacity() / 8 {
+            names.shrink_to_fit();
+        }
     }
 
     pub fn counts(&self) -> [usize; 3] {
@@ -40,10 +61,9 @@ impl Context<'_> {
         let Subscriptions { names, .. } = std::mem::take(&mut self.session.subscriptions);
         for (scope, names) in Scope::ALL.into_iter().zip(names) {
             for name in names {
+                let client = self.session.client.id;
                 self.db
-                    .engine
-                    .broker
-                    .unsubscribe(scope, &name, self.session.client.id);
+                    .with_broker(|broker| broker.unsubscribe(scope, &name, client));
             }
         }
         self.publish_subscriptions();
@@ -81,14 +101,14 @@ fn subscribe(cx: &mut Context, args: Args, scope: Scope) -> Result {
         ));
     }
     for &name in &args[1..] {
-        let subscriptions = &mut cx.session.subscriptions;
-        subscriptions.total += usize::from(subscriptions.names[scope as usize].insert(name.into()));
+        cx.session.subscriptions.add(scope, name);
         cx.db
-            .engine
-            .broker
-            .subscribe(scope, name, &cx.session.client);
+            .with_broker(|broker| broker.subscribe(scope, name, &cx.session.client));
         cx.publish_subscriptions();
         confirm(cx, scope, Some(name));
+        if !cx.session.charge_registrations() {
+            break;
+        }
     }
     Ok(())
 }
@@ -115,12 +135,9 @@ fn unsubscribe(cx: &mut Context, args: Args, scope: Scope) -> Result {
         confirm(cx, scope, None);
     }
     for name in names {
-        let subscriptions = &mut cx.session.subscriptions;
-        subscriptions.total -= usize::from(subscriptions.names[scope as usize].swap_remove(&name));
+        cx.session.subscriptions.remove(scope, &name);
         cx.db
-            .engine
-            .broker
-            .unsubscribe(scope, &name, cx.session.client.id);
+            .with_broker(|broker| broker.unsubscribe(scope, &name, cx.session.client.id));
         cx.publish_subscriptions();
         cx.collect_messages();
         confirm(cx, scope, Some(&name));
@@ -140,7 +157,7 @@ command!("publish", arity 3, PUBSUB | FAST, keys none, publish,
 
 fn publish(cx: &mut Context, args: Args) -> Result {
     cx.reply
-        .integer(cx.db.engine.broker.publish(args[1], args[2]));
+        .integer(cx.db.with_broker(|it| it.publish(args[1], args[2])));
     Ok(())
 }
 
@@ -148,8 +165,10 @@ command!("spublish", arity 3, PUBSUB | FAST, keys none, spublish,
     "shardchannel message", "Sends a message to a shard channel, and counts who got it.");
 
 fn spublish(cx: &mut Context, args: Args) -> Result {
-    cx.reply
-        .integer(cx.db.engine.broker.publish_to_shard(args[1], args[2]));
+    cx.reply.integer(
+        cx.db
+            .with_broker(|it| it.publish_to_shard(args[1], args[2])),
+    );
     Ok(())
 }
 
@@ -164,12 +183,11 @@ fn channels(cx: &mut Context, args: Args, scope: Scope) -> Result {
     if args.len() > 3 {
         return Err(Error::subcommand_syntax(args));
     }
-    let mut names = cx.db.engine.broker.names(scope);
-    names.retain(|name| {
-        args.get(2)
-            .is_none_or(|pattern| glob::matches(pattern, name))
+    let matches = |name: &&[u8]| args.get(2).is_none_or(|it| glob::matches(it, name));
+    cx.db.with_broker(|broker| {
+        let names: Vec<_> = broker.names(scope).filter(matches).collect();
+        cx.reply.bulks(names);
     });
-    cx.reply.bulks(names);
     Ok(())
 }
 
@@ -185,7 +203,7 @@ fn subscriber_counts(cx: &mut Context, args: Args, scope: Scope) -> Result {
     for name in &args[2..] {
         cx.reply.bulk(name);
         cx.reply
-            .integer(cx.db.engine.broker.subscriber_count(scope, name));
+            .integer(cx.db.with_broker(|it| it.subscriber_count(scope, name)));
     }
     Ok(())
 }
@@ -195,6 +213,6 @@ command!("pubsub|numpat", arity 2, PUBSUB, keys none, pattern_count,
 
 fn pattern_count(cx: &mut Context, _: Args) -> Result {
     cx.reply
-        .integer(cx.db.engine.broker.name_count(Scope::Pattern));
+        .integer(cx.db.with_broker(|it| it.names(Scope::Pattern).len()));
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::Context;
+use super::client::Tracking;
 use super::modes::Modes;
 use super::pubsub::Subscriptions;
 use super::transactions::Transaction;
@@ -27,6 +28,8 @@ pub struct Session {
     pub(super) is_watch_stale: bool,
     pub(super) subscriptions: Subscriptions,
     pub(super) modes: Modes,
+    /// The memory of the connection's name and its library's, as of the last batch.
+    label_bytes: usize,
     /// Absent until the connection first deals with a lease.
     pub(super) holder: Option<Arc<Holder>>,
     /// Between CACHE.DOCTOR START and its report.
@@ -53,6 +56,7 @@ impl Session {
             is_watch_stale: false,
             subscriptions: Subscriptions::default(),
             modes: Modes::default(),
+            label_bytes: 0,
             holder: None,
             checkup: None,
         }
@@ -61,6 +65,17 @@ impl Session {
     /// The memory of the commands queued since MULTI.
     pub fn queued_bytes(&self) -> usize {
         self.transaction.as_ref().map_or(0, Transaction::size)
+    }
+
+    /// Counts what the connection has registered towards its limits, and returns whether they let
+    /// it live. A command that registers many names calls this after each.
+    #[inline]
+    pub(super) fn charge_registrations(&self) -> bool {
+        let waited_on = self.waiting.as_ref().map_or(0, |it| it.waiter.size());
+        let prefixes = self.modes.tracking.as_ref().map_or(0, Tracking::size);
+        let names = self.subscriptions.size() + self.watch.size() + waited_on + prefixes;
+        self.client.note_registered(names + self.label_bytes);
+        !self.client.mailbox.is_closed()
     }
 
     #[inline]
@@ -140,5 +155,8 @@ impl Context<'_> {
         profile.queued = session.transaction.as_ref().map(Transaction::len);
         profile.queued_bytes = session.queued_bytes();
         profile.watched = session.watch.names().len();
+        session.label_bytes = profile.label_bytes();
+        drop(profile);
+        session.charge_registrations();
     }
 }

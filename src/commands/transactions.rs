@@ -150,9 +150,12 @@ fn watch(cx: &mut Context, args: Args) -> Result {
     if cx.session.transaction.is_some() {
         return Err(Error::other("WATCH inside MULTI is not allowed"));
     }
-    args[1..]
-        .iter()
-        .for_each(|key| cx.db.watch(&mut cx.session.watch, key));
+    for key in &args[1..] {
+        cx.db.watch(&mut cx.session.watch, key);
+        if !cx.session.charge_registrations() {
+            break;
+        }
+    }
     cx.reply.ok();
     Ok(())
 }

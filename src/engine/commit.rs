@@ -9,13 +9,6 @@ use crate::keyspace::{Change, Effect, SHARDS};
 const TICKS_PER_TURNOVER: usize = 64;
 
 impl Db<'_> {
-    /// Whether the key has changed under the locks now held, and its waiters are yet to be served.
-    pub fn is_ready(&self, name: &[u8]) -> bool {
-        self.ready
-            .iter()
-            .any(|key| key.db == self.selected && *key.name == *name)
-    }
-
     /// Acts on the changes recorded so far. A transaction or script does so after each command.
     #[inline]
     pub fn commit(&mut self) {
@@ -33,9 +26,10 @@ impl Db<'_> {
         }
         for change in changes {
             self.tell_observers(&change);
-            self.engine
-                .broker
-                .notify(self.config().notify_keyspace_events, &change);
+            let wanted = self.config().notify_keyspace_events;
+            if wanted.intersects(change.event.class) {
+                self.with_broker(|broker| broker.notify(wanted, &change));
+            }
             self.apply_default_ttl(&change);
         }
         if !self.worker.journal.changes.is_empty() {
@@ -43,9 +37,9 @@ impl Db<'_> {
             return self.commit_journal();
         }
         if !self.worker.journal.garbage.is_empty() {
-            self.engine
-                .garbage
-                .add_entries(std::mem::take(&mut self.worker.journal.garbage));
+            let entries = std::mem::take(&mut self.worker.journal.garbage);
+            self.engine.garbage.add_entries(entries);
+            self.engine.garbage.keep_up_with(self.used_memory());
             self.engine.alarm.ring();
         }
     }
@@ -60,8 +54,8 @@ impl Db<'_> {
             observers.watchers.trip(key.as_key());
             tracking.tell_readers(&mut observers.readers, change, writer);
         }
-        if event.effect != Effect::None && observers.waiters.has(key.as_key()) {
-            self.ready.push_back(key.clone());
+        if event.effect.wakes_waiters() && observers.waiters.has(key.as_key()) {
+            self.worker.ready.push(key.clone());
         }
         if matches!(event.effect, Effect::Written | Effect::Invalidated) {
             self.void_leases(key.as_key());

@@ -86,6 +86,7 @@ impl Db<'_> {
                 }
             }
         }
+        self.engine.garbage.keep_up_with(self.used_memory());
         self.engine.alarm.ring();
     }
 

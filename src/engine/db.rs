@@ -2,7 +2,6 @@
 //!
 //! A command's life is [`Db::lock`], any reads and writes, [`Db::commit`], [`Db::release`].
 
-use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,12 +9,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::MutexGuard;
 use tokio::sync::OwnedMutexGuard;
 
-use super::shard::{Observers, Shard};
+use super::shard::{Observers, Shard, ShardCell};
 use super::{Engine, Pass, Worker};
 use crate::clients::ClientId;
 use crate::clock::Millis;
 use crate::config::{Config, EventClasses};
-use crate::keyspace::{Journal, Key, KeyHash, Meter, OwnedKey, SHARDS, ShardSet};
+use crate::keyspace::{Journal, Key, KeyHash, Meter, SHARDS, ShardSet};
+use crate::pubsub::Broker;
 
 pub struct Db<'a> {
     pub engine: &'a Engine,
@@ -34,8 +34,8 @@ pub struct Db<'a> {
     pub client: ClientId,
     /// Whose command is making changes, if that client may have asked not to hear of them.
     pub writer: Option<ClientId>,
-    /// Keys that changed while clients were waiting on them.
-    pub(super) ready: VecDeque<OwnedKey>,
+    /// Last in the order of locks, and held like a shard from its first use to the release.
+    broker: Option<MutexGuard<'a, Broker>>,
 }
 
 impl<'a> Db<'a> {
@@ -43,6 +43,7 @@ impl<'a> Db<'a> {
         let (worker, others) = pass.workers.split_first_mut().expect("a pass holds a gate");
         // A handler that panicked may have left changes whose shards are no longer locked.
         worker.journal.changes.clear();
+        while worker.ready.pop().is_some() {}
         let mut db = Self {
             engine,
             worker,
@@ -54,7 +55,7 @@ impl<'a> Db<'a> {
             selected: 0,
             client: 0,
             writer: None,
-            ready: VecDeque::new(),
+            broker: None,
         };
         db.read_clock();
         db.decide_following();
@@ -147,9 +148,12 @@ impl<'a> Db<'a> {
     #[inline(always)]
     pub fn release(&mut self) {
         self.commit();
-        if !self.ready.is_empty() {
+        if !self.worker.ready.is_empty() {
+            // The waiters' commands run only now, after one that may have been slow.
+            self.read_clock();
             self.serve_waiters();
         }
+        self.broker = None;
         while let Some(index) = self.held.pop() {
             let mut shard = self.guards[index].take().expect("the shard is locked");
             if shard
@@ -166,6 +170,26 @@ impl<'a> Db<'a> {
         self.worker.journal.is_followed = self.is_always_followed;
     }
 
+    /// Uses the channels. Nobody else does until the release, so that all the messages of a command
+    /// or transaction arrive together.
+    pub fn with_broker<R>(&mut self, act: impl FnOnce(&mut Broker) -> R) -> R {
+        let engine = self.engine;
+        if self.is_unbounded {
+            // A script must not hold it: a subscriber may RESET while the script is overdue.
+            return act(&mut engine.broker.lock());
+        }
+        act(self.broker.get_or_insert_with(|| engine.broker.lock()))
+    }
+
+    /// The memory in use, with what has changed under the locks now held.
+    pub(super) fn used_memory(&self) -> usize {
+        let used = |(cell, guard): (&ShardCell, &Option<MutexGuard<Shard>>)| match guard {
+            Some(shard) => shard.size(),
+            None => cell.used.load(Relaxed),
+        };
+        self.engine.shards.iter().zip(&*self.guards).map(used).sum()
+    }
+
     #[inline]
     pub(super) fn key<'k>(&self, name: &'k [u8]) -> Key<'k> {
         Key::new(self.selected, name)
@@ -174,10 +198,21 @@ impl<'a> Db<'a> {
     /// Locks one shard, later in the order than any that is held.
     #[inline(always)]
     pub(super) fn lock_shard(&mut self, index: usize) {
-        let shard = self.engine.shards[index].shard.lock();
+        let shard = match self.engine.shards[index].shard.try_lock() {
+            Some(shard) => shard,
+            None => self.wait_for_shard(index),
+        };
         let journal = &mut self.worker.journal;
         journal.now = journal.now.max(shard.now);
         self.hold(index, shard);
+    }
+
+    /// A TTL counted from before the wait could have run out before its key was written.
+    #[cold]
+    fn wait_for_shard(&mut self, index: usize) -> MutexGuard<'a, Shard> {
+        let shard = self.engine.shards[index].shard.lock();
+        self.read_clock();
+        shard
     }
 
     pub(super) fn lock_all(&mut self) {

@@ -41,9 +41,13 @@ impl Db<'_> {
         // Each write frees more than the last one took, so a lowered limit is reached under load.
         const EXTRA: usize = 16 * 1024;
         let growth = std::mem::take(&mut self.worker.evictor.growth);
-        !self.may_be_over_limit()
-            || self.evict(2 * growth + EXTRA) != Room::NoVictim
-            || self.engine.used_memory() <= self.config().maxmemory
+        if !self.may_be_over_limit() {
+            return true;
+        }
+        let room = self.evict(2 * growth + EXTRA);
+        // Evicting takes time, and may have waited for shards.
+        self.read_clock();
+        room != Room::NoVictim || self.engine.used_memory() <= self.config().maxmemory
     }
 
     #[inline]

@@ -11,6 +11,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::eviction::Evictor;
 use super::prefetch::Outlines;
+use super::waking::ReadyKeys;
 use crate::config::Config;
 use crate::insight::{Counters, Sampler};
 use crate::keyspace::Journal;
@@ -25,6 +26,7 @@ pub struct Worker {
     pub(super) config: Arc<Config>,
     pub(super) evictor: Evictor,
     pub(super) outlines: Outlines,
+    pub(super) ready: ReadyKeys,
     pub journal: Journal,
     pub counters: Counters,
     pub(super) sampler: Sampler,
@@ -36,6 +38,7 @@ impl Worker {
             config,
             evictor: Evictor::default(),
             outlines: Outlines::default(),
+            ready: ReadyKeys::default(),
             journal: Journal::default(),
             counters: Counters::default(),
             sampler: Sampler::default(),

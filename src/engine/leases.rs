@@ -107,7 +107,7 @@ impl Db<'_> {
     fn make_ready(&mut self, key: OwnedKey) {
         let observers = self.open(key.hash.shard()).0.observers.as_ref();
         if observers.is_some_and(|it| it.waiters.has(key.as_key())) {
-            self.ready.push_back(key);
+            self.worker.ready.push(key);
         }
     }
 

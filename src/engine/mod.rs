@@ -18,17 +18,21 @@ mod rules;
 mod shard;
 mod snapshot;
 mod statistics;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod tracking;
 mod upkeep;
-mod waiters;
+mod wait;
+mod wait_queues;
+mod waking;
 mod watchers;
 mod writes;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
 
 pub use checkup::{Checkup, Walk};
@@ -37,7 +41,7 @@ pub use db::Db;
 pub use gates::{Gates, Pass, Worker};
 pub use leases::lease_memory_cap;
 pub use reads::WrongType;
-pub use waiters::{Blocked, Wait, Waiter};
+pub use wait::{Awaited, Blocked, Wait, Waiter};
 pub use watchers::Watch;
 
 use crate::clients::Registry;
@@ -59,10 +63,10 @@ pub struct Engine {
     pub clock: Clock,
     pub gates: Gates,
     pub clients: Arc<Registry>,
-    pub broker: Broker,
     pub blocked: Blocked,
     pub tracking: Tracking,
     pub alarm: Alarm,
+    broker: Mutex<Broker>,
     config: RwLock<Arc<Config>>,
     shards: Box<[ShardCell; SHARDS]>,
     /// An upper bound on the memory in use: shards reserve a little ahead of what they need.
@@ -86,7 +90,7 @@ impl Engine {
             clock: Clock::default(),
             gates: Gates::new(workers, &config),
             clients: Registry::new(&config),
-            broker: Broker::default(),
+            broker: Mutex::default(),
             blocked: Blocked::default(),
             tracking: Tracking::default(),
             alarm: Alarm::default(),

@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicI64, AtomicUsize};
 
+use indexmap::IndexSet;
 use parking_lot::Mutex;
 
-use super::{tracking::Readers, waiters::Waiters, watchers::Watchers};
+use super::{tracking::Readers, wait_queues::WaitQueues, watchers::Watchers};
 use crate::clock::{Millis, NEVER};
 use crate::insight::Trace;
 use crate::keyspace::{Keyspace, OwnedKey, Table};
@@ -61,7 +62,7 @@ impl Shard {
 #[derive(Default)]
 pub struct Observers {
     pub watchers: Watchers,
-    pub waiters: Waiters,
+    pub waiters: WaitQueues,
     pub leases: Leases,
     pub readers: Readers,
 }
@@ -74,8 +75,8 @@ impl Observers {
             && self.readers.is_empty()
     }
 
-    /// The keys that anyone watches, waits on or leases, perhaps more than once each.
-    pub fn keys(&self) -> Vec<OwnedKey> {
+    /// The keys that anyone watches, waits on or leases.
+    pub fn keys(&self) -> IndexSet<OwnedKey> {
         self.watchers
             .keys()
             .chain(self.waiters.keys())

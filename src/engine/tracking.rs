@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::Db;
 use crate::clients::{ClientId, Tracker};
+use crate::heap::block_size;
 use crate::keyspace::{Change, Effect, Event, KeyHash, SHARDS};
 
 /// Ordered by address, so that a key with thousands of readers is still quick to search.
@@ -37,6 +38,8 @@ pub struct Tracking {
     /// The names in all shards' tables, and the pairs of a name and a reader.
     keys: AtomicUsize,
     items: AtomicUsize,
+    /// What those names take.
+    name_bytes: AtomicUsize,
     /// About how many of those pairs are for trackers that have ended.
     abandoned: AtomicUsize,
     /// How many shards the search for those has still to visit.
@@ -62,6 +65,17 @@ impl Tracking {
         self.items.load(Relaxed)
     }
 
+    /// About how much memory the table of reads takes.
+    pub fn size(&self) -> usize {
+        /// A name's slot, hash and index entry, in a map that is two thirds full.
+        const PER_KEY: usize = (size_of::<(Box<[u8]>, Trackers)>() + 17) * 3 / 2;
+        // A name's first reader is stored in its slot.
+        let further_readers = self.item_count().saturating_sub(self.key_count());
+        self.name_bytes.load(Relaxed)
+            + self.key_count() * PER_KEY
+            + further_readers * size_of::<Arc<Tracker>>()
+    }
+
     pub fn prefix_count(&self) -> usize {
         self.prefixes.read().len()
     }
@@ -83,8 +97,13 @@ impl Tracking {
         }
     }
 
-    fn dismiss(&self, name: &[u8], trackers: Trackers, author: Option<ClientId>) {
+    fn forget_name(&self, name: &[u8]) {
         self.keys.fetch_sub(1, Relaxed);
+        self.name_bytes.fetch_sub(block_size(name.len()), Relaxed);
+    }
+
+    fn dismiss(&self, name: &[u8], trackers: Trackers, author: Option<ClientId>) {
+        self.forget_name(name);
         self.items.fetch_sub(trackers.len(), Relaxed);
         for tracker in trackers {
             tracker.keys.fetch_sub(1, Relaxed);
@@ -169,6 +188,9 @@ impl Db<'_> {
         let Readers(table) = &mut self.observers_mut(KeyHash::of(name)).readers;
         let index = table.get_index_of(name).unwrap_or_else(|| {
             tracking.keys.fetch_add(1, Relaxed);
+            tracking
+                .name_bytes
+                .fetch_add(block_size(name.len()), Relaxed);
             table.insert_full(name.into(), Trackers::new()).0
         });
         if add(&mut table[index], tracker) {
@@ -185,14 +207,21 @@ impl Db<'_> {
             tracker.invalidate_all();
         }
         for index in 0..SHARDS {
-            if let Some(observers) = &mut self.open(index).0.observers {
+            if let Some(observers) = &mut self.open(index).0.observers
+                && !observers.readers.is_empty()
+            {
                 tracking
                     .flushed
                     .lock()
                     .push(std::mem::take(&mut observers.readers));
             }
         }
-        for count in [&tracking.keys, &tracking.items, &tracking.abandoned] {
+        for count in [
+            &tracking.keys,
+            &tracking.items,
+            &tracking.name_bytes,
+            &tracking.abandoned,
+        ] {
             count.store(0, Relaxed);
         }
         self.engine.alarm.ring();
@@ -238,15 +267,17 @@ impl Db<'_> {
         };
         tracking.shards_to_purge.store(index, Relaxed);
         self.with_readers(index, |table| {
-            let (keys_before, mut removed) = (table.len(), 0);
-            table.retain(|_, trackers| {
+            let mut removed = 0;
+            table.retain(|name, trackers| {
                 removed += trackers.len();
                 trackers.retain(|it| !it.has_ended.load(Relaxed));
                 removed -= trackers.len();
+                if trackers.is_empty() {
+                    tracking.forget_name(name);
+                }
                 !trackers.is_empty()
             });
             table.shrink_to_fit();
-            tracking.keys.fetch_sub(keys_before - table.len(), Relaxed);
             tracking.items.fetch_sub(removed, Relaxed);
         });
         true

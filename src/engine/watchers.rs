@@ -5,19 +5,27 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use indexmap::IndexSet;
+use smallvec::SmallVec;
 
 use super::Db;
+use crate::clients::registration_size;
 use crate::keyspace::Key;
 
 /// The keys that one connection watches.
 #[derive(Default)]
 pub struct Watch {
     keys: IndexSet<(usize, Box<[u8]>)>,
+    size: usize,
     /// Set and read under the locks of the keys' shards.
     is_tripped: Arc<AtomicBool>,
 }
 
 impl Watch {
+    /// Their memory, here and in the shards.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     pub fn names(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.keys.iter().map(|(_, name)| &**name)
     }
@@ -30,7 +38,7 @@ struct Watcher {
 
 /// The watchers of one shard's keys.
 #[derive(Default)]
-pub struct Watchers(HashMap<Box<[u8]>, Vec<Watcher>>);
+pub struct Watchers(HashMap<Box<[u8]>, SmallVec<[Watcher; 1]>>);
 
 impl Watchers {
     pub fn is_empty(&self) -> bool {
@@ -63,6 +71,7 @@ impl Db<'_> {
         self.commit();
         let key = self.key(name);
         if watch.keys.insert((key.db, name.into())) {
+            watch.size += registration_size(name);
             let watcher = Watcher {
                 db: key.db,
                 is_tripped: watch.is_tripped.clone(),
@@ -83,12 +92,16 @@ impl Db<'_> {
             self.within(*db, |db| db.contains(name));
         }
         self.commit();
+        watch.size = 0;
         for (db, name) in std::mem::take(&mut watch.keys) {
             let Watchers(watchers) = &mut self.observers_mut(Key::new(db, &name).hash).watchers;
             if let Some(of_key) = watchers.get_mut(&name) {
                 of_key.retain(|it| !Arc::ptr_eq(&it.is_tripped, &watch.is_tripped));
                 if of_key.is_empty() {
                     watchers.remove(&name);
+                }
+                if watchers.len() < watchers.capacity() / 8 {
+                    watchers.shrink_to_fit();
                 }
             }
         }

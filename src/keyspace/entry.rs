@@ -255,10 +255,8 @@ impl Entry {
     #[inline]
     pub fn due(&self) -> Millis {
         let members = self.value().and_then(Value::next_deadline);
-        // Eviction looks for keys with a deadline only where something is due before `NEVER`.
-        self.deadline()
-            .map_or(NEVER, |deadline| deadline.min(NEVER - 1))
-            .min(members.unwrap_or(NEVER))
+        let own = self.deadline().unwrap_or(NEVER);
+        own.min(members.unwrap_or(NEVER))
     }
 
     #[inline]

@@ -18,8 +18,10 @@ pub enum Effect {
     Dropped,
     /// A client deleted a key that was not there.
     Invalidated,
-    /// Something to be saved changed, but not the value: a consumer group, say.
+    /// Something to be saved changed, but not the value: a group's pending entries, say.
     Annotated,
+    /// A consumer group was moved or destroyed, which concerns only its blocked consumers.
+    Regrouped,
     /// Nothing changed.
     None,
 }
@@ -28,6 +30,11 @@ impl Effect {
     /// Whether what a client has read of the key may no longer hold.
     pub fn outdates_reads(self) -> bool {
         matches!(self, Self::Written | Self::Retimed | Self::Dropped)
+    }
+
+    /// Whether a client that is blocked on the key may now have an answer.
+    pub fn wakes_waiters(self) -> bool {
+        !matches!(self, Self::Annotated | Self::None)
     }
 }
 

@@ -15,11 +15,12 @@ use foldhash::{SharedSeed, quality::FoldHasher};
 /// More would lessen contention, but each shard's table has a fixed cost that a small cache feels.
 pub const SHARDS: usize = 64;
 
-/// Random, so that nobody can prepare keys that collide.
+/// Random, so that no list of keys collides on every server. A client that studies SCAN's cursors,
+/// which show parts of hashes, may still find keys that do. They cost time, and nothing else.
 static SEED: LazyLock<(u64, SharedSeed)> =
     LazyLock::new(|| (rand::random(), SharedSeed::from_u64(rand::random())));
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KeyHash(pub u64);
 
 impl KeyHash {
@@ -28,6 +29,10 @@ impl KeyHash {
         let (first, shared) = &*SEED;
         let mut hasher = FoldHasher::with_seed(*first, shared);
         hasher.write(key);
+        #[cfg(test)]
+        if key.starts_with(super::tests::COLLIDING) {
+            return Self(hasher.finish() & !(u64::from(u32::MAX) << 16) | 1 << 47);
+        }
         Self(hasher.finish())
     }
 
@@ -88,7 +93,7 @@ impl<'a> Key<'a> {
 }
 
 /// A key that outlives its request.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct OwnedKey {
     pub db: usize,
     pub name: Box<[u8]>,

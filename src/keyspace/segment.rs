@@ -3,6 +3,7 @@
 //! A segment never grows by itself: when it is full, its table deals the entries out afresh.
 #![allow(unsafe_code)]
 
+use std::num::NonZero;
 use std::ops::Range;
 
 use hashbrown::HashTable;
@@ -22,6 +23,8 @@ pub struct Segment {
     /// No entry of a group is due before this. It may be too early, never too late.
     group_due: Box<[Millis]>,
     due: Millis,
+    /// The buckets are cut into up to 128 stripes. One that holds a key with a TTL has its bit set.
+    volatile_stripes: u128,
 }
 
 impl Segment {
@@ -37,6 +40,7 @@ impl Segment {
             controls: 0,
             group_due,
             due: NEVER,
+            volatile_stripes: 0,
         }
     }
 
@@ -87,7 +91,7 @@ impl Segment {
     /// Adds an entry to a segment that is not full, and returns its bucket.
     #[inline]
     pub fn insert(&mut self, hash: KeyHash, entry: Entry) -> usize {
-        let due = entry.due();
+        let (due, is_volatile) = (entry.due(), entry.deadline().is_some());
         let slot = self
             .entries
             .insert_unique(hash.0, entry, |_| unreachable!("there is room"));
@@ -95,6 +99,9 @@ impl Segment {
         // hashbrown lays its buckets out backwards from the control bytes.
         self.controls = std::ptr::from_ref(slot.get()).addr() + (bucket + 1) * size_of::<Entry>();
         self.note_due(bucket, due);
+        if is_volatile {
+            self.note_volatile(bucket);
+        }
         bucket
     }
 
@@ -117,10 +124,28 @@ impl Segment {
         }
     }
 
-    /// Whether `bucket` is near any entry with a deadline.
+    /// Notes that the key in `bucket` has a TTL.
     #[inline]
-    pub fn may_be_volatile(&self, bucket: usize) -> bool {
-        self.group_due[bucket / GROUP] != NEVER
+    pub fn note_volatile(&mut self, bucket: usize) {
+        self.volatile_stripes |= 1 << (bucket >> self.stripe_bits());
+    }
+
+    /// The first stripe that may hold a key with a TTL in `bucket` or later.
+    pub fn next_volatile_stripe(&self, bucket: usize) -> Option<Range<usize>> {
+        let (bits, first) = (self.stripe_bits(), bucket >> self.stripe_bits());
+        let later = NonZero::new(self.volatile_stripes.checked_shr(first as u32)?)?;
+        let stripe = first + later.trailing_zeros() as usize;
+        Some(stripe << bits..(stripe + 1) << bits)
+    }
+
+    /// Notes that the stripe of `bucket` has been found to hold no key with a TTL.
+    pub fn forget_volatile(&mut self, bucket: usize) {
+        self.volatile_stripes &= !(1 << (bucket >> self.stripe_bits()));
+    }
+
+    #[inline]
+    fn stripe_bits(&self) -> u32 {
+        (self.buckets().trailing_zeros()).saturating_sub(u128::BITS.ilog2())
     }
 
     /// Lists the buckets whose entries are due before `now`, and forgets those entries' deadlines:

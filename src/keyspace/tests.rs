@@ -241,3 +241,52 @@ fn an_outline_follows_a_growing_table_to_its_keys() {
     // Now and then, another key with the same tag comes first.
     assert!(sighted > 9000, "{sighted}");
 }
+
+#[test]
+fn sampling_stops_looking_where_keys_with_a_ttl_have_gone() {
+    let mut keyspace = Keyspace::default();
+    (0..5000).for_each(|number| set(&mut keyspace, number, Expiry::At(1000)));
+    (3..5000).for_each(|number| set(&mut keyspace, number, Expiry::Never));
+    let (table, mut seen) = (&mut keyspace.tables[0], Vec::new());
+    for _ in 0..2 {
+        table.sample(3, true, |entry| seen.push(entry.key().to_vec()));
+    }
+    assert_eq!(seen[..3], seen[3..]);
+    assert_eq!(BTreeSet::from_iter(seen), (0..3).map(name).collect());
+    let stripes = |segment: &segment::Segment| {
+        let next = |stripe: &std::ops::Range<usize>| segment.next_volatile_stripe(stripe.end);
+        std::iter::successors(segment.next_volatile_stripe(0), next).count()
+    };
+    assert!(table.segments().iter().map(stripes).sum::<usize>() <= 3);
+}
+
+/// In tests, the keys that start with this all have one position.
+pub const COLLIDING: &[u8] = b"colliding:";
+
+#[test]
+fn more_keys_at_one_position_than_a_segment_holds_are_all_kept() {
+    let names: Vec<_> = (0..12_000)
+        .map(|number| [if number % 2 == 0 { COLLIDING } else { b"" }, &name(number)].concat())
+        .collect();
+    let (mut keyspace, mut journal) = (Keyspace::default(), Journal::default());
+    for name in &names {
+        keyspace.set_string(Key::new(0, name), b"v", Expiry::At(9), &mut journal);
+    }
+    let (table, mut cursor) = (&mut keyspace.tables[0], Some(0));
+    let (mut scanned, mut sampled) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(position) = cursor {
+        cursor = table.scan(position, 500, |it| {
+            assert!(scanned.insert(it.key().to_vec()))
+        });
+    }
+    table.sample(names.len(), true, |it| {
+        _ = sampled.insert(it.key().to_vec())
+    });
+    assert!(scanned == names.iter().cloned().collect() && sampled == scanned);
+    for name in names.iter().step_by(2) {
+        remove(&mut keyspace, name, &mut journal).unwrap();
+    }
+    journal.now = 10;
+    check(&mut keyspace, &mut Model::new(), &mut journal);
+    assert_eq!(keyspace.size(), 0);
+}

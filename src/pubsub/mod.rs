@@ -1,9 +1,9 @@
 //! Channels, their subscribers, and keyspace notifications.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 use crate::clients::{Client, ClientId};
 use crate::config::EventClasses;
@@ -22,51 +22,53 @@ impl Scope {
     pub const ALL: [Self; 3] = [Self::Channel, Self::Pattern, Self::ShardChannel];
 }
 
-type Subscribers = BTreeMap<ClientId, Arc<Client>>;
+/// Ordered by id.
+type Subscribers = SmallVec<[Arc<Client>; 1]>;
 
-/// One lock for all channels, so that all subscribers see messages in the same order.
+/// All channels are behind one lock, so that all subscribers see messages in the same order.
 #[derive(Default)]
 pub struct Broker {
-    scopes: Mutex<[HashMap<Box<[u8]>, Subscribers>; 3]>,
+    scopes: [HashMap<Box<[u8]>, Subscribers>; 3],
 }
 
 impl Broker {
-    pub fn subscribe(&self, scope: Scope, name: &[u8], client: &Arc<Client>) {
-        let names = &mut self.scopes.lock()[scope as usize];
-        names
-            .entry(name.into())
-            .or_default()
-            .insert(client.id, client.clone());
+    pub fn subscribe(&mut self, scope: Scope, name: &[u8], client: &Arc<Client>) {
+        let subscribers = self.scopes[scope as usize].entry(name.into()).or_default();
+        if let Err(place) = subscribers.binary_search_by_key(&client.id, |it| it.id) {
+            subscribers.insert(place, client.clone());
+        }
     }
 
-    pub fn unsubscribe(&self, scope: Scope, name: &[u8], client: ClientId) {
-        let names = &mut self.scopes.lock()[scope as usize];
-        if let Some(subscribers) = names.get_mut(name) {
-            subscribers.remove(&client);
-            if subscribers.is_empty() {
-                names.remove(name);
-            }
+    pub fn unsubscribe(&mut self, scope: Scope, name: &[u8], client: ClientId) {
+        let names = &mut self.scopes[scope as usize];
+        let Some(subscribers) = names.get_mut(name) else {
+            return;
+        };
+        if let Ok(place) = subscribers.binary_search_by_key(&client, |it| it.id) {
+            subscribers.remove(place);
+        }
+        if subscribers.is_empty() {
+            names.remove(name);
+        }
+        if names.len() < names.capacity() / 8 {
+            names.shrink_to_fit();
         }
     }
 
     /// The names that have subscribers.
-    pub fn names(&self, scope: Scope) -> Vec<Box<[u8]>> {
-        self.scopes.lock()[scope as usize].keys().cloned().collect()
-    }
-
-    pub fn name_count(&self, scope: Scope) -> usize {
-        self.scopes.lock()[scope as usize].len()
+    pub fn names(&self, scope: Scope) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.scopes[scope as usize].keys().map(|name| &**name)
     }
 
     pub fn subscriber_count(&self, scope: Scope, name: &[u8]) -> usize {
-        self.scopes.lock()[scope as usize]
+        self.scopes[scope as usize]
             .get(name)
             .map_or(0, Subscribers::len)
     }
 
     /// Sends a message to a channel and the patterns that match it. Returns how many got it.
     pub fn publish(&self, channel: &[u8], message: &[u8]) -> usize {
-        let [channels, patterns, _] = &*self.scopes.lock();
+        let [channels, patterns, _] = &self.scopes;
         let direct = deliver(channels.get(channel), &[b"message", channel, message]);
         let matching = patterns
             .iter()
@@ -77,15 +79,12 @@ impl Broker {
     }
 
     pub fn publish_to_shard(&self, channel: &[u8], message: &[u8]) -> usize {
-        let [_, _, channels] = &*self.scopes.lock();
+        let [_, _, channels] = &self.scopes;
         deliver(channels.get(channel), &[b"smessage", channel, message])
     }
 
-    /// Publishes a change, if `notify-keyspace-events` asks for it.
+    /// Publishes a change on the kinds of channel that `notify-keyspace-events` asks for.
     pub fn notify(&self, wanted: EventClasses, Change { key, event }: &Change) {
-        if !wanted.intersects(event.class) {
-            return;
-        }
         let channel =
             |kind, last: &[u8]| [format!("__{kind}@{}__:", key.db).as_bytes(), last].concat();
         if wanted.contains(EventClasses::KEYSPACE) {
@@ -98,7 +97,7 @@ impl Broker {
 }
 
 fn deliver(subscribers: Option<&Subscribers>, parts: &[&[u8]]) -> usize {
-    for client in subscribers.into_iter().flat_map(Subscribers::values) {
+    for client in subscribers.into_iter().flatten() {
         client.mailbox.send(|mail| {
             mail.push(parts.len());
             parts.iter().for_each(|part| mail.bulk(part));

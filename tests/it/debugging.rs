@@ -250,3 +250,30 @@ fn the_test_clock_is_off_unless_asked_for() {
     let refusal = TestServer::start().client().call("CACHE.CLOCK ADVANCE 1");
     assert!(refusal.contains("--test-clock yes"), "{refusal}");
 }
+
+#[test]
+fn unblock_never_answers_a_request_that_a_pause_holds() {
+    let server = TestServer::start();
+    let (mut admin, mut writer) = (server.client(), server.client());
+    let unblock = format!("CLIENT UNBLOCK {} ERROR", writer.call("CLIENT ID"));
+    for count in 1..=30 {
+        admin.call("CLIENT PAUSE 3 WRITE");
+        writer.send("INCR n");
+        while admin.call("GET n") != count.to_string() {
+            assert_eq!(admin.call(&unblock), "0");
+        }
+        assert_eq!(writer.receive(), count.to_string());
+    }
+}
+
+#[test]
+fn unblock_sends_no_error_to_a_client_whose_replies_are_off() {
+    let server = TestServer::start();
+    let mut quiet = server.client();
+    let unblock = format!("CLIENT UNBLOCK {} ERROR", quiet.call("CLIENT ID"));
+    quiet.send("CLIENT REPLY OFF");
+    quiet.send("BLPOP list 0");
+    server.wait_for_blocked_clients(1);
+    server.client().check(&[(&unblock, "1")]);
+    quiet.check(&[("CLIENT REPLY ON", "OK")]);
+}

@@ -331,3 +331,29 @@ fn running_out_of_descriptors_refuses_clients_only_while_it_lasts() {
     assert_eq!(server.client().call("PING"), "PONG");
     assert_eq!(server.read("out").matches("Could not accept").count(), 1);
 }
+
+#[test]
+fn what_a_client_registers_counts_towards_its_limit() {
+    let names: String = (0..20_000).map(|it| format!(" {it}")).collect();
+    let long = "x".repeat(2 << 20);
+    let requests = [
+        format!("SUBSCRIBE{names}"),
+        format!("PSUBSCRIBE{names}"),
+        format!("WATCH{names}"),
+        format!("BLPOP{names} 0"),
+        format!("CLIENT SETNAME {long}"),
+        format!("CLIENT SETINFO LIB-NAME {long}"),
+        format!("CLIENT TRACKING ON BCAST PREFIX {long}"),
+    ];
+    for request in requests {
+        let server = TestServer::start();
+        let (mut admin, mut client) = (server.client(), server.client());
+        client.send(&request);
+        eventually(|| admin.info("mem_clients_normal") > 2 * MB);
+        eventually(|| admin.info("client_recent_max_input_buffer") < MB / 8);
+        admin.check(&[("CONFIG SET maxmemory-clients 1900kb", "OK")]);
+        eventually(|| admin.info("connected_clients") == 1);
+        assert_eq!(admin.info("evicted_clients"), 1, "{}", &request[..12]);
+        eventually(|| admin.info("pubsub_channels") + admin.info("pubsub_patterns") == 0);
+    }
+}

@@ -149,3 +149,45 @@ fn an_evicted_key_is_announced() {
         .check(&[("SET k v", "OK"), ("CONFIG SET maxmemory 1", "OK")]);
     assert_eq!(listener.receive(), "[message, __keyevent@0__:evicted, k]");
 }
+
+#[test]
+fn nothing_lands_between_the_messages_of_a_transaction() {
+    const CLIENTS: usize = 4;
+    const ROUNDS: usize = 25;
+    const PAIRS: usize = 40;
+    let server = TestServer::with(&[("threads", "4"), ("notify-keyspace-events", "E$")]);
+    let (mut subscriber, mut monitor) = (server.client(), server.client());
+    subscriber.check(&[("PSUBSCRIBE *", "[psubscribe, *, 1]")]);
+    monitor.check(&[("MONITOR", "OK")]);
+    thread::scope(|scope| {
+        for name in (0..CLIENTS).map(|it| format!("client{it}")) {
+            let mut client = server.client();
+            scope.spawn(move || {
+                let pair = [format!("PUBLISH news {name}"), format!("SET {name} 1")];
+                for _ in 0..ROUNDS {
+                    client.call("MULTI");
+                    client.pipeline(pair.iter().cloned().cycle().take(2 * PAIRS));
+                    client.call("EXEC");
+                }
+            });
+        }
+    });
+    for listener in [&mut subscriber, &mut monitor] {
+        let sender = |line: String| {
+            Some(
+                line.split_once(" \"client")
+                    .or(line.split_once(", client"))?
+                    .1[..1]
+                    .to_owned(),
+            )
+        };
+        let mut senders = std::iter::repeat_with(|| listener.receive()).filter_map(sender);
+        for _ in 0..CLIENTS * ROUNDS {
+            let transaction: Vec<_> = senders.by_ref().take(2 * PAIRS).collect();
+            assert!(
+                transaction.iter().all(|it| *it == transaction[0]),
+                "{transaction:?}"
+            );
+        }
+    }
+}

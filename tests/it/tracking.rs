@@ -350,3 +350,17 @@ fn sort_tracks_the_key_that_it_names_and_no_pattern() {
     writer.check(&[("MSET weight1 2 name1 b", "OK"), ("RPUSH list 2", "2")]);
     assert_eq!(invalidations(&mut reader), ["list"]);
 }
+
+#[test]
+fn info_shows_the_size_of_the_tracking_table() {
+    let server = TestServer::start();
+    let (mut reader, mut other) = (server.resp3_client(), server.client());
+    let name = "k".repeat(10_000);
+    reader.check(&[
+        ("CLIENT TRACKING ON", "OK"),
+        (&format!("GET {name}"), "nil"),
+    ]);
+    assert!((10_000..11_000).contains(&other.info("mem_tracking_table")));
+    other.call(&format!("SET {name} 1"));
+    assert_eq!(other.info("mem_tracking_table"), 0);
+}

@@ -1,6 +1,5 @@
 //! Holding clients back, and letting them go.
 
-use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -22,20 +21,12 @@ struct Terms {
     /// By the real clock, as for a blocking command.
     until: Instant,
     holds_reads: bool,
-    held: HashSet<ClientId>,
 }
 
 impl Pause {
     #[inline]
     pub fn may_be_on(&self) -> bool {
         self.may_be_on.load(Relaxed)
-    }
-
-    fn holds(&self, client: ClientId) -> bool {
-        let terms = self.terms.lock();
-        terms
-            .as_ref()
-            .is_some_and(|it| Instant::now() < it.until && it.held.contains(&client))
     }
 }
 
@@ -47,8 +38,8 @@ impl Context<'_> {
         if !pause.may_be_on() {
             return false;
         }
-        let (mut terms, now) = (pause.terms.lock(), Instant::now());
-        let Some(terms) = terms.as_mut().filter(|terms| now < terms.until) else {
+        let (terms, now) = (pause.terms.lock(), Instant::now());
+        let Some(terms) = terms.as_ref().filter(|terms| now < terms.until) else {
             pause.may_be_on.store(false, Relaxed);
             return false;
         };
@@ -59,8 +50,7 @@ impl Context<'_> {
         if !may_write && !terms.holds_reads {
             return false;
         }
-        terms.held.insert(self.session.client.id);
-        self.wait(Wait::idly(|_| {}), Some(terms.until - now));
+        self.wait(Wait::for_unpause(), Some(terms.until - now));
         true
     }
 }
@@ -87,7 +77,6 @@ fn pause(cx: &mut Context, args: Args) -> Result {
     let terms = terms.get_or_insert(Terms {
         until: now,
         holds_reads,
-        held: HashSet::new(),
     });
     terms.until = terms.until.max(now + length.min(LONGEST));
     terms.holds_reads |= holds_reads;
@@ -101,13 +90,8 @@ command!("client|unpause", arity 2, ADMIN | NOSCRIPT | ALONE, keys none, unpause
     "", "Ends a pause of writes early.");
 
 fn unpause(cx: &mut Context, _: Args) -> Result {
-    let terms = cx.instance.pause.terms.lock().take();
-    // After the end, those who were held may be waiting for something else.
-    if let Some(terms) = terms.filter(|terms| Instant::now() < terms.until) {
-        for client in terms.held {
-            cx.db.engine.blocked.interrupt(client, None);
-        }
-    }
+    *cx.instance.pause.terms.lock() = None;
+    cx.db.engine.blocked.resume_paused();
     cx.reply.ok();
     Ok(())
 }
@@ -128,8 +112,7 @@ fn unblock(cx: &mut Context, args: Args) -> Result {
         _ => return Err(Error::subcommand_syntax(args)),
     };
     let client = args[2].integer()? as ClientId;
-    let was_blocked =
-        !cx.instance.pause.holds(client) && cx.db.engine.blocked.interrupt(client, error);
+    let was_blocked = cx.db.engine.blocked.unblock(client, error);
     if let Some(error) = error.filter(|_| was_blocked) {
         cx.db.worker.counters.count_error(error);
     }

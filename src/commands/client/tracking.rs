@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::switches::is_on;
-use crate::clients::{ClientId, Route, Tracker};
+use crate::clients::{ClientId, Route, Tracker, registration_size};
 use crate::commands::prelude::*;
 use crate::commands::table::Command;
 
@@ -17,6 +17,13 @@ pub struct Tracking {
     /// Whether CLIENT CACHING has reversed `choice` for the next command.
     is_reversed: bool,
     prefixes: BTreeSet<Box<[u8]>>,
+}
+
+impl Tracking {
+    /// The memory of its prefixes.
+    pub fn size(&self) -> usize {
+        self.prefixes.iter().map(|it| registration_size(it)).sum()
+    }
 }
 
 /// Which reads are tracked.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::commands::elements::{MultiPop, pop_first, reply_elements};
 use crate::commands::prelude::*;
 use crate::commands::table::counted_keys;
-use crate::engine::Wait;
+use crate::engine::{Awaited, Wait};
 use crate::keyspace::Edit;
 use crate::values::list::End::{self, Back, Front};
 use crate::values::list::List;
@@ -171,11 +171,13 @@ fn move_or_wait(
         is_list
     };
     let wait = Wait {
-        names: vec![args[1].into()],
-        serve: Box::new(serve),
-        on_timeout: Reply::null_array,
-        needs_value: true,
         reaches_far: true,
+        ..Wait::new(
+            vec![args[1].into()],
+            Awaited::Value,
+            serve,
+            Reply::null_array,
+        )
     };
     cx.wait(wait, timeout);
     Ok(())

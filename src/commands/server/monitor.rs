@@ -26,7 +26,7 @@ fn monitor(cx: &mut Context, _: Args) -> Result {
 impl Context<'_> {
     /// The command's locks are held, so monitors see the writes to a key in their true order.
     pub(in crate::commands) fn show_to_monitors(
-        &self,
+        &mut self,
         command: &Command,
         args: Args,
         is_in_script: bool,
@@ -47,7 +47,8 @@ impl Context<'_> {
             word.iter().for_each(|byte| escape(*byte, &mut line));
             line += "\"";
         }
-        self.instance.monitors.show(&line);
+        // The broker's lock keeps a transaction's lines together, as it does its messages.
+        self.db.with_broker(|_| self.instance.monitors.show(&line));
     }
 }
 

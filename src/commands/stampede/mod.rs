@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::prelude::*;
-use crate::engine::Wait;
+use crate::engine::{Awaited, Wait};
 use crate::stampede::Holder;
 
 pub(super) use leases::abandon_fill;
@@ -45,13 +45,7 @@ impl Context<'_> {
                 true
             })
         };
-        let wait = Wait {
-            names: vec![key.into()],
-            serve: Box::new(serve),
-            on_timeout: give_up,
-            needs_value: false,
-            reaches_far: false,
-        };
+        let wait = Wait::new(vec![key.into()], Awaited::Change, serve, give_up);
         self.db.worker.counters.stampede.waits += 1;
         self.wait(wait, Some(patience));
         Ok(())

@@ -98,7 +98,7 @@ fn setid(cx: &mut Context, args: Args) -> Result {
         group.entries_read = start.entries_read(log);
         Ok(())
     })??;
-    stream.record(annotation("xgroup-setid"));
+    stream.record(Event::stream("xgroup-setid").with_effect(Effect::Regrouped));
     cx.reply.ok();
     Ok(())
 }
@@ -110,7 +110,7 @@ fn destroy(cx: &mut Context, args: Args) -> Result {
     let mut stream = open(&mut cx.db, args[2])?;
     let existed = stream.remove_group(args[3]);
     if existed {
-        stream.record(annotation("xgroup-destroy"));
+        stream.record(Event::stream("xgroup-destroy").with_effect(Effect::Regrouped));
     }
     cx.reply.integer(existed);
     Ok(())

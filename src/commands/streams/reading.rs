@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Visit, ids, no_key_or_group, reply_each, reply_entry, reply_id};
 use crate::commands::prelude::*;
-use crate::engine::Wait;
+use crate::engine::{Awaited, Wait};
 use crate::values::stream::{Group, Log, Stream, StreamId};
 
 command!("xread", arity -4, READONLY | BLOCKING, keys by stream_keys, |cx, args| read(cx, args, false),
@@ -305,20 +305,18 @@ impl Reader<&[u8]> {
             .rev()
             .map(|&(key, position)| (key.into(), position))
             .collect();
-        Wait {
-            names: positions.keys().cloned().collect(),
-            needs_value: reader.member.is_none(),
-            reaches_far: false,
-            on_timeout: Reply::null_array,
-            serve: Box::new(move |db, key, reply| {
-                reader
-                    .wake(db, key, positions[key], reply)
-                    .unwrap_or_else(|error| {
-                        reply.error(error.to_string());
-                        true
-                    })
-            }),
-        }
+        let names = positions.keys().cloned().collect();
+        let awaited = member.map_or(Awaited::Value, |(group, _)| {
+            Awaited::GroupEntry(group.into())
+        });
+        let serve = move |db: &mut Db, key: &[u8], reply: &mut Reply| {
+            let outcome = reader.wake(db, key, positions[key], reply);
+            outcome.unwrap_or_else(|error| {
+                reply.error(error.to_string());
+                true
+            })
+        };
+        Wait::new(names, awaited, serve, Reply::null_array)
     }
 }
 

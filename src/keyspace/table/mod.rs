@@ -5,6 +5,7 @@
 //! just a position, which no reshaping can invalidate.
 
 mod dealing;
+mod sampling;
 
 use smallvec::SmallVec;
 
@@ -151,6 +152,9 @@ impl Table {
         if after.due < before.due {
             self.segments[slot.segment].note_due(slot.bucket, after.due);
         }
+        if before.deadline.is_none() && after.deadline.is_some() {
+            self.segments[slot.segment].note_volatile(slot.bucket);
+        }
         after.due
     }
 
@@ -191,9 +195,17 @@ impl Table {
         self.segments.iter().flat_map(Segment::iter)
     }
 
-    /// Gives up one segment of a table that is being thrown away.
-    pub fn dismantle(&mut self) -> Option<Segment> {
-        self.segments.pop()
+    /// Takes one segment's entries out of a table that is being thrown away. Only its size stays
+    /// right, and is zero after the last.
+    pub fn dismantle(&mut self) -> impl Iterator<Item = Entry> + use<> {
+        let segment = self.segments.pop();
+        if self.segments.is_empty() {
+            self.totals = Totals::default();
+        } else if let Some(segment) = &segment {
+            self.totals.entry_bytes -= segment.iter().map(Entry::size).sum::<usize>();
+            self.totals.table_bytes -= segment.size();
+        }
+        segment.into_iter().flat_map(Segment::into_entries)
     }
 
     /// No entry is due before this.
@@ -262,51 +274,6 @@ impl Table {
             }
         }
         None
-    }
-
-    /// Moves the eviction hand over the next `count` entries, or keys with a deadline, and
-    /// visits them. `count` is at most the number that there are.
-    pub fn sample(&mut self, mut count: usize, only_volatile: bool, mut visit: impl FnMut(&Entry)) {
-        const STRIDE: usize = 64;
-        let mut seen = SmallVec::<[(usize, &Entry); STRIDE]>::new();
-        while count > 0 {
-            let Slot {
-                segment: index,
-                bucket: start,
-            } = self.hand;
-            let Some(segment) = self.segments.get(index).filter(|it| start < it.buckets()) else {
-                let next = if index + 1 < self.segments.len() {
-                    index + 1
-                } else {
-                    0
-                };
-                self.hand = Slot {
-                    segment: next,
-                    bucket: 0,
-                };
-                continue;
-            };
-            let mut end = segment.buckets().min(start + STRIDE);
-            for bucket in start..end {
-                if let Some(entry) = segment.get(bucket)
-                    && (!only_volatile || segment.may_be_volatile(bucket))
-                {
-                    prefetch(entry.address());
-                    seen.push((bucket, entry));
-                }
-            }
-            for (bucket, entry) in seen.drain(..) {
-                if count == 0 {
-                    end = bucket;
-                    break;
-                }
-                if !only_volatile || entry.deadline().is_some() {
-                    visit(entry);
-                    count -= 1;
-                }
-            }
-            self.hand.bucket = end;
-        }
     }
 
     /// Every change to an entry, and its removal, comes through here first.

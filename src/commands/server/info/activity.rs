@@ -80,12 +80,13 @@ pub fn stats(cx: &mut Context, report: &mut Report) {
     );
     report.field("keyspace_hits", keys.hits);
     report.field("keyspace_misses", keys.misses);
-    report.field("pubsub_channels", engine.broker.name_count(Scope::Channel));
-    report.field("pubsub_patterns", engine.broker.name_count(Scope::Pattern));
-    report.field(
-        "pubsubshard_channels",
-        engine.broker.name_count(Scope::ShardChannel),
-    );
+    for (name, scope) in [
+        ("pubsub_channels", Scope::Channel),
+        ("pubsub_patterns", Scope::Pattern),
+        ("pubsubshard_channels", Scope::ShardChannel),
+    ] {
+        report.field(name, cx.db.with_broker(|it| it.names(scope).len()));
+    }
     report.field("tracking_total_keys", engine.tracking.key_count());
     report.field("tracking_total_items", engine.tracking.item_count());
     report.field("tracking_total_prefixes", engine.tracking.prefix_count());

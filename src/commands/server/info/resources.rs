@@ -63,6 +63,7 @@ pub fn memory(cx: &mut Context, report: &mut Report) {
         "mem_clients_normal",
         clients.iter().map(|it| it.memory()).sum::<usize>(),
     );
+    report.field("mem_tracking_table", engine.tracking.size());
 }
 
 pub fn cpu(_: &mut Context, report: &mut Report) {

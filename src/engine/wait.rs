@@ -1,0 +1,182 @@
+//! A blocked client: what it waits for, and the ways in which its wait ends.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use super::Db;
+use crate::clients::{Client, ClientId, registration_size};
+use crate::resp::Reply;
+
+/// Called when one of the keys has changed, with the waiter's database selected. It either
+/// writes the reply and returns true, or changes nothing and returns false to wait on.
+pub type Serve = Box<dyn FnMut(&mut Db, &[u8], &mut Reply) -> bool + Send>;
+
+/// What can end a wait. A change to a key does not retry the waiters that it cannot help.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Awaited {
+    /// Any change to the key.
+    Change,
+    /// A value at the key, as for a pop.
+    Value,
+    /// An entry for this consumer group. If one consumer gets none, neither do the others.
+    GroupEntry(Box<[u8]>),
+    /// The end of CLIENT PAUSE. The request has not run yet, and gets its reply when it does.
+    Unpause,
+}
+
+/// What a client waits for.
+pub struct Wait {
+    pub names: Vec<Box<[u8]>>,
+    pub awaited: Awaited,
+    pub serve: Serve,
+    pub on_timeout: fn(&mut Reply),
+    /// Whether `serve` touches other keys, as BLMOVE does. Such a waiter is served alone.
+    pub reaches_far: bool,
+    /// Whether CLIENT REPLY has turned the reply off.
+    pub is_muted: bool,
+}
+
+impl Wait {
+    pub fn new(
+        names: Vec<Box<[u8]>>,
+        awaited: Awaited,
+        serve: impl FnMut(&mut Db, &[u8], &mut Reply) -> bool + Send + 'static,
+        on_timeout: fn(&mut Reply),
+    ) -> Self {
+        Self {
+            names,
+            awaited,
+            serve: Box::new(serve),
+            on_timeout,
+            reaches_far: false,
+            is_muted: false,
+        }
+    }
+
+    /// A wait for no key, which only its timeout or an interruption ends.
+    pub fn idly(on_timeout: fn(&mut Reply)) -> Self {
+        Self::new(Vec::new(), Awaited::Change, |_, _, _| false, on_timeout)
+    }
+
+    pub fn for_unpause() -> Self {
+        Self::new(Vec::new(), Awaited::Unpause, |_, _, _| false, |_| {})
+    }
+}
+
+pub struct Waiter {
+    pub(super) client: Arc<Client>,
+    /// Its place in the order of arrival.
+    pub(super) ticket: u64,
+    pub(super) db: usize,
+    /// Without repeats.
+    pub(super) names: Vec<Box<[u8]>>,
+    pub(super) awaited: Awaited,
+    pub(super) reaches_far: bool,
+    is_muted: bool,
+    on_timeout: fn(&mut Reply),
+    /// Taken by whoever ends the wait, so that it ends exactly once.
+    pub(super) serve: Mutex<Option<Serve>>,
+}
+
+impl Waiter {
+    /// Once this is true, the reply is in the client's mailbox.
+    pub fn is_finished(&self) -> bool {
+        self.serve.lock().is_none()
+    }
+
+    /// The memory of its places in the queues.
+    pub fn size(&self) -> usize {
+        /// A key's first waiter makes two B-tree nodes.
+        const NODES: usize = 900;
+        let size = |name| registration_size(name) + NODES;
+        self.names.iter().map(|name| size(name)).sum()
+    }
+}
+
+/// Every waiting client.
+#[derive(Default)]
+pub struct Blocked {
+    waiters: Mutex<HashMap<ClientId, Arc<Waiter>>>,
+    tickets: AtomicU64,
+}
+
+impl Blocked {
+    pub fn len(&self) -> usize {
+        self.waiters.lock().len()
+    }
+
+    pub fn contains(&self, client: ClientId) -> bool {
+        self.waiters.lock().contains_key(&client)
+    }
+
+    /// Ends a client's wait with `error`, or as if it had timed out. Returns whether it waited.
+    pub fn interrupt(&self, client: ClientId, error: Option<&str>) -> bool {
+        self.get(client).is_some_and(|it| self.end(&it, error))
+    }
+
+    /// The same for a blocking command only. A paused request is still to run, so a reply now
+    /// would be the first of two.
+    pub fn unblock(&self, client: ClientId, error: Option<&str>) -> bool {
+        self.get(client)
+            .is_some_and(|it| it.awaited != Awaited::Unpause && self.end(&it, error))
+    }
+
+    pub fn resume_paused(&self) {
+        let all: Vec<_> = self.waiters.lock().values().cloned().collect();
+        for waiter in all.iter().filter(|it| it.awaited == Awaited::Unpause) {
+            self.end(waiter, None);
+        }
+    }
+
+    pub(super) fn add(&self, client: &Arc<Client>, db: usize, mut wait: Wait) -> Arc<Waiter> {
+        wait.names.sort_unstable();
+        wait.names.dedup();
+        let waiter = Arc::new(Waiter {
+            client: client.clone(),
+            ticket: self.tickets.fetch_add(1, Relaxed),
+            db,
+            names: wait.names,
+            awaited: wait.awaited,
+            reaches_far: wait.reaches_far,
+            is_muted: wait.is_muted,
+            on_timeout: wait.on_timeout,
+            serve: Mutex::new(Some(wait.serve)),
+        });
+        self.waiters.lock().insert(client.id, waiter.clone());
+        waiter
+    }
+
+    /// Ends a wait with the reply that `write` gives, unless it has ended. `serve` is its locked
+    /// field.
+    pub(super) fn finish(
+        &self,
+        waiter: &Waiter,
+        serve: &mut Option<Serve>,
+        write: impl FnOnce(&mut Reply),
+    ) -> bool {
+        let was_waiting = serve.take().is_some();
+        if was_waiting {
+            self.waiters.lock().remove(&waiter.client.id);
+            waiter.client.mailbox.answer(|mail| {
+                if !waiter.is_muted {
+                    write(mail);
+                }
+            });
+        }
+        was_waiting
+    }
+
+    fn get(&self, client: ClientId) -> Option<Arc<Waiter>> {
+        self.waiters.lock().get(&client).cloned()
+    }
+
+    fn end(&self, waiter: &Waiter, error: Option<&str>) -> bool {
+        self.finish(waiter, &mut waiter.serve.lock(), |mail| match error {
+            Some(error) => mail.error(error),
+            None => (waiter.on_timeout)(mail),
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! Blocking clients on keys, and serving them: blocking pops, stream reads and leases.
+//!
+//! Whoever changes the key serves its waiters, oldest first, before letting go of the lock. So no
+//! later command can take what a waiter should get, and nobody polls.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+
+use super::wait_queues::{QueueId, WaitQueues};
+use super::{Awaited, Db, Wait, Waiter};
+use crate::clients::Client;
+use crate::keyspace::{KeyHash, OwnedKey};
+use crate::resp::Reply;
+
+/// The keys that have changed while clients wait on them, each once.
+#[derive(Default)]
+pub struct ReadyKeys {
+    order: VecDeque<OwnedKey>,
+    members: HashSet<OwnedKey>,
+}
+
+impl ReadyKeys {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.order.is_empty()
+    }
+
+    pub fn push(&mut self, key: OwnedKey) {
+        if self.members.insert(key.clone()) {
+            self.order.push_back(key);
+        }
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<OwnedKey> {
+        self.order
+            .pop_front()
+            .inspect(|key| _ = self.members.remove(key))
+    }
+}
+
+impl Db<'_> {
+    /// Queues a client on keys whose shards are locked.
+    pub fn wait(&mut self, client: &Arc<Client>, wait: Wait) -> Arc<Waiter> {
+        // What this command has itself recorded is no news to the waiter.
+        self.commit();
+        let waiter = self.engine.blocked.add(client, self.selected, wait);
+        for name in &waiter.names {
+            let observers = self.observers_mut(KeyHash::of(name));
+            observers.waiters.add(name, &waiter);
+        }
+        waiter
+    }
+
+    /// Ends a wait if it has not ended, and takes it out of its queues. No shard may be held.
+    pub fn stop_waiting(&mut self, waiter: &Waiter) {
+        self.engine.blocked.interrupt(waiter.client.id, None);
+        self.lock(waiter.names.iter().map(|name| &**name));
+        for name in &waiter.names {
+            if let Some(observers) = &mut self.open(KeyHash::of(name).shard()).0.observers {
+                observers.waiters.remove(name, waiter);
+            }
+        }
+        self.release();
+    }
+
+    /// Whether the key has changed under the locks now held, and its waiters are yet to be served.
+    pub fn is_ready(&self, name: &[u8]) -> bool {
+        let key = OwnedKey::from(self.key(name));
+        self.worker.ready.members.contains(&key)
+    }
+
+    /// Whether a write to one of these locked keys could wake a waiter that must be served alone.
+    #[inline]
+    pub fn may_wake_far_waiter<'k>(&self, mut names: impl Iterator<Item = &'k [u8]>) -> bool {
+        self.worker.journal.is_followed
+            && names.any(|name| {
+                self.wait_queues(KeyHash::of(name))
+                    .is_some_and(|it| it.has_far_waiter(name))
+            })
+    }
+
+    /// Serving one waiter can make another key ready, as when BLMOVE pushes.
+    #[cold]
+    pub(super) fn serve_waiters(&mut self) {
+        while let Some(key) = self.worker.ready.pop() {
+            let queues = self.wait_queues(key.hash).into_iter();
+            let queues: Vec<_> = queues
+                .flat_map(|it| it.queues(key.as_key()))
+                .cloned()
+                .collect();
+            for queue in &queues {
+                self.within(key.db, |db| db.serve_queue(&key, queue));
+            }
+            self.commit();
+        }
+    }
+
+    fn serve_queue(&mut self, key: &OwnedKey, queue: &QueueId) {
+        let ((_, awaited), mut ticket) = (queue, 0);
+        while *awaited != Awaited::Value || self.contains(&key.name) {
+            let queues = self.wait_queues(key.hash);
+            let Some(waiter) = queues.and_then(|it| it.first_from(&key.name, queue, ticket)) else {
+                return;
+            };
+            let waiter = waiter.clone();
+            ticket = waiter.ticket + 1;
+            if waiter.reaches_far && !self.is_unbounded {
+                continue;
+            }
+            if self.try_serve(&waiter, &key.name) {
+                self.trace_served_waiter(key.as_key());
+                let observers = self.observers_mut(key.hash);
+                observers.waiters.remove(&key.name, &waiter);
+            } else if let Awaited::GroupEntry(_) = awaited {
+                return;
+            }
+        }
+    }
+
+    /// Returns whether the wait is over, by this or any other means.
+    fn try_serve(&mut self, waiter: &Waiter, name: &[u8]) -> bool {
+        debug_assert_eq!(self.selected, waiter.db);
+        let mut state = waiter.serve.lock();
+        let Some(serve) = state.as_mut() else {
+            return true;
+        };
+        let mut reply = Reply::new(waiter.client.mailbox.protocol());
+        let is_gone = waiter.client.is_gone();
+        if is_gone {
+            // What it sent after the blocking command must not run either.
+            waiter.client.mailbox.close();
+        }
+        let is_over = is_gone || serve(self, name, &mut reply);
+        if is_over {
+            if let Some(error) = reply.bytes.strip_prefix(b"-") {
+                let error = String::from_utf8_lossy(error);
+                self.worker.counters.count_error(&error);
+            }
+            self.engine.blocked.finish(waiter, &mut state, |mail| {
+                mail.bytes.append(&mut reply.bytes)
+            });
+        }
+        drop(state);
+        self.commit();
+        is_over
+    }
+
+    fn wait_queues(&self, hash: KeyHash) -> Option<&WaitQueues> {
+        Some(&self.shard(hash.shard()).observers.as_ref()?.waiters)
+    }
+}

@@ -1,0 +1,61 @@
+//! The hand that goes round a table, to show eviction its candidates.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{Slot, Table};
+use crate::keyspace::Entry;
+use crate::keyspace::segment::prefetch;
+
+/// How many buckets have their entries prefetched together.
+const STRIDE: usize = 64;
+
+impl Table {
+    /// Moves the hand over the next `count` entries, or keys with a TTL, and visits them. `count`
+    /// is at most the number that there are.
+    pub fn sample(&mut self, mut count: usize, only_volatile: bool, mut visit: impl FnMut(&Entry)) {
+        while count > 0 {
+            let Some(buckets) = self.buckets_ahead(only_volatile) else {
+                let next = self.hand.segment + 1;
+                let segment = if next < self.segments.len() { next } else { 0 };
+                self.hand = Slot { segment, bucket: 0 };
+                continue;
+            };
+            let segment = &mut self.segments[self.hand.segment];
+            let seen: SmallVec<[(usize, &Entry); STRIDE]> = (buckets.clone())
+                .filter_map(|bucket| Some((bucket, segment.get(bucket)?)))
+                .inspect(|(_, entry)| prefetch(entry.address()))
+                .collect();
+            let (mut end, mut has_candidate) = (buckets.end, false);
+            for (bucket, entry) in seen {
+                if only_volatile && entry.deadline().is_none() {
+                    continue;
+                }
+                has_candidate = true;
+                if bucket < self.hand.bucket {
+                    continue;
+                }
+                if count == 0 {
+                    end = bucket;
+                    break;
+                }
+                visit(entry);
+                count -= 1;
+            }
+            if only_volatile && !has_candidate {
+                segment.forget_volatile(buckets.start);
+            }
+            self.hand.bucket = end;
+        }
+    }
+
+    /// The next buckets of the hand's segment that are worth a look. They may start before it.
+    fn buckets_ahead(&self, only_volatile: bool) -> Option<Range<usize>> {
+        let (segment, start) = (self.segments.get(self.hand.segment)?, self.hand.bucket);
+        if only_volatile {
+            return segment.next_volatile_stripe(start);
+        }
+        (start < segment.buckets()).then(|| start..segment.buckets().min(start + STRIDE))
+    }
+}
