@@ -49,7 +49,6 @@ PIECES = {
     ],
     "string": ["''", "'a'", "'12'", "'two words'", r"'\0\255\r\n/\"\127'", "('x'):rep(300)"],
     "scalar": ["$number", "$number", "$string", "$string", "true", "false"],
-    # No table has two named fields: Lua's order for them is not defined.
     "data": ["$scalar"] * 4 + ["{}", "{$data}", "{$data,$data}", "{a=$data}", "{[3]=$data}"],
     "reply": [
         *["$scalar"] * 4,
@@ -71,6 +70,8 @@ PIECES = {
         *("", "-", "1e", ".5", "tru", "[1,]", "[1 2]", "{1:2}", '{"a" 1}', '{"a":1,}', "1 2"),
         *('"abc', r'"\x"', r'"\ud800"', r'"\udc00"', r'"\u12"'),
     ],
+    "pattern": ["a*", "(%w+) (%w+)", "x-", "%f[%w]", "%b12", "(x)%1", r"\.", "[", "(", "%"],
+    "index": ["nil", "0", "2", "-1", "9000", "2^31-1", "-2^31"],
     "layout": ["", ">", "<", "!", "!2 >"],
     "field": [*"bBhHlLTiIfd", "i1", "I3", "i8", "xh"],
     "bitwise": ["band", "bor", "bxor", "lshift", "rshift", "arshift", "rol", "ror", "tohex"],
@@ -101,6 +102,13 @@ SCRIPTS = [
     "return cjson.encode{struct.unpack('$layout$field$field', ('\\200\\1\\64'):rep(5))}",
     "return struct.size('$layout$field$field c3 $field')",
     "return {bit.$bitwise($scalar, $number), bit.bswap($number), bit.bnot($number)}",
+    "return cjson.encode{id=$scalar, name=1, queue=2, [('long'):rep(20)]=3, ['$word']=4}",
+    "return {string.find($string, '$pattern')}",
+    "return {string.gsub($string, '$pattern', '<%0>')}",
+    "return {unpack({1, 2, 3}, $index, $index)}",
+    "return {string.rep($string, $number % 5), tostring($number), math.mod(7, 4)}",
+    "return (function(...) return arg.n end)($scalar, $scalar)",
+    "return {loadstring($string)}",
     "math.randomseed(7) return {math.random(100), tostring(math.random())}",
 ]
 
@@ -113,6 +121,11 @@ FAILURES = [
     "return missing",
     "created = 1",
     "redis.call = nil",
+    "rawset(_G, 'created', 1)",
+    "setmetatable(_G, nil)",
+    "table.insert(math, 1)",
+    "getmetatable('').__index = nil",
+    "return {pcall(string.match, $scalar)}",
     "return (",
     "return redis.call('unknown')",
     "return redis.call('get')",

@@ -87,15 +87,19 @@ impl Program {
             is_overdue: false,
         };
         let outcome = self.vm.run(&mut run, &self.body, keys, args, memory_limit);
-        let script_protocol = run.locals.protocol;
+
+        let mut reply = std::mem::take(run.cx.reply);
+        (reply.protocol, reply.limit) = (protocol, reply_limit);
+        reply.bytes.truncate(reply_start);
+        let written = outcome
+            .map_err(|failure| failure.in_script(&self.name))
+            .and_then(|returned| returned.write(&mut run, &mut reply, memory_limit));
         drop(run);
 
+        *cx.reply = reply;
         cx.is_nested = was_nested;
         cx.db.select(selected);
-        (cx.reply.protocol, cx.reply.limit) = (protocol, reply_limit);
-        cx.reply.bytes.truncate(reply_start);
-        let returned = outcome.map_err(|failure| failure.in_script(&self.name))?;
-        returned.write(cx.reply, script_protocol, memory_limit)
+        written
     }
 }
 

@@ -65,6 +65,31 @@ fn no_script_survives_a_kill() {
 }
 
 #[test]
+fn a_kill_reaches_into_library_functions_and_the_reply() {
+    let server = impatient("1");
+    let tree = "local t = {} for i = 1, 40 do t = {t, t, t, t, t} end";
+    let backtracks = r#"("a"):rep(60), ("a*"):rep(14) .. "b""#;
+    for script in [
+        &format!("{tree} return t"),
+        &format!("{tree} return cjson.encode(t)"),
+        &format!("{tree} return cmsgpack.pack(t)"),
+        &format!("{tree} while true do pcall(cjson.encode, t) end"),
+        &format!("return string.find({backtracks})"),
+        &format!("return string.gmatch({backtracks})()"),
+        &format!(r#"while true do pcall(string.gsub, {backtracks}, "") end"#),
+        r#"return ("a"):rep(1e7):find(("a"):rep(5e6) .. "b", 1, true)"#,
+        "while true do table.insert({}, -2^31 + 1, 1) end",
+        "while true do load(function() while true do end end) end",
+    ] {
+        let mut runner = occupy(&server, &format!("EVAL '{script}' 0"));
+        server.client().check(&[("SCRIPT KILL", "OK")]);
+        let reply = runner.receive();
+        assert!(reply.starts_with("ERR Script killed"), "{script}: {reply}");
+        assert_eq!(runner.eval("return 1"), "1");
+    }
+}
+
+#[test]
 fn a_script_that_has_written_ends_only_with_the_server() {
     let server = impatient("1");
     let _runner = occupy(

@@ -2,6 +2,7 @@ mod busy;
 mod eval;
 mod functions;
 mod libraries;
+mod runtime;
 mod sandbox;
 
 use crate::support::Client;

@@ -6,7 +6,9 @@ const EXHAUSTED: &str = "ERR not enough memory: Lua has reached script-memory-li
 fn there_are_no_files_processes_modules_or_bytecode() {
     let server = TestServer::start();
     let mut client = server.client();
-    for name in "io require package dofile loadfile debug getfenv setfenv newproxy print".split(' ')
+    for name in
+        "io require package dofile loadfile debug getfenv setfenv newproxy print freeze forceset"
+            .split(' ')
     {
         assert_eq!(
             client.eval(&format!("return {name}")),
@@ -24,8 +26,8 @@ fn there_are_no_files_processes_modules_or_bytecode() {
         (r#"return (pcall(loadstring("return io")))"#, "nil"),
     ]);
     let bytecode = client.eval(r#"return select(2, loadstring("\27Lua"))"#);
-    assert!(bytecode.contains("binary chunk"), "{bytecode}");
-    assert!(client.eval("\x1bLua").contains("binary chunk"));
+    assert!(bytecode.contains("unexpected symbol"), "{bytecode}");
+    assert!(client.eval("\x1bLua").contains("unexpected symbol"));
 }
 
 #[test]
@@ -45,6 +47,11 @@ fn a_script_leaves_nothing_for_the_next() {
         r#"getmetatable("").__index = nil"#,
         r#"getmetatable("").__index.len = nil"#,
         r#"loadstring("x = 1")()"#,
+        r#"coroutine.wrap(function() loadstring("x = 1")() end)()"#,
+        "getmetatable(_G).__index = nil",
+        r#"setmetatable(getmetatable(""), {})"#,
+        "local _, fields = pairs(string) fields.len = nil",
+        "KEYS = {}",
     ] {
         let reply = client.eval(script);
         assert!(
@@ -53,8 +60,7 @@ fn a_script_leaves_nothing_for_the_next() {
         );
     }
     client.check_scripts(&[
-        ("return getmetatable(_G)", "nil"),
-        ("local _, fields = pairs(string) fields.len = nil", "nil"),
+        ("return (next(os))", "clock"),
         (
             "cjson.encode_number_precision(1) return cjson.encode(1.25)",
             "1",
@@ -128,7 +134,6 @@ fn depth_ends_in_an_error() {
             r#"("a"):rep(3e5):find(("a?"):rep(3e5))"#,
             "pattern too complex",
         ),
-        ("unpack({}, 0, 2147483647)", "too many results to unpack"),
     ] {
         let reply = client.eval(script);
         assert!(

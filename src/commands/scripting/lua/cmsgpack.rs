@@ -4,9 +4,9 @@ use mlua::{Error, Lua, LuaString, MultiValue, Result, Table, Value};
 use rmp::Marker;
 use rmp::encode::{self, ByteBuf};
 
-use super::MAX_DEPTH;
 use super::memory::{Cap, uncapped};
 use super::params::{Params, define};
+use super::{MAX_DEPTH, spend};
 
 /// A table deeper than this is packed as nil, which also ends a cycle.
 const MAX_PACKED_DEPTH: usize = 16;
@@ -41,6 +41,7 @@ fn pack(params: Params) -> Result<LuaString> {
 
 /// Writing to memory cannot fail, so rmp's results are dropped.
 fn write(cap: &Cap, out: &mut ByteBuf, value: &Value, depth: usize) -> Result<()> {
+    spend(0)?;
     match *value {
         Value::Boolean(truth) => _ = encode::write_bool(out, truth),
         Value::Integer(integer) => _ = encode::write_sint(out, integer),
@@ -51,6 +52,7 @@ fn write(cap: &Cap, out: &mut ByteBuf, value: &Value, depth: usize) -> Result<()
         Value::Number(number) => _ = encode::write_f64(out, number),
         Value::String(ref text) => {
             let text = text.as_bytes();
+            spend(text.len())?;
             _ = encode::write_str_len(out, text.len() as u32);
             out.as_mut_vec().extend_from_slice(&text);
         }
@@ -67,7 +69,7 @@ fn write_table(cap: &Cap, out: &mut ByteBuf, table: &Table, depth: usize) -> Res
     table.for_each(|key: Value, _: Value| {
         len += 1;
         last_index = last_index.max(key.as_u32().filter(|it| *it > 0).unwrap_or(u32::MAX));
-        Ok(())
+        spend(0)
     })?;
     if last_index == len {
         _ = encode::write_array_len(out, len);
@@ -121,6 +123,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn value(&mut self, depth: usize) -> Result<Value> {
+        spend(0)?;
         self.cap.check(0)?;
         let marker = Marker::from_u8(self.unsigned(1)? as u8);
         let size = match marker {

@@ -16,7 +16,6 @@ mod structs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use mlua::chunk::ChunkMode;
 use mlua::{
     Either, Function, HookTriggers, IntoLua, IntoLuaMulti, Lua, LuaOptions, LuaString, RegistryKey,
     StdLib, Table, Value, VmState,
@@ -32,6 +31,9 @@ use returned::Returned;
 /// How deep tables may nest in what a script returns, encodes or decodes.
 const MAX_DEPTH: usize = 1000;
 const INSTRUCTIONS_PER_CHECK: u32 = 2000;
+/// What handling one value costs, in bytes copied.
+const WORK_PER_VALUE: usize = 64;
+const WORK_PER_CHECK: usize = 64 << 10;
 
 /// The server, as running code sees it.
 pub trait Host {
@@ -53,6 +55,8 @@ pub struct Locals {
     pub protocol: Protocol,
     random: random::Generator,
     json: cjson::Settings,
+    /// What [`spend`] has counted since it last asked the host.
+    work: usize,
     /// Present while a library loads.
     registered: Option<Vec<Registration>>,
 }
@@ -63,6 +67,20 @@ fn with_locals<R>(act: impl FnOnce(&mut Locals) -> R) -> R {
 
 fn check_with_host() -> mlua::Result<()> {
     HOST.with(|host| host.check()).map_err(errors::raise)
+}
+
+/// Counts one value of this many bytes, and now and then checks with the host. Lua's hook does not
+/// see Rust code, whose loops call this instead.
+fn spend(bytes: usize) -> mlua::Result<()> {
+    let is_due = with_locals(|locals| {
+        locals.work += WORK_PER_VALUE + bytes;
+        locals.work >= WORK_PER_CHECK
+    });
+    if is_due {
+        with_locals(|locals| locals.work = 0);
+        check_with_host()?;
+    }
+    Ok(())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +96,6 @@ pub struct Body(RegistryKey);
 pub struct Vm {
     pub kind: Kind,
     lua: Lua,
-    environment: Table,
     run: Function,
     run_library: Function,
     /// The bytes in use, as of the last compilation or run.
@@ -106,7 +123,7 @@ impl Vm {
         native.set("must_end", lua.create_function(must_end)?)?;
         native.set("plain", lua.create_function(errors::plain)?)?;
         native.set("locate", lua.create_function(errors::locate)?)?;
-        native.set("compile", lua.create_function(load_string)?)?;
+        native.set("is_for_scripts", kind == Kind::Script)?;
 
         let sandbox = lua.load(include_str!("sandbox.lua"));
         let exports: Table = sandbox.set_name(errors::SANDBOX).call(native)?;
@@ -116,7 +133,6 @@ impl Vm {
         })?;
         Ok(Self {
             kind,
-            environment: exports.get("environment")?,
             run: exports.get(match kind {
                 Kind::Script => "run_script",
                 Kind::Function => "run_function",
@@ -138,7 +154,7 @@ impl Vm {
         };
         self.lua.expire_registry_values();
         let compiled = memory::capped(&self.lua, memory_limit, || {
-            compile(&self.lua, code, name, self.environment.clone())
+            self.lua.load(code).set_name(name).into_function()
         });
         let body = compiled.and_then(|function| self.lua.create_registry_value(function));
         self.tidy(body.is_err(), memory_limit);
@@ -208,21 +224,4 @@ impl Vm {
 /// other bytes, which takes several times as long.
 fn string(bytes: &[u8]) -> impl IntoLua + use<'_> {
     str::from_utf8(bytes).map_or_else(|_| Either::Right(LuaString::wrap(bytes)), Either::Left)
-}
-
-/// Takes source only: Lua does not verify bytecode.
-fn compile(lua: &Lua, code: &[u8], name: &str, environment: Table) -> mlua::Result<Function> {
-    let chunk = lua.load(code).set_name(name).set_mode(ChunkMode::Text);
-    chunk.set_environment(environment).into_function()
-}
-
-fn load_string(
-    lua: &Lua,
-    (code, name, environment): (LuaString, LuaString, Table),
-) -> mlua::Result<(Option<Function>, Option<String>)> {
-    let name = name.to_string_lossy().replace('\0', " ");
-    Ok(match compile(lua, &code.as_bytes(), &name, environment) {
-        Ok(function) => (Some(function), None),
-        Err(error) => (None, Some(errors::describe(&error))),
-    })
 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::errors::{error_table, raise, refuse};
 use super::memory::uncapped;
 use super::params::{Params, as_number, define};
-use super::{HOST, Kind, check_with_host, replies, with_locals};
+use super::{HOST, Kind, check_with_host, replies, spend, with_locals};
 use crate::commands::server::REDIS_VERSION;
 use crate::commands::table::Command;
 use crate::commands::{self, Error};
@@ -142,6 +142,7 @@ fn sha1hex(params: Params) -> Result<mlua::LuaString> {
         return refuse("wrong number of arguments");
     }
     let text = params.bytes(1).ok();
+    spend(text.as_ref().map_or(0, |text| text.len()))?;
     (params.lua).create_string(sha1_hex(text.as_deref().unwrap_or_default()))
 }
 

@@ -2,18 +2,18 @@
 
 use mlua::{Table, Value};
 
-use super::MAX_DEPTH;
-use super::errors::describe;
+use super::errors::Failure;
 use super::params::as_number;
+use super::{HOST, Host, MAX_DEPTH, spend};
 use crate::commands::{Error, Result};
 use crate::resp::{Protocol, Reply};
 
 pub struct Returned(pub(super) Value);
 
 impl Returned {
-    /// `script_protocol` is what `redis.setresp` chose. A small table can name another many times,
-    /// so the reply's size has a limit of its own.
-    pub fn write(&self, reply: &mut Reply, script_protocol: Protocol, limit: usize) -> Result {
+    /// A small table can name another many times, so the reply's size has a limit of its own, and
+    /// the host can still end the script.
+    pub fn write(&self, host: &mut dyn Host, reply: &mut Reply, limit: usize) -> Result {
         if let Value::Table(table) = &self.0
             && let Ok(Value::String(message)) = table.raw_get("err")
         {
@@ -22,14 +22,16 @@ impl Returned {
         let mut writer = Writer {
             end: reply.bytes.len().saturating_add(limit),
             reply,
-            script_protocol,
+            script_protocol: host.locals().protocol,
         };
-        (writer.value(&self.0, 0)).map_err(|error| Error::other(describe(&error)))
+        let written = HOST.set(host, || writer.value(&self.0, 0));
+        written.map_err(|error| Error::coded(Failure::from(error).to_string()))
     }
 }
 
 struct Writer<'a> {
     reply: &'a mut Reply,
+    /// What `redis.setresp` chose.
     script_protocol: Protocol,
     /// The length that the reply's buffer may reach.
     end: usize,
@@ -43,6 +45,7 @@ impl Writer<'_> {
                 "the script's reply is larger than script-memory-limit",
             ));
         }
+        spend(value.as_string().map_or(0, |text| text.as_bytes().len()))?;
         match value {
             Value::String(text) => self.reply.bulk(text.as_bytes()),
             Value::Integer(integer) => self.reply.integer(*integer),
@@ -87,9 +90,11 @@ impl Writer<'_> {
     }
 
     fn aggregate(&mut self, table: &Table, depth: usize) -> mlua::Result<()> {
-        let count = |entries: &Table| entries.pairs::<Value, Value>().count();
+        let count = |entries: &Table| {
+            (entries.pairs::<Value, Value>()).try_fold(0, |len, _| spend(0).map(|()| len + 1))
+        };
         if let Value::Table(map) = table.raw_get("map")? {
-            self.reply.map(count(&map));
+            self.reply.map(count(&map)?);
             // `for_each` would spend one of Lua's 200 nested C calls on each level.
             map.pairs().try_for_each(|entry| {
                 let (key, value) = entry?;
@@ -97,7 +102,7 @@ impl Writer<'_> {
                 self.value(&value, depth)
             })
         } else if let Value::Table(set) = table.raw_get("set")? {
-            self.reply.set(count(&set));
+            self.reply.set(count(&set)?);
             (set.pairs::<Value, Value>()).try_for_each(|entry| self.value(&entry?.0, depth))
         } else {
             let (array, mut len) = (self.reply.open_array(), 0);

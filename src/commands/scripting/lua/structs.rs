@@ -4,6 +4,7 @@ use mlua::{Error, Lua, LuaString, MultiValue, Result, Table, Value};
 
 use super::memory::uncapped;
 use super::params::{Params, as_number, define};
+use super::spend;
 
 const WIDEST_INTEGER: usize = 32;
 /// Lua 5.1's limit on what a function returns.
@@ -48,6 +49,7 @@ impl<'a> Format<'a> {
     /// The next field and its size. `offset` moves on to where the field starts.
     fn next(&mut self, offset: &mut usize) -> Result<Option<(Field, usize)>> {
         while let Some(&option) = self.rest.split_off_first() {
+            spend(0)?;
             let integer = match option.is_ascii_lowercase() {
                 true => Field::Signed,
                 false => Field::Unsigned,
@@ -155,6 +157,7 @@ fn pack(mut params: Params) -> Result<LuaString> {
                     format.order(&mut packed[start..]);
                 }
             }
+            spend(packed.len() - start)?;
             start = packed.len();
             cap.check(start)?;
         }

@@ -2,8 +2,8 @@
 
 use mlua::{Error, Result, Table, Value};
 
-use super::super::MAX_DEPTH;
 use super::super::memory::Cap;
+use super::super::{MAX_DEPTH, spend};
 use super::{Settings, Switch};
 
 pub fn from_json(cap: &Cap, settings: Settings, json: &[u8]) -> Result<Value> {
@@ -65,6 +65,7 @@ struct Decoder<'a> {
 
 impl Decoder<'_> {
     fn value(&mut self, first: Token, depth: usize) -> Result<Value> {
+        spend(0)?;
         self.cap.check(0)?;
         match first {
             Token::Scalar(value) => Ok(value),
@@ -155,6 +156,7 @@ impl Decoder<'_> {
         let fault = loop {
             let rest = &self.json[self.next..];
             let plain = memchr::memchr3(b'"', b'\\', 0, rest).unwrap_or(rest.len());
+            spend(plain)?;
             text.extend_from_slice(&rest[..plain]);
             self.next += plain;
             let (character, len) = match &rest[plain..] {

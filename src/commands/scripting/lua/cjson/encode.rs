@@ -2,9 +2,9 @@
 
 use mlua::{Error, Result, Table, Value};
 
-use super::super::MAX_DEPTH;
 use super::super::memory::Cap;
 use super::super::params::{as_number, type_name};
+use super::super::{MAX_DEPTH, WORK_PER_CHECK, spend};
 use super::{Settings, Switch};
 
 pub fn to_json(cap: &Cap, settings: Settings, value: &Value) -> Result<Vec<u8>> {
@@ -26,13 +26,14 @@ struct Encoder<'a> {
 
 impl Encoder<'_> {
     fn value(&mut self, value: &Value, depth: usize) -> Result<()> {
+        spend(0)?;
         match value {
             _ if value.is_nil() || value.is_null() => self.json.extend(b"null"),
             Value::Boolean(true) => self.json.extend(b"true"),
             Value::Boolean(false) => self.json.extend(b"false"),
             Value::Integer(integer) => self.number(*integer as f64)?,
             Value::Number(number) => self.number(*number)?,
-            Value::String(text) => self.string(&text.as_bytes()),
+            Value::String(text) => self.string(&text.as_bytes())?,
             Value::Table(_) if depth > self.settings.encode_depth.min(MAX_DEPTH) => {
                 return Err(Error::runtime(format!(
                     "Cannot serialise, excessive nesting ({depth})"
@@ -51,6 +52,7 @@ impl Encoder<'_> {
     fn array_len(&self, table: &Table) -> Result<usize> {
         let (mut items, mut len) = (0usize, 0);
         for pair in table.pairs::<Value, Value>() {
+            spend(0)?;
             let Some(index @ 1..) = pair?.0.as_usize() else {
                 return Ok(0);
             };
@@ -92,8 +94,7 @@ impl Encoder<'_> {
 
     fn key(&mut self, key: &Value) -> Result<()> {
         if let Value::String(text) = key {
-            self.string(&text.as_bytes());
-            return Ok(());
+            return self.string(&text.as_bytes());
         }
         let wrong_type = || cannot(type_name(key), "table key must be a number or string");
         self.json.push(b'"');
@@ -113,9 +114,19 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    fn string(&mut self, text: &[u8]) {
+    fn string(&mut self, text: &[u8]) -> Result<()> {
         self.json.reserve(text.len() + 2);
         self.json.push(b'"');
+        for piece in text.chunks(WORK_PER_CHECK) {
+            spend(piece.len())?;
+            self.cap.check(self.json.len())?;
+            self.escape(piece);
+        }
+        self.json.push(b'"');
+        Ok(())
+    }
+
+    fn escape(&mut self, text: &[u8]) {
         for &byte in text {
             match byte {
                 b'"' | b'\\' | b'/' => self.json.extend([b'\\', byte]),
@@ -128,7 +139,6 @@ impl Encoder<'_> {
                 _ => self.json.push(byte),
             }
         }
-        self.json.push(b'"');
     }
 }
 

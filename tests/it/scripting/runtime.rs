@@ -1,0 +1,97 @@
+//! What `vendor/lua` changes, and what it must keep.
+
+use crate::support::TestServer;
+
+#[test]
+fn unpack_refuses_a_count_that_overflows() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    // The search for a table's length doubles and then halves, and so meets only these keys.
+    let fields: String = (0..=28)
+        .map(|power| format!("[3 * 2^{power}] = 1,"))
+        .collect();
+    let sparse = format!("local t = {{1, 1, {fields} [9 * 2^27] = 1}}");
+    assert_eq!(client.eval(&format!("{sparse} return #t")), "1207959552");
+    for arguments in [
+        "t",
+        "t, -2^30",
+        "t, -2^30 + 1",
+        "t, 0, 2^31 - 1",
+        "t, -2^31, 2^31 - 1",
+    ] {
+        assert_eq!(
+            client.eval(&format!("{sparse} return unpack({arguments})")),
+            "ERR user_script:1: too many results to unpack",
+            "{arguments}"
+        );
+    }
+    client.check_scripts(&[
+        (
+            "return {unpack({[2^31 - 1] = 7}, 2^31 - 1, 2^31 - 1)}",
+            "[7]",
+        ),
+        ("return {unpack({[-2^31] = 7}, -2^31, -2^31)}", "[7]"),
+    ]);
+}
+
+/// Keys with one hash share a chain, and come out of `pairs` in an order that depends only on when
+/// they went in. So a byte that the hash skips gives the same order whatever its values are.
+#[test]
+fn every_byte_of_a_string_is_hashed() {
+    let script = r#"
+        local function order(len, place, first)
+          local keys, found = {}, {}
+          local before, after = ("x"):rep(place - 1), ("x"):rep(len - place)
+          for i = 1, 100 do keys[before .. string.char(first + i * 37 % 101) .. after] = i end
+          for _, i in pairs(keys) do found[#found + 1] = i end
+          return table.concat(found, " ")
+        end
+        local skipped = 0
+        for _, len in ipairs({40, 100, 259}) do
+          for place = 1, len do
+            local one = order(len, place, 0)
+            if one == order(len, place, 7) and one == order(len, place, 150) then
+              skipped = skipped + 1
+            end
+          end
+        end
+        return skipped"#;
+    assert_eq!(TestServer::start().client().eval(script), "0");
+}
+
+#[test]
+fn no_script_tunes_the_collector_for_the_next() {
+    let server = TestServer::with(&[("script-memory-limit", "4mb")]);
+    let mut client = server.client();
+    let makes_garbage =
+        r#"local s = ("x"):rep(1e5) for i = 1, 500 do local _ = s .. i end return 1"#;
+    for option in ["stop", "setpause", "setstepmul"] {
+        for ending in ["", r"\0", r"\0x"] {
+            let value = if option == "setpause" { 100_000 } else { 1 };
+            let tune =
+                format!(r#"collectgarbage() return collectgarbage("{option}{ending}", {value})"#);
+            assert_eq!(client.eval(&tune), "0", "{tune}");
+            assert_eq!(client.eval(makes_garbage), "1", "{tune}");
+        }
+    }
+}
+
+/// Scripts written for Redis rely on these, and other runtimes for Lua 5.1 differ in each.
+#[test]
+fn the_dialect_is_that_of_redis() {
+    let server = TestServer::start();
+    server.client().check_scripts(&[
+        (
+            "local keys = {} for key in pairs({id = 1, name = 2, queue = 3, args = 4}) do \
+             keys[#keys + 1] = key end return keys",
+            "[id, args, name, queue]",
+        ),
+        (r#"return {"a\.b", "\x41"}"#, "[a.b, x41]"),
+        ("local function f(...) return arg.n end return f(1, 2)", "2"),
+        (r#"return error("boom")"#, "ERR user_script:1: boom"),
+        (
+            "return string.find()",
+            "ERR user_script:1: bad argument #1 to 'find' (string expected, got no value)",
+        ),
+    ]);
+}
