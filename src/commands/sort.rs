@@ -7,11 +7,11 @@ use memchr::{memchr, memmem};
 use super::prelude::*;
 use crate::keyspace::Entry;
 use crate::number::parse_float;
-use crate::values::Kind;
 use crate::values::hash::Hash;
-use crate::values::list::List;
+use crate::values::list::{End, List};
 use crate::values::set::Set;
 use crate::values::sorted_set::SortedSet;
+use crate::values::{Element, Kind};
 
 command!("sort", arity -2, WRITE | DENYOOM, keys by source_and_destination,
     alone if reads_other_keys, |cx, args| sort(cx, args, true),
@@ -93,29 +93,43 @@ fn sort(cx: &mut Context, args: Args, may_store: bool) -> Result {
     if !query.is_unsorted {
         elements = sorted(&mut cx.db, elements, &query)?;
     }
-    let mut output = Vec::new();
-    for element in elements {
-        output.extend(
-            query
-                .gets
-                .iter()
-                .map(|pattern| look_up(&mut cx.db, pattern, &element)),
-        );
-        if query.gets.is_empty() {
-            output.push(Some(element));
-        }
-    }
+    let gets = match &*query.gets {
+        [] => vec![Pattern::Element],
+        gets => gets.iter().map(|text| Pattern::parse(text)).collect(),
+    };
     if let Some(at) = query.destination_at {
-        let list: List = output.into_iter().map(Option::unwrap_or_default).collect();
+        let list = gather(&mut cx.db, &elements, &gets)?;
         cx.reply.integer(list.len());
         cx.db.store(args[at], list, Event::list("sortstore"));
-    } else {
-        cx.reply.array(output.len());
-        output
-            .into_iter()
-            .for_each(|value| cx.reply.optional_bulk(value));
+        return Ok(());
+    }
+    cx.reply.array(elements.len() * gets.len());
+    for element in &elements {
+        for get in &gets {
+            cx.reply.optional_bulk(get.follow(&mut cx.db, element));
+        }
+        if cx.reply.has_overflowed() {
+            break;
+        }
     }
     Ok(())
+}
+
+/// The list to store. GET can repeat a value without end, so one that could never fit is given up.
+fn gather(db: &mut Db, elements: &[Vec<u8>], gets: &[Pattern]) -> Result<List> {
+    let (mut list, mut size, limit) = (List::default(), 0, db.config().maxmemory);
+    for element in elements {
+        for get in gets {
+            let value = get.follow(db, element);
+            let value = value.as_deref().unwrap_or_default();
+            size += value.len() + 1;
+            if limit != 0 && size > limit {
+                return Err(Error::OutOfMemory);
+            }
+            list.push(End::Back, value);
+        }
+    }
+    Ok(list)
 }
 
 /// All the elements if they are to be sorted, or else just those wanted, in their final order.
@@ -154,31 +168,36 @@ fn elements_of(entry: &Entry, query: &mut Query) -> Result<Vec<Vec<u8>>> {
     Ok(elements)
 }
 
-/// What an element is sorted by. Equal weights leave it to the elements' own bytes.
-#[derive(PartialEq, PartialOrd)]
-enum Weight {
-    Number(f64),
-    Text(Option<Vec<u8>>),
-}
-
 /// Returns the elements that LIMIT keeps, in order.
 fn sorted(db: &mut Db, elements: Vec<Vec<u8>>, query: &Query) -> Result<Vec<Vec<u8>>> {
-    let weigh = |element: &Vec<u8>| {
-        let found = query.by.and_then(|pattern| look_up(db, pattern, element));
-        match (query.is_alphabetic, query.by) {
-            (true, _) => Some(Weight::Text(found)),
-            (false, None) => number(element).map(Weight::Number),
-            (false, Some(_)) => number(&found.unwrap_or_default()).map(Weight::Number),
-        }
+    let by = query.by.map(Pattern::parse);
+    if !query.is_alphabetic {
+        let by = by.unwrap_or(Pattern::Element);
+        let weigh = |it: &Vec<u8>| by.follow(db, it).map_or(Some(0.0), |text| number(&text));
+        let weights: Option<Vec<_>> = elements.iter().map(weigh).collect();
+        let complaint = Error::other("One or more scores can't be converted into double");
+        let weighted = weights.ok_or(complaint)?.into_iter().zip(elements);
+        return Ok(in_order(weighted.collect(), query));
+    }
+    let Some(by) = by else {
+        return Ok(in_order(
+            elements.into_iter().map(|it| ((), it)).collect(),
+            query,
+        ));
     };
-    let weights: Vec<_> = elements.iter().map(weigh).collect();
-    let weighted = weights
+    // Many elements may share one large weight, so weights are compared where they lie.
+    elements.iter().for_each(|it| _ = by.follow(db, it));
+    let weights: Vec<_> = elements.iter().map(|it| by.follow_again(db, it)).collect();
+    let weighted = weights.iter().map(Option::as_deref).zip(&elements);
+    Ok(in_order(weighted.collect(), query)
         .into_iter()
-        .zip(elements)
-        .map(|(weight, it)| Some((weight?, it)));
-    let complaint = Error::other("One or more scores can't be converted into double");
-    let mut weighted: Vec<_> = weighted.collect::<Option<_>>().ok_or(complaint)?;
-    let compare = |a: &(Weight, Vec<u8>), b: &(Weight, Vec<u8>)| {
+        .cloned()
+        .collect())
+}
+
+/// Equal weights leave it to the elements' own bytes.
+fn in_order<W: PartialOrd, E: PartialOrd>(mut weighted: Vec<(W, E)>, query: &Query) -> Vec<E> {
+    let compare = |a: &(W, E), b: &(W, E)| {
         let order = a.partial_cmp(b).expect("no weight is NaN");
         if query.is_descending {
             order.reverse()
@@ -192,7 +211,7 @@ fn sorted(db: &mut Db, elements: Vec<Vec<u8>>, query: &Query) -> Result<Vec<Vec<
         weighted.truncate(window.end);
     }
     weighted.sort_unstable_by(compare);
-    Ok(weighted.drain(window).map(|(_, element)| element).collect())
+    weighted.drain(window).map(|(_, element)| element).collect()
 }
 
 fn number(text: &[u8]) -> Option<f64> {
@@ -203,20 +222,65 @@ fn number(text: &[u8]) -> Option<f64> {
     }
 }
 
-/// Follows a pattern: `#` for the element, `key*` for a string, or `key*->field` for a field.
-fn look_up(db: &mut Db, pattern: &[u8], element: &[u8]) -> Option<Vec<u8>> {
-    if pattern == b"#" {
-        return Some(element.to_vec());
-    }
-    let star = memchr(b'*', pattern)?;
-    let (prefix, rest) = (&pattern[..star], &pattern[star + 1..]);
-    match memmem::find(rest, b"->").filter(|arrow| arrow + 2 < rest.len()) {
-        Some(arrow) => {
-            let hash = db
-                .read::<Hash>(&[prefix, element, &rest[..arrow]].concat())
-                .ok()??;
-            Some(hash.get(&rest[arrow + 2..])?.to_vec())
+/// What BY or GET takes for an element.
+enum Pattern<'a> {
+    /// `#`
+    Element,
+    /// `prefix*suffix` for a string, or `prefix*suffix->field` for a hash's field.
+    Key {
+        prefix: &'a [u8],
+        suffix: &'a [u8],
+        field: Option<&'a [u8]>,
+    },
+    Nothing,
+}
+
+impl<'a> Pattern<'a> {
+    fn parse(text: &'a [u8]) -> Self {
+        let Some(star) = memchr(b'*', text) else {
+            return if text == b"#" {
+                Self::Element
+            } else {
+                Self::Nothing
+            };
+        };
+        let rest = &text[star + 1..];
+        let arrow = memmem::find(rest, b"->").filter(|arrow| arrow + 2 < rest.len());
+        Self::Key {
+            prefix: &text[..star],
+            suffix: &rest[..arrow.unwrap_or(rest.len())],
+            field: arrow.map(|arrow| &rest[arrow + 2..]),
         }
-        None => Some(db.string(&[prefix, element, rest].concat()).ok()??.to_vec()),
+    }
+
+    fn follow<'d>(&self, db: &'d mut Db, element: &'d [u8]) -> Option<Element<'d>> {
+        self.resolve(element, move |key| Db::entry(db, key))
+    }
+
+    /// For an element that has been followed before.
+    fn follow_again<'d>(&self, db: &'d Db, element: &'d [u8]) -> Option<Element<'d>> {
+        self.resolve(element, |key| db.entry_again(key))
+    }
+
+    fn resolve<'d>(
+        &self,
+        element: &'d [u8],
+        look_up: impl FnOnce(&[u8]) -> Option<&'d Entry>,
+    ) -> Option<Element<'d>> {
+        match *self {
+            Self::Element => Some(element.into()),
+            Self::Key {
+                prefix,
+                suffix,
+                field,
+            } => {
+                let entry = look_up(&[prefix, element, suffix].concat())?;
+                match field {
+                    Some(field) => Hash::of(entry.value()?)?.get(field),
+                    None => entry.string().map(Element::from),
+                }
+            }
+            Self::Nothing => None,
+        }
     }
 }

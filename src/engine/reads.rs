@@ -101,11 +101,14 @@ impl Db<'_> {
 
     /// Expiry may move entries, so all keys are looked up once before any is borrowed.
     fn find_again(&self, names: &[&[u8]]) -> impl Iterator<Item = Option<&Entry>> {
-        names.iter().map(|name| {
-            let key = self.key(name);
-            let keyspace = &self.shard(key.hash.shard()).keyspace;
-            Some(keyspace.get(key.db, keyspace.find_as_is(key)?))
-        })
+        names.iter().map(|name| self.entry_again(name))
+    }
+
+    /// Borrows, beside others, an entry that this command has already looked up.
+    pub fn entry_again(&self, name: &[u8]) -> Option<&Entry> {
+        let key = self.key(name);
+        let keyspace = &self.shard(key.hash.shard()).keyspace;
+        Some(keyspace.get(key.db, keyspace.find_as_is(key)?))
     }
 
     #[inline(always)]

@@ -13,7 +13,8 @@ pub struct Reply {
     pub bytes: Vec<u8>,
     pub protocol: Protocol,
     /// No string is written past this length. The first that would be sets it to 0, so that a
-    /// command that names a large value many times over finishes at no further cost.
+    /// command that names a large value many times over finishes at no further cost. What comes
+    /// between a collection's strings stops there too.
     pub limit: usize,
 }
 
@@ -91,7 +92,9 @@ impl Reply {
     }
 
     pub fn double(&mut self, value: f64) {
-        self.double_text(&format_float(value));
+        if !self.has_overflowed() {
+            self.double_text(&format_float(value));
+        }
     }
 
     /// A double that the caller has already printed.
@@ -139,7 +142,9 @@ impl Reply {
 
     #[inline]
     pub fn array(&mut self, len: usize) {
-        self.header(b'*', len as i64);
+        if !self.has_overflowed() {
+            self.header(b'*', len as i64);
+        }
     }
 
     pub fn open_array(&mut self) -> OpenArray {
@@ -154,7 +159,8 @@ impl Reply {
         self.close(array, |reply| reply.nested_map(len));
     }
 
-    fn close(&mut self, OpenArray(start): OpenArray, write_header: impl FnOnce(&mut Self)) {
+    /// Puts what `write_header` writes before the array's elements.
+    pub fn close(&mut self, OpenArray(start): OpenArray, write_header: impl FnOnce(&mut Self)) {
         let end = self.bytes.len();
         write_header(self);
         let header = self.bytes.len() - end;
@@ -202,6 +208,7 @@ impl Reply {
     fn aggregate(&mut self, resp3_kind: u8, resp3_len: usize, resp2_len: usize) {
         match self.protocol {
             Protocol::Resp2 => self.array(resp2_len),
+            Protocol::Resp3 if self.has_overflowed() => {}
             Protocol::Resp3 => self.header(resp3_kind, resp3_len as i64),
         }
     }
@@ -209,6 +216,7 @@ impl Reply {
     #[inline]
     fn either(&mut self, resp2: &[u8], resp3: &[u8]) {
         match self.protocol {
+            _ if self.has_overflowed() => {}
             Protocol::Resp2 => self.bytes.extend_from_slice(resp2),
             Protocol::Resp3 => self.bytes.extend_from_slice(resp3),
         }

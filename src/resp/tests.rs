@@ -179,3 +179,20 @@ fn an_error_stays_on_one_line() {
     reply.error("ERR a\r\n+OK");
     assert_eq!(reply.bytes, b"-ERR a  +OK\r\n");
 }
+
+#[test]
+fn a_collection_stops_growing_at_the_limit() {
+    for protocol in [super::Protocol::Resp2, super::Protocol::Resp3] {
+        let mut reply = super::Reply::new(protocol);
+        reply.limit = 100;
+        for _ in 0..1000 {
+            reply.array(2);
+            reply.map(1);
+            reply.pair();
+            reply.bulk("member");
+            reply.double(0.5);
+            reply.null();
+        }
+        assert!(reply.has_overflowed() && reply.bytes.len() < 132);
+    }
+}

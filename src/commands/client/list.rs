@@ -75,7 +75,13 @@ fn list(cx: &mut Context, args: Args) -> Result {
 
 fn describe_all(cx: &mut Context, clients: &[Arc<Client>]) {
     cx.publish_session();
-    let lines: String = clients.iter().map(|it| describe(cx, it)).collect();
+    let mut lines = String::new();
+    for client in clients {
+        // An ID may be given any number of times.
+        if lines.len() <= cx.reply.limit {
+            lines += &describe(cx, client);
+        }
+    }
     cx.reply.verbatim(lines);
 }
 
