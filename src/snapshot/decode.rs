@@ -3,7 +3,7 @@
 use super::format::{Version, layout};
 use super::packed::{Item, Unpack, intset, listpack, ziplist};
 use super::source::Source;
-use super::{Fault, Result, ensure, stream};
+use super::{Fault, Result, ensure, modules, stream};
 use crate::clock::Millis;
 use crate::values::Value;
 use crate::values::hash::Hash;
@@ -75,19 +75,12 @@ pub fn value(source: &mut Source, layout: u8, version: Version) -> Result<Value>
         }
 
         layout::MODULE => {
-            let module = module_name(source.number()?);
+            let module = modules::name(source.number()?);
             return Err(Fault::Unsupported(format!("the module type {module}")));
         }
         layout::ARRAY if !is_valkey => return Err(Fault::Unsupported("the array type".into())),
         _ => return Err(Fault::Unsupported(format!("type number {layout}"))),
     })
-}
-
-/// A module's ID is nine characters of six bits, and then ten bits of version.
-pub fn module_name(id: u64) -> String {
-    let alphabet = base64::alphabet::URL_SAFE;
-    let letter = |place: u64| alphabet.as_str().as_bytes()[(id >> (58 - 6 * place)) as usize % 64];
-    (0..9).map(letter).map(char::from).collect()
 }
 
 /// A count, and that many rows.

@@ -22,10 +22,11 @@ impl Version {
     pub const VALKEY_9: Self = Self(80);
 
     pub fn readable(number: u16) -> Result<Self> {
-        let version = Self(number);
-        let is_known =
-            (Self::REDIS_2_6..=Self::REDIS_8_8).contains(&version) || version == Self::VALKEY_9;
-        is_known.then_some(version).ok_or(Fault::Version(number))
+        match Self(number) {
+            version if version < Self::REDIS_2_6 => Err(Fault::TooOld(number)),
+            version if version <= Self::REDIS_8_8 || version == Self::VALKEY_9 => Ok(version),
+            _ => Err(Fault::TooNew(number)),
+        }
     }
 }
 
@@ -61,6 +62,7 @@ pub mod layout {
 
 /// What may stand in place of a layout.
 pub mod opcode {
+    pub const KEY_METADATA: u8 = 243;
     pub const SLOT_SIZES: u8 = 244;
     pub const LIBRARY: u8 = 245;
     pub const MODULE_DATA: u8 = 247;

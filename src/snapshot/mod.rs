@@ -6,6 +6,7 @@
 mod decode;
 mod encode;
 mod format;
+mod modules;
 mod packed;
 pub mod payload;
 mod reader;
@@ -17,7 +18,7 @@ mod writer;
 use std::io;
 
 pub use reader::{Record, SavedKey, read_file};
-pub use writer::{FileWriter, remove_abandoned_drafts};
+pub use writer::{FileWriter, check_writable, remove_abandoned_drafts};
 
 /// Why bytes could not be read as RDB.
 #[derive(Debug, thiserror::Error)]
@@ -30,8 +31,10 @@ pub enum Fault {
     Truncated,
     #[error("it is damaged: the checksum does not match")]
     Checksum,
-    #[error("it has RDB version {0}, which cachesrv cannot read")]
-    Version(u16),
+    #[error("it has RDB version {0}, which is too old: load it in Redis and SAVE it again")]
+    TooOld(u16),
+    #[error("it has RDB version {0}, which is too new for this cachesrv")]
+    TooNew(u16),
     #[error("it holds {0}, which cachesrv does not have")]
     Unsupported(String),
     #[error(transparent)]

@@ -1,6 +1,7 @@
 //! What DUMP and FUNCTION DUMP reply with: `| body | version:2 | checksum:8 |`.
 
 use super::format::{CHECKSUM, Version, opcode};
+use super::modules::KeyMetadata;
 use super::sink::Sink;
 use super::source::Source;
 use super::{Fault, Result, decode, ensure};
@@ -64,7 +65,9 @@ impl<'a> Payload<'a> {
     pub fn value(mut self) -> Result<Value> {
         let len = self.body.len() as u64;
         let mut source = Source::new(&mut self.body, len);
-        let layout = source.byte()?;
+        let first = source.byte()?;
+        let (metadata, layout) = KeyMetadata::read(&mut source, first, self.version)?;
+        metadata.leave_out()?;
         let value = decode::value(&mut source, layout, self.version)?;
         source.finish()?;
         ensure(!value.is_spent(), "a collection is empty")?;

@@ -5,10 +5,17 @@ use std::io::{self, BufReader, Read};
 use crc::{Digest, Table};
 
 use super::format::{CHECKSUM, Version, opcode};
+use super::modules::{self, KeyMetadata};
 use super::source::Source;
-use super::{Fault, Result, decode};
+use super::{Fault, Result, decode, ensure};
 use crate::clock::Millis;
 use crate::values::Value;
+
+const CHECKSUM_LEN: usize = 8;
+/// A primary ends a snapshot that it streams with this many random hex digits, and
+/// `redis-cli --rdb -` leaves them in.
+const MARK_LEN: usize = 40;
+const LONGEST_TRAILER: u64 = (CHECKSUM_LEN + MARK_LEN) as u64;
 
 pub enum Record {
     Key(SavedKey),
@@ -26,44 +33,74 @@ pub struct SavedKey {
     pub deadline: Option<Millis>,
     pub idle_time: Option<Millis>,
     pub frequency: Option<u8>,
+    /// The classes of modules' metadata that it had.
+    pub left_out: Vec<String>,
 }
 
 /// Reads `len` bytes of snapshot, and gives `accept` each record with the bytes read so far.
 /// The checksum comes last, so nothing can be trusted until this returns.
 pub fn read_file<E: From<Fault>>(
-    mut input: impl Read,
+    input: impl Read,
     len: u64,
     verifies: bool,
     mut accept: impl FnMut(Record, u64) -> Result<(), E>,
 ) -> Result<(), E> {
-    let body_len = len.checked_sub(8).ok_or(Fault::Truncated)?;
-    let body = Checked {
-        input: input.by_ref().take(body_len),
+    let input = Checked {
+        input: input.take(len),
         checksum: CHECKSUM.digest(),
+        tail: Vec::new(),
     };
-    let mut body = BufReader::with_capacity(64 * 1024, body);
-    let mut records = Records::open(Source::new(&mut body, body_len))?;
+    let mut input = BufReader::with_capacity(64 * 1024, input);
+    let mut records = Records::open(Source::new(&mut input, len))?;
     while let Some(record) = records.next()? {
-        accept(record, body_len - records.source.remaining())?;
+        accept(record, len - records.source.remaining())?;
     }
-    let (actual, mut stated) = (body.into_inner().checksum.finalize(), [0; 8]);
-    input.read_exact(&mut stated).map_err(Fault::from)?;
+    let trailer_len = records.source.remaining();
+    let stated = read_trailer(&mut records.source)?;
+    let actual = input.into_inner().checksum_before(trailer_len as usize);
     // `rdbchecksum no` writes zero.
-    if verifies && ![0, actual].contains(&u64::from_le_bytes(stated)) {
+    if verifies && ![0, actual].contains(&stated) {
         return Err(Fault::Checksum.into());
     }
     Ok(())
 }
 
+/// Returns the checksum. Nothing but a mark may follow it: other bytes could be data, such as the
+/// commands of an append-only file.
+fn read_trailer(source: &mut Source) -> Result<u64> {
+    let checksum = source.array::<CHECKSUM_LEN>()?;
+    if source.remaining() == MARK_LEN as u64 {
+        let is_mark = source
+            .array::<MARK_LEN>()?
+            .iter()
+            .all(u8::is_ascii_hexdigit);
+        ensure(is_mark, "there are bytes after its end")?;
+    }
+    source.finish().map(|()| u64::from_le_bytes(checksum))
+}
+
+/// Sums what is read, but for the last bytes, until it is known how many of them are the trailer.
 struct Checked<R> {
-    input: R,
+    input: io::Take<R>,
     checksum: Digest<'static, u64, Table<16>>,
+    tail: Vec<u8>,
+}
+
+impl<R> Checked<R> {
+    fn checksum_before(mut self, trailer_len: usize) -> u64 {
+        self.tail.truncate(self.tail.len() - trailer_len);
+        self.checksum.update(&self.tail);
+        self.checksum.finalize()
+    }
 }
 
 impl<R: Read> Read for Checked<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let before_tail = self.input.limit().saturating_sub(LONGEST_TRAILER);
         let len = self.input.read(buffer)?;
-        self.checksum.update(&buffer[..len]);
+        let (body, tail) = buffer[..len].split_at(before_tail.min(len as u64) as usize);
+        self.checksum.update(body);
+        self.tail.extend(tail);
         Ok(len)
     }
 }
@@ -93,7 +130,7 @@ impl<'a> Records<'a> {
         let (mut deadline, mut idle_time, mut frequency) = (None, None, None);
         loop {
             match source.byte()? {
-                opcode::END => return source.finish().map(|()| None),
+                opcode::END => return Ok(None),
                 opcode::DATABASE => self.db = source.number()?,
                 opcode::DATABASE_SIZES => source.skip_numbers(2)?,
                 opcode::SLOT_SIZES => source.skip_numbers(3)?,
@@ -107,12 +144,16 @@ impl<'a> Records<'a> {
                 }
                 opcode::FREQUENCY => frequency = Some(source.byte()?),
                 opcode::LIBRARY => return Ok(Some(Record::Library(source.string()?))),
-                opcode::MODULE_DATA => return skip_module_data(source).map(Some),
-                layout => {
+                opcode::MODULE_DATA => {
+                    return Ok(Some(Record::ModuleData(modules::skip_data(source)?)));
+                }
+                first => {
+                    let (metadata, layout) = KeyMetadata::read(source, first, self.version)?;
                     let name = source.string()?;
                     let value = decode::value(source, layout, self.version);
                     return Ok(Some(Record::Key(SavedKey {
                         value: value.map_err(|fault| fault.in_key(&name))?,
+                        left_out: metadata.leave_out().map_err(|fault| fault.in_key(&name))?,
                         db: self.db,
                         name,
                         deadline,
@@ -121,21 +162,6 @@ impl<'a> Records<'a> {
                     })));
                 }
             }
-        }
-    }
-}
-
-/// A module's data is a run of tagged fields.
-fn skip_module_data(source: &mut Source) -> Result<Record> {
-    let name = decode::module_name(source.number()?);
-    loop {
-        match source.number()? {
-            0 => return Ok(Record::ModuleData(name)),
-            1 | 2 => _ = source.number()?,
-            3 => _ = source.array::<4>()?,
-            4 => _ = source.array::<8>()?,
-            5 => _ = source.string()?,
-            _ => return Err(Fault::Damaged("a module's data is malformed")),
         }
     }
 }

@@ -37,8 +37,7 @@ pub struct FileWriter {
 impl FileWriter {
     /// `now` is the snapshot's moment. Keys that had expired by then are left out.
     pub fn create(config: &Config, now: Millis) -> io::Result<Self> {
-        let name = format!("{DRAFT_PREFIX}{:016x}.rdb", rand::random::<u64>());
-        let draft = config.dir.join(name);
+        let draft = new_draft_path(&config.dir);
         let file = File::create_new(&draft)?;
         // It marks the draft as alive. A file system without locks only misses the tidying.
         _ = file.try_lock();
@@ -163,6 +162,19 @@ impl Drop for FileWriter {
     fn drop(&mut self) {
         _ = fs::remove_file(&self.draft);
     }
+}
+
+/// Finds out whether a snapshot could be begun in a folder, by trying.
+pub fn check_writable(dir: &Path) -> io::Result<()> {
+    let draft = new_draft_path(dir);
+    File::create_new(&draft)?;
+    // Another server that is starting there may have tidied it away already.
+    _ = fs::remove_file(draft);
+    Ok(())
+}
+
+fn new_draft_path(dir: &Path) -> PathBuf {
+    dir.join(format!("{DRAFT_PREFIX}{:016x}.rdb", rand::random::<u64>()))
 }
 
 /// Removes what killed servers left half written in a folder.

@@ -1,5 +1,6 @@
 //! Filling a server that has not opened yet from a snapshot.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
@@ -50,13 +51,17 @@ pub fn load_file(instance: &Instance, db: &mut Db) -> Result<(), LoadError> {
 pub fn load(instance: &Instance, db: &mut Db, input: impl Read, len: u64) -> Result<(), LoadError> {
     let (mut loaded, mut expired, mut libraries) = (0, 0, Vec::new());
     let (mut reported, mut clock_read_at) = (Instant::now(), 0);
+    let mut left_out = BTreeSet::new();
     let verifies = db.config().rdbchecksum;
     read_file::<LoadError>(input, len, verifies, |record, position| {
         match record {
-            Record::Key(key) => match add_key(db, key)? {
-                true => loaded += 1,
-                false => expired += 1,
-            },
+            Record::Key(mut key) => {
+                left_out.extend(key.left_out.drain(..));
+                match add_key(db, key)? {
+                    true => loaded += 1,
+                    false => expired += 1,
+                }
+            }
             Record::Library(source) => libraries.push(source),
             Record::ModuleData(module) => {
                 warn!("Left out what the module {module} saved of itself: there are no modules");
@@ -71,6 +76,9 @@ pub fn load(instance: &Instance, db: &mut Db, input: impl Read, len: u64) -> Res
         }
         Ok(())
     })?;
+    for class in left_out {
+        warn!("Left out the metadata {class} that a module had put on keys: there are no modules");
+    }
     // No code runs until the checksum has been verified.
     let scripts = &instance.scripts;
     (scripts.load_libraries(&libraries, OnConflict::Refuse, db.config()))

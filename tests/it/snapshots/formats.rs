@@ -214,7 +214,31 @@ fn a_file_that_cannot_be_loaded_stops_the_start_and_is_left_alone() {
         (whole[..whole.len() - 1].into(), "it ends too soon"),
         (whole[..whole.len() / 2].into(), "it ends too soon"),
         (with(b"hello", b"jello"), "the checksum does not match"),
-        (with(b"REDIS0014", b"REDIS0015"), "RDB version 15"),
+        (with(b"REDIS0014", b"REDIS0015"), "15, which is too new"),
+        (b"REDIS0001\xff".into(), "1, which is too old"),
+        (
+            b"REDIS0004\xfe\0\0\x01k\x01v\xff".into(),
+            "4, which is too old",
+        ),
+        ([&whole[..], b"SET a 1\r\n"].concat(), "bytes after its end"),
+        (
+            [&whole[..], &b"DEL a1\r\n".repeat(5)].concat(),
+            "bytes after its end",
+        ),
+        (
+            [&with(b"hello", b"jello")[..], &[b'a'; 40]].concat(),
+            "the checksum does not match",
+        ),
+        (
+            [
+                b"REDIS0013",
+                &with_metadata(false)[..],
+                b"\0\x01k\x01v\xff",
+                &[0; 8],
+            ]
+            .concat(),
+            "the module metadata KMT1, which cachesrv does not have (at the key \"k\")",
+        ),
         (with(b"\x05plain", b"\x05empty"), "a key comes twice"),
         (
             b"port 6379\nmaxmemory 1gb\n".into(),
@@ -242,6 +266,55 @@ fn what_a_module_saved_outside_keys_is_passed_over() {
     let file = [b"REDIS0012", &module[..], b"\x00\x01k\x01v\xff", &[0; 8]].concat();
     let folder = Folder::holding(&file);
     folder.start(&[]).client().check(&[("GET k", "v")]);
+}
+
+#[test]
+fn a_backup_that_redis_cli_wrote_to_a_pipe_is_loaded() {
+    // From Redis 8.8, by `redis-cli --rdb - > piped.rdb`.
+    let folder = Folder::holding(&fixture("piped"));
+    folder.start(&[]).client().check(&[("GET k", "v")]);
+
+    // The trailer falls on either side of the reader's buffer, and across it.
+    for len in (65_470..65_530u32).step_by(7) {
+        let (len_bytes, value) = (len.to_be_bytes(), vec![b'x'; len as usize]);
+        let body = [&b"REDIS0009\0\x01k\x80"[..], &len_bytes, &value, b"\xff"].concat();
+        for mark in [&[][..], &[b'f'; 40]] {
+            let folder = Folder::holding(&[&with_checksum(body.clone()), mark].concat());
+            (folder.start(&[]).client()).check(&[("STRLEN k", &len.to_string())]);
+        }
+    }
+}
+
+/// One class of key metadata, KMT1, that holds a number and a string.
+fn with_metadata(may_be_ignored: bool) -> Vec<u8> {
+    let class = 10 << 26 | 12 << 20 | 19 << 14 | 53 << 8 | u32::from(may_be_ignored);
+    [
+        &b"\xf3\x01"[..],
+        &class.to_le_bytes(),
+        b"\x02\x05\x05\x02ab\0",
+    ]
+    .concat()
+}
+
+#[test]
+fn key_metadata_is_left_out_where_its_module_allows() {
+    let deadline = [&b"\xfc"[..], &4_000_000_000_000i64.to_le_bytes()].concat();
+    let keys = b"\0\x01k\x01v\0\x01n\x01w\xff";
+    let file = [&b"REDIS0013"[..], &deadline, &with_metadata(true), keys].concat();
+    let folder = Folder::holding(&with_checksum(file));
+    let server = folder.start(&[]);
+    let mut client = server.client();
+    client.check(&[
+        ("MGET k n", "[v, w]"),
+        ("EXPIRETIME k", "4000000000"),
+        ("TTL n", "-1"),
+    ]);
+    for (may_be_ignored, reply) in [(true, "OK"), (false, "ERR Bad data format")] {
+        let payload =
+            with_checksum([&with_metadata(may_be_ignored)[..], b"\0\x01r\x0d\0"].concat());
+        assert_eq!(restore(&mut client, "k", &payload, "0 REPLACE"), reply);
+        client.check(&[("GET k", "r")]);
+    }
 }
 
 #[test]
