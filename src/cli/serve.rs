@@ -4,6 +4,8 @@ use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::{env, process};
 
+use tokio::runtime;
+use tokio::task::spawn_blocking;
 use tracing::info;
 
 use super::pidfile::Pidfile;
@@ -18,18 +20,37 @@ pub fn run(mut config: Config) -> Result<()> {
         .map_err(|cause| format!("can't use {} as 'dir': {cause}", config.dir.display()))?;
     let follow_log_level = logging::start(&config)?;
     descriptors::make_room(&mut config)?;
-    let signals = StopSignals::catch()?;
 
-    let mut server = Server::launch(config.clone(), true)?;
+    let runtime = runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let outcome = runtime.block_on(serve(config, follow_log_level));
+    // A thread that a second signal has given up on ends with the process.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn serve(config: Config, observer: impl Fn(&Config) + Send + Sync + 'static) -> Result<()> {
+    let mut signals = StopSignals::catch()?;
+    let settings = config.clone();
+    let mut server = tokio::select! {
+        biased;
+        server = spawn_blocking(|| Server::launch(settings, true)) => server??,
+        () = signals.insisted() => return Ok(()),
+    };
     server.tend_allocator();
-    server.observe_config(follow_log_level);
-    signals.forward_to(server.stopper())?;
+    server.observe_config(observer);
     // Only now, or a start that failed on a taken port would overwrite its owner's pidfile.
     let _pidfile = config.pidfile.clone().and_then(Pidfile::create);
     announce_http(&config, server.http_port());
     announce(&config, &server);
 
-    if !server.wait() {
+    let stopper = server.stopper();
+    let is_saved = tokio::select! {
+        is_saved = spawn_blocking(move || server.wait()) => is_saved?,
+        () = signals.forward_to(&stopper) => stopper.is_saved(),
+    };
+    if !is_saved {
         return Err("stopped without saving a snapshot".into());
     }
     info!("Stopped");

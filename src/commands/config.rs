@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::prelude::*;
 use crate::config::{Change, Config, Setting};
 use crate::glob;
+use crate::snapshot::check_writable;
 
 command!("config|get", arity -3, ADMIN | NOSCRIPT, keys none, get,
     "parameter...", "Returns the settings that match any of some names or glob patterns.");
@@ -63,6 +64,11 @@ fn set(cx: &mut Context, args: Args) -> Result {
     for setting in settings {
         let outcome = config.take_up(setting);
         outcome.map_err(|cause| failed(setting.name.as_bytes(), &cause))?;
+    }
+    let is_rescheduled = !config.save.is_empty() && config.save != cx.db.config().save;
+    if is_rescheduled && cx.instance.snapshots.has_file() {
+        let complain = |cause| failed(b"save", &format!("can't write to 'dir': {cause}"));
+        check_writable(&config.dir).map_err(complain)?;
     }
     if let Some(observer) = cx.instance.config_observer.get() {
         observer(&config);

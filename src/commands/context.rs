@@ -24,6 +24,8 @@ pub struct Context<'a> {
     pub is_memory_full: bool,
     /// Whether a script that has run too long holds the gates. No shard may be touched.
     pub is_kept_out: bool,
+    /// Whether the request has run FLUSHALL, so that a snapshot must come before its reply.
+    pub(super) has_unsaved_flush: bool,
 }
 
 impl<'a> Context<'a> {
@@ -47,6 +49,7 @@ impl<'a> Context<'a> {
             has_modes: false,
             is_memory_full: false,
             is_kept_out,
+            has_unsaved_flush: false,
         }
     }
 

@@ -30,6 +30,9 @@ impl Context<'_> {
             self.session.client.mailbox.collect(self.reply);
             self.call(command, args);
             self.db.release();
+            if self.has_unsaved_flush {
+                self.save_flush();
+            }
         }
         Ok(())
     }

@@ -16,6 +16,18 @@ use crate::insight::SlowLog;
 
 type ConfigObserver = Box<dyn Fn(&Config) + Send + Sync>;
 
+/// How long a stop waits for a script, and whether a failed save calls it off.
+#[derive(Clone, Copy)]
+pub enum Urgency {
+    /// A script that has written runs to its end if a snapshot is to follow. If that snapshot
+    /// fails, the server goes on.
+    Patient = 1,
+    /// Any script ends once it has run too long.
+    Bounded,
+    /// Any script ends now.
+    Immediate,
+}
+
 pub struct Instance {
     pub engine: Engine,
     pub scripts: Scripts,
@@ -51,8 +63,8 @@ impl Instance {
     }
 
     /// Asks the server to stop.
-    pub fn stop(&self) {
-        self.scripts.watchdog.stop();
+    pub fn stop(&self, urgency: Urgency) {
+        self.scripts.watchdog.stop(urgency);
         self.stop.notify_one();
     }
 

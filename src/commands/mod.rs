@@ -41,7 +41,7 @@ use args::{Arg, Args};
 pub use batch::Stop;
 pub use context::Context;
 use error::{Error, Result};
-pub use instance::Instance;
+pub use instance::{Instance, Urgency};
 pub use session::Session;
 
 /// What every family needs.

@@ -26,7 +26,7 @@ pub use formats::Shape;
 pub use limits::{ClientMemory, OutputLimit, OutputLimits};
 pub use load::{INCLUDE, take_flags};
 pub use policy::{Policy, Ranking};
-pub use save::SavePoint;
+pub use save::SavePoints;
 pub use setting::{Change, Kind, Setting};
 
 const MB: usize = 1 << 20;
@@ -79,7 +79,7 @@ pub struct Config {
     pub client_output_buffer_limit: OutputLimits,
     pub maxmemory_clients: ClientMemory,
 
-    pub save: Vec<SavePoint>,
+    pub save: SavePoints,
     pub dbfilename: PathBuf,
     pub stop_writes_on_bgsave_error: bool,
     pub rdbcompression: bool,
@@ -140,7 +140,7 @@ impl Default for Config {
             client_output_buffer_limit: OutputLimits::default(),
             maxmemory_clients: ClientMemory::default(),
 
-            save: SavePoint::DEFAULT_SCHEDULE.into(),
+            save: SavePoints::built_in(),
             dbfilename: "dump.rdb".into(),
             stop_writes_on_bgsave_error: true,
             rdbcompression: true,

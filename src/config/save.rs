@@ -1,5 +1,7 @@
 //! The schedule of snapshots.
 
+use std::ops::Deref;
+
 use super::formats::{Format, Result, Shape, integer, split};
 
 /// A snapshot is due once this many seconds have passed with at least this many changes.
@@ -10,12 +12,6 @@ pub struct SavePoint {
 }
 
 impl SavePoint {
-    pub const DEFAULT_SCHEDULE: [Self; 3] = [
-        Self::new(3600, 1),
-        Self::new(300, 100),
-        Self::new(60, 10_000),
-    ];
-
     pub const fn new(seconds: u64, changes: u64) -> Self {
         Self { seconds, changes }
     }
@@ -28,27 +24,57 @@ impl SavePoint {
     }
 }
 
+/// The value of `save`. Its `Default` is the empty one, which never saves.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SavePoints {
+    points: Vec<SavePoint>,
+    /// Whether nobody has set it.
+    pub is_built_in: bool,
+}
+
+impl SavePoints {
+    pub fn built_in() -> Self {
+        let points = [(3600, 1), (300, 100), (60, 10_000)];
+        Self {
+            points: points
+                .map(|(seconds, changes)| SavePoint::new(seconds, changes))
+                .into(),
+            is_built_in: true,
+        }
+    }
+}
+
+impl Deref for SavePoints {
+    type Target = [SavePoint];
+
+    fn deref(&self) -> &[SavePoint] {
+        &self.points
+    }
+}
+
 pub struct Schedule;
 
 impl Format for Schedule {
-    type Value = Vec<SavePoint>;
+    type Value = SavePoints;
     const SHAPE: Shape = Shape::Lines;
     const PLACEHOLDER: &str = "SECONDS CHANGES...";
     const EXAMPLE: Option<&str> = Some("3600 1 300 100");
 
     fn set(&self, value: &mut Self::Value, text: &[u8]) -> Result<()> {
-        value.clear();
+        *value = SavePoints::default();
         self.add(value, text)
     }
 
     fn add(&self, value: &mut Self::Value, text: &[u8]) -> Result<()> {
         let words = split(text)?;
         if words.iter().all(Vec::is_empty) {
-            value.clear();
+            value.points.clear();
             return Ok(());
         }
         for pair in words.chunks(2) {
-            value.push(SavePoint::parse(pair).ok_or("Invalid save parameters")?);
+            value
+                .points
+                .push(SavePoint::parse(pair).ok_or("Invalid save parameters")?);
         }
         Ok(())
     }

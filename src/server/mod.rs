@@ -10,6 +10,7 @@ pub mod offline;
 mod patrol;
 mod snapshots;
 mod socket;
+mod stopper;
 
 use std::io;
 use std::net::SocketAddr;
@@ -23,13 +24,15 @@ use std::time::Duration;
 use tokio::runtime::{self, Runtime};
 
 use crate::commands::Instance;
-use crate::config::{Config, Setting};
+pub(crate) use crate::commands::Urgency;
+use crate::config::{Config, SavePoints, Setting};
 use crate::engine::{Db, Gates};
 use admission::Door;
 pub use admission::MOST_FAREWELLS;
 pub(crate) use admission::is_protected_from;
 pub(crate) use background::work_in_slices;
 use listeners::UnixSocket;
+pub(crate) use stopper::Stopper;
 
 /// Lua nests up to 200 calls on the C stack, of some 9 KB each. Untouched pages cost nothing.
 const WORKER_STACK: usize = 16 << 20;
@@ -50,6 +53,8 @@ pub enum StartError {
     Settings(String),
     #[error("cannot load {}: {}. Nothing was changed", .0.display(), .1)]
     Snapshot(PathBuf, String),
+    #[error("cannot save snapshots in {}: {}. Choose another 'dir', or set 'save' to \"\"", .0.display(), .1)]
+    Unwritable(PathBuf, io::Error),
     #[error("cannot start: {0}")]
     Io(#[from] io::Error),
 }
@@ -160,6 +165,9 @@ impl Server {
             return Err(StartError::NoAddress);
         }
 
+        if has_file {
+            snapshots::check_schedule(&mut config)?;
+        }
         let instance = Arc::new(Instance::new(config, workers));
         if has_file {
             snapshots::load(&instance, runtime.handle())?;
@@ -201,10 +209,8 @@ impl Server {
         self.instance.engine.config().http_port
     }
 
-    /// Something to call from any thread to stop the server.
-    pub(crate) fn stopper(&self) -> impl Fn() + Send + 'static {
-        let instance = self.instance.clone();
-        move || instance.stop()
+    pub(crate) fn stopper(&self) -> Stopper {
+        Stopper(self.instance.clone())
     }
 
     /// Calls `observer` with the settings now, and after each change. A server has one observer.
@@ -224,8 +230,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.instance.snapshots.status().must_stop = true;
-        self.instance.stop();
+        self.instance.stop(Urgency::Bounded);
         self.wait();
     }
 }
@@ -233,7 +238,7 @@ impl Drop for Server {
 fn private_config(settings: &[(&str, &str)]) -> Result<Config, StartError> {
     let mut config = Config {
         port: 0,
-        save: Vec::new(),
+        save: SavePoints::default(),
         threads: 2,
         ..Config::default()
     };

@@ -6,16 +6,35 @@ use std::time::Duration;
 
 use tokio::runtime::Handle;
 use tokio::time::timeout;
+use tracing::{info, warn};
 
 use super::{StartError, WORKER_STACK};
 use crate::commands::Instance;
 use crate::commands::snapshots::{self, Next};
+use crate::config::{Config, SavePoints};
 use crate::engine::{Db, Pass};
+use crate::snapshot::check_writable;
 
 /// No write tells the schedule of itself, so changes are counted this often, and ever less often
 /// while there are none.
 const SHORTEST_NAP: Duration = Duration::from_secs(1);
 const LONGEST_NAP: Duration = Duration::from_secs(16);
+
+/// Finds out now, rather than at the first save, whether the schedule can be kept. One that nobody
+/// asked for is dropped if not.
+pub fn check_schedule(config: &mut Config) -> Result<(), StartError> {
+    if !config.save.is_empty()
+        && let Err(cause) = check_writable(&config.dir)
+    {
+        if !config.save.is_built_in {
+            return Err(StartError::Unwritable(config.dir.clone(), cause));
+        }
+        let dir = config.dir.display();
+        warn!("Nothing will be saved: can't write to {dir}: {cause}. To keep data, set 'dir'");
+        config.save = SavePoints::default();
+    }
+    Ok(())
+}
 
 pub fn load(instance: &Instance, runtime: &Handle) -> Result<(), StartError> {
     let load = || {
@@ -70,7 +89,7 @@ async fn save_if_due(instance: &Instance) -> u64 {
     if let Next::SaveAfter(enough) = instance.snapshots.next(db.config(), db.now())
         && changes >= enough
     {
-        tracing::info!("Saving, after {changes} changes");
+        info!("Saving, after {changes} changes");
         instance.start_background_save(&mut db);
     }
     changes
@@ -78,27 +97,30 @@ async fn save_if_due(instance: &Instance) -> u64 {
 
 /// Waits until the server may stop, and returns whether it saved all that it should have.
 pub async fn stop(instance: &Instance) -> bool {
+    let snapshots = &instance.snapshots;
     loop {
         instance.stop_requested().await;
-        let is_saved = save_before_stop(instance).await;
-        if is_saved || std::mem::replace(&mut instance.snapshots.status().must_stop, true) {
-            instance.snapshots.close();
-            return is_saved;
+        if save_before_stop(instance).await {
+            snapshots.close();
+        } else if instance.scripts.watchdog.resume() {
+            warn!("Not stopping, as data would be lost. Another signal stops it regardless");
+            continue;
+        } else {
+            snapshots.abandon();
         }
-        tracing::warn!("Not stopping, as data would be lost. Another signal stops it regardless");
-        instance.scripts.watchdog.resume();
+        return !snapshots.is_owed(&instance.engine.config());
     }
 }
 
-/// Saves if there is a schedule and SHUTDOWN has not settled the matter.
+/// Saves if there is a schedule, once any script has ended. Returns false if the save fails.
 async fn save_before_stop(instance: &Instance) -> bool {
     let snapshots = &instance.snapshots;
-    let is_wanted = || {
-        snapshots.has_file() && !snapshots.is_closed() && !instance.engine.config().save.is_empty()
-    };
+    let is_wanted = || snapshots.is_scheduled(&instance.engine.config());
     if is_wanted() {
         let mut pass = instance.engine.gates.enter_alone().await;
+        snapshots.status().is_saving_to_stop = true;
         if is_wanted() && instance.save(&mut alone(instance, &mut pass)).is_err() {
+            snapshots.status().is_saving_to_stop = false;
             return false;
         }
         // Before the gates open, so that no write comes after the snapshot.

@@ -32,15 +32,18 @@ fn scan(cx: &mut Context, args: Args) -> Result {
         }
         Ok(())
     })?;
-    let mut found = Vec::new();
+    let (keys, mut found) = (cx.reply.open_array(), 0);
     let next = cx.db.scan(cursor, options.count, |entry| {
         if options.matches(entry.key()) && wanted_type.is_none_or(|it| it.is(entry.type_name())) {
-            found.push(entry.key().to_vec());
+            cx.reply.bulk(entry.key());
+            found += 1;
         }
     });
-    cx.reply.array(2);
-    cx.reply.bulk_integer(next);
-    cx.reply.bulks(found);
+    cx.reply.close(keys, |reply| {
+        reply.array(2);
+        reply.bulk_integer(next);
+        reply.array(found);
+    });
     Ok(())
 }
 
@@ -74,10 +77,7 @@ fn flush(cx: &mut Context, args: Args, only: Option<usize>) -> Result {
         _ => return Err(Error::Syntax),
     }
     cx.db.flush(only);
-    if only.is_none() && !cx.db.config().save.is_empty() {
-        // Or a crash would bring everything back.
-        cx.instance.snapshots.request();
-    }
+    cx.has_unsaved_flush |= only.is_none();
     cx.reply.ok();
     Ok(())
 }

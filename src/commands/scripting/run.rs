@@ -10,9 +10,6 @@ use crate::commands::prelude::*;
 use crate::commands::stampede::abandon_fill;
 use crate::commands::table::{Command, Flags, counted_keys};
 
-/// A server that is stopping lets a script run this long, so that ordinary ones end whole.
-const GRACE: Duration = Duration::from_secs(1);
-
 /// A compiled script or function.
 pub struct Program {
     /// A script's is its SHA-1.
@@ -186,12 +183,9 @@ impl Host for Run<'_, '_> {
 
     fn check(&mut self) -> Result {
         let elapsed = self.started.elapsed();
-        if self.watchdog.is_stopping() && (self.is_overdue || elapsed > GRACE) {
-            if self.has_written {
-                tracing::warn!("No snapshot is saved, as it would hold half of a script's work");
-                self.cx.instance.snapshots.close();
-            }
-            return Err(Error::other("Script ended because the server is stopping"));
+        if self.watchdog.is_stopping() {
+            self.watchdog
+                .check_stop(self.cx, elapsed, self.has_written)?;
         }
         let threshold = Duration::from_millis(self.cx.db.config().busy_reply_threshold);
         if self.is_overdue {

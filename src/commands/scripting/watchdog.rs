@@ -1,13 +1,17 @@
 //! A script that has run too long, as other clients see it. A short script never comes here.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::mpsc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 
 use super::lua::Kind;
-use crate::commands::{Error, Result};
+use crate::commands::{Context, Error, Result, Urgency};
+
+/// A server that is stopping lets a script run this long, so that ordinary ones end whole.
+const GRACE: Duration = Duration::from_secs(5);
+const NOT_STOPPING: u8 = 0;
 
 const UNKILLABLE: &str = "UNKILLABLE Sorry the script already executed write commands against the \
     dataset. You can either wait the script termination or kill the server in a hard way using \
@@ -17,7 +21,8 @@ const UNKILLABLE: &str = "UNKILLABLE Sorry the script already executed write com
 pub struct Watchdog {
     /// Its lock also decides between a kill and the script's first write.
     overdue: watch::Sender<Option<Overdue>>,
-    is_stopping: AtomicBool,
+    /// The greatest [`Urgency`] with which the server has been asked to stop.
+    urgency: AtomicU8,
 }
 
 pub struct Overdue {
@@ -61,18 +66,42 @@ impl Watchdog {
         kind.unwrap_or(Kind::Script).busy_error()
     }
 
-    /// Ends any script that would keep the server from stopping.
-    pub fn stop(&self) {
-        self.is_stopping.store(true, Relaxed);
+    /// Ends a script that would keep the server from stopping, as soon as `urgency` allows.
+    pub fn stop(&self, urgency: Urgency) {
+        self.urgency.fetch_max(urgency as u8, Relaxed);
     }
 
-    /// The server is not stopping after all.
-    pub fn resume(&self) {
-        self.is_stopping.store(false, Relaxed);
+    /// Calls off a patient stop, and returns false if it has become more urgent than that.
+    pub fn resume(&self) -> bool {
+        let patient = Urgency::Patient as u8;
+        (self
+            .urgency
+            .compare_exchange(patient, NOT_STOPPING, Relaxed, Relaxed))
+        .is_ok()
     }
 
-    pub(super) fn is_stopping(&self) -> bool {
-        self.is_stopping.load(Relaxed)
+    pub fn is_stopping(&self) -> bool {
+        self.urgency.load(Relaxed) != NOT_STOPPING
+    }
+
+    /// Fails if the running script must end for the server to stop.
+    #[cold]
+    pub(super) fn check_stop(&self, cx: &Context, elapsed: Duration, has_written: bool) -> Result {
+        let (snapshots, urgency) = (&cx.instance.snapshots, self.urgency.load(Relaxed));
+        let holds_up_snapshot = has_written && snapshots.is_scheduled(cx.db.config());
+        let is_late = elapsed > GRACE || self.overdue().is_some();
+        let must_end = urgency >= Urgency::Immediate as u8
+            || (is_late && (urgency >= Urgency::Bounded as u8 || !holds_up_snapshot));
+        if !must_end {
+            return Ok(());
+        }
+        if holds_up_snapshot {
+            tracing::warn!("No snapshot is saved, as it would hold half of a script's work");
+            snapshots.abandon();
+        } else if has_written {
+            snapshots.close();
+        }
+        Err(Error::other("Script ended because the server is stopping"))
     }
 
     pub(super) fn overdue(&self) -> watch::Ref<'_, Option<Overdue>> {

@@ -10,6 +10,7 @@ mod standalone;
 mod syntax;
 mod test_clock;
 
+use super::Urgency;
 use super::prelude::*;
 
 /// The Redis whose commands we have. Clients choose features by it.
@@ -79,6 +80,6 @@ fn shutdown(cx: &mut Context, args: Args) -> Result {
     cx.instance.snapshots.close();
     // Success has no reply: the connection just ends.
     cx.session.is_closing = true;
-    cx.instance.stop();
+    cx.instance.stop(Urgency::Immediate);
     Ok(())
 }

@@ -9,6 +9,18 @@ pub use saver::{Next, Snapshots};
 
 use super::prelude::*;
 
+impl Context<'_> {
+    /// Comes after a request that ran FLUSHALL, and before its reply, or a crash could bring the
+    /// keys back. A transaction or script has ended by then, so the snapshot holds all of it.
+    #[cold]
+    pub(super) fn save_flush(&mut self) {
+        self.has_unsaved_flush = false;
+        assert!(self.db.go_alone(), "FLUSHALL runs alone");
+        self.instance.save_after_flush(&mut self.db);
+        self.db.release();
+    }
+}
+
 /// Why no snapshot can begin now, if none can.
 fn check_can_save(cx: &Context) -> Result {
     let snapshots = &cx.instance.snapshots;

@@ -45,16 +45,18 @@ pub struct Status {
     pub saves: u64,
     pub running_since: Option<Instant>,
     pub last_duration: Option<Duration>,
-    /// When a background save failed, if no save has succeeded since.
+    /// When a save that reports to no client failed, if no save has succeeded since.
     pub failed_at: Option<Millis>,
     pub keys_loaded: u64,
     pub keys_expired_at_load: u64,
-    /// Whether a request to stop holds even if the snapshot cannot be saved.
-    pub must_stop: bool,
+    /// Whether the snapshot that precedes a stop has begun, and has not failed.
+    pub is_saving_to_stop: bool,
     last_error: Option<String>,
     is_requested: bool,
     /// The server is stopping, and no further snapshot will be saved.
     is_closed: bool,
+    /// It was closed without the snapshot that it should have saved.
+    is_abandoned: bool,
 }
 
 struct Job {
@@ -107,6 +109,8 @@ impl Snapshots {
             Next::SaveAfter(0)
         } else if status.failed_at.is_some_and(|at| now < at + RETRY_DELAY) {
             Next::Nothing
+        } else if status.failed_at.is_some() && !config.save.is_empty() {
+            Next::SaveAfter(0)
         } else {
             let fewest = ripe.map(|point| point.changes).min();
             fewest.map_or(Next::Nothing, Next::SaveAfter)
@@ -128,9 +132,11 @@ impl Snapshots {
             status.last_duration = took;
         }
         status.last_error = outcome.err().map(|error| error.to_string());
-        if let Some(cause) = &status.last_error {
+        if status.last_error.is_some() && self.cancel.load(Relaxed) {
+            info!("Gave up the save that was running");
+        } else if let Some(cause) = &status.last_error {
             warn!("Could not save {}: {cause}", path.display());
-            if job.is_background && !self.cancel.load(Relaxed) {
+            if job.is_background {
                 status.failed_at = Some(now);
             }
         } else {
@@ -156,8 +162,21 @@ impl Snapshots {
         self.may_refuse.store(true, Relaxed);
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.status().is_closed
+    /// Closes, although a snapshot is due.
+    pub fn abandon(&self) {
+        self.status().is_abandoned = true;
+        self.close();
+    }
+
+    /// Whether there is a schedule, and neither SHUTDOWN nor a stop has settled the matter.
+    pub fn is_scheduled(&self, config: &Config) -> bool {
+        let status = self.status();
+        status.has_file && !status.is_closed && !config.save.is_empty()
+    }
+
+    /// Whether the snapshot of a stop is still to be saved, or never will be.
+    pub fn is_owed(&self, config: &Config) -> bool {
+        self.is_scheduled(config) || self.status().is_abandoned
     }
 
     #[inline]
@@ -195,6 +214,16 @@ impl Instance {
         self.begin_snapshot(db, false);
         snapshots.write(&self.engine);
         snapshots.status().last_error.clone().map_or(Ok(()), Err)
+    }
+
+    /// Saves what FLUSHALL has left, if there is a schedule. The flush can't be taken back, so a
+    /// failure is that of a background save: writes are refused while it is tried again.
+    pub fn save_after_flush(&self, db: &mut Db) {
+        let snapshots = &self.snapshots;
+        if snapshots.is_scheduled(db.config()) && self.save(db).is_err() {
+            snapshots.status().failed_at = Some(self.engine.clock.now());
+            snapshots.may_refuse.store(true, Relaxed);
+        }
     }
 
     /// The number of changes since the moment of the last snapshot.

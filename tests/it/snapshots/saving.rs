@@ -29,10 +29,51 @@ fn the_schedule_needs_both_time_and_changes() {
     await_saves(&mut client, 2);
     assert!(client.call("LASTSAVE").parse::<u64>().unwrap() >= started + 722);
     folder.start(&[]).client().check(&[("DBSIZE", "2")]);
+}
 
-    client.call("FLUSHALL");
-    await_saves(&mut client, 3);
-    folder.start(&[]).client().check(&[("DBSIZE", "0")]);
+#[test]
+fn flushall_is_saved_before_it_answers() {
+    let script = "EVAL 'redis.call(\"FLUSHALL\") redis.call(\"SET\", \"a\", 1) error(\"no\")' 0";
+    for (requests, keys) in [
+        (&["FLUSHALL"][..], "[]"),
+        (&["BGSAVE", "FLUSHALL ASYNC"], "[]"),
+        (&["BGSAVE", "MULTI", "FLUSHALL", "SET a 1", "EXEC"], "[a]"),
+        (&["BGSAVE", script], "[a]"),
+        (&["CLIENT TRACKING on", "MULTI", script, "EXEC"], "[a]"),
+    ] {
+        let folder = Folder::new();
+        let server = folder.start(&[("save", "3600 1")]);
+        let mut client = server.client();
+        fill(&mut client, 10_000, "old");
+        client.check(&[("SAVE", "OK")]);
+        client.pipeline(requests.iter().map(|it| it.to_string()));
+        let after_crash = Folder::holding(&folder.snapshot());
+        after_crash.start(&[]).client().check(&[("KEYS *", keys)]);
+        // No older snapshot is on its way to replace that one.
+        assert!(!super::is_saving(&mut client), "{requests:?}");
+    }
+}
+
+#[test]
+fn flushall_without_a_schedule_leaves_the_file_alone() {
+    let folder = Folder::new();
+    let server = folder.start(&[]);
+    (server.client()).check(&[("SET a 1", "OK"), ("SAVE", "OK"), ("FLUSHALL", "OK")]);
+    folder.start(&[]).client().check(&[("GET a", "1")]);
+}
+
+#[test]
+fn a_flush_that_cannot_be_saved_stops_writes_and_is_tried_again() {
+    let folder = Folder::new();
+    let server = folder.start(&[("save", "3600 1")]);
+    let mut client = server.client();
+    fs::remove_dir(folder.path()).unwrap();
+    client.check(&[("FLUSHALL", "OK")]);
+    assert!(client.call("SET a 1").starts_with("MISCONF"));
+    fs::create_dir(folder.path()).unwrap();
+    server.advance_millis(5000);
+    eventually(|| client.call("PING") == "PONG");
+    assert_eq!(folder.files(), ["dump.rdb"]);
 }
 
 #[test]
@@ -87,6 +128,22 @@ fn a_stop_replaces_a_background_save_with_a_later_one() {
     assert_eq!(folder.files(), ["dump.rdb"]);
     let server = folder.start(&[]);
     (server.client()).check(&[("GET key:1", "new"), ("DBSIZE", "20000")]);
+}
+
+#[test]
+fn a_stop_lets_an_ordinary_script_end_and_saves_its_work() {
+    let folder = Folder::new();
+    let server = folder.start(&[("save", "3600 1")]);
+    let mut client = server.client();
+    let mut listener = server.client();
+    listener.call("SUBSCRIBE started");
+    client.send(
+        r#"EVAL 'redis.call("SET", "a", 1) redis.call("PUBLISH", "started", "")
+        local start = os.clock() while os.clock() < start + 1.2 do end redis.call("SET", "b", 2)' 0"#,
+    );
+    listener.receive();
+    drop(server);
+    folder.start(&[]).client().check(&[("MGET a b", "[1, 2]")]);
 }
 
 #[test]

@@ -1,0 +1,28 @@
+//! Stopping a server from another thread, whatever its workers are doing.
+
+use std::sync::Arc;
+
+use crate::commands::{Instance, Urgency};
+
+/// None of its methods waits for a command or a script.
+pub(crate) struct Stopper(pub(super) Arc<Instance>);
+
+impl Stopper {
+    pub fn stop(&self, urgency: Urgency) {
+        self.0.stop(urgency);
+    }
+
+    /// False again once a failed save has called the stop off.
+    pub fn is_stopping(&self) -> bool {
+        self.0.scripts.watchdog.is_stopping()
+    }
+
+    pub fn is_saving_to_stop(&self) -> bool {
+        self.0.snapshots.status().is_saving_to_stop
+    }
+
+    /// Whether the process could end now without losing what a stop should save.
+    pub fn is_saved(&self) -> bool {
+        !self.0.snapshots.is_owed(&self.0.engine.config())
+    }
+}
