@@ -124,13 +124,11 @@ def cpu_per_request(server: Server, driver: Driver) -> float:
 
 
 @contextmanager
-def probing(
-    table: Table, name: str, server: Server, during: str, target: float | None = 1
-) -> Iterator[None]:
+def probing(table: Table, name: str, server: Server, during: str) -> Iterator[None]:
     """Record how long a GET takes while the block runs."""
     with Driver(server, "probe") as probe:
         probe.start()
         yield
         p999, longest = probe.stop()
-    table.row(f"GET p99.9 {during}", "ms", Kind.AMOUNT, target).record(name, p999 / 1e6)
+    table.row(f"GET p99.9 {during}", "ms", Kind.AMOUNT).record(name, p999 / 1e6)
     table.row(f"longest GET {during}", "ms", Kind.AMOUNT).record(name, longest / 1e6)

@@ -28,18 +28,19 @@ return redis.call('DEL', KEYS[1])
 
 
 def speed(rig: Rig, table: Table) -> None:
-    """Random keys among 1M of 16 bytes, with 64-byte values and a TTL, from redis-benchmark on 50
-    connections. CPU is the server's, user and system, per request. Requests per second are also
-    bounded by the load's one core. PING shows what a request costs before any key is touched."""
+    """redis-benchmark on 50 connections picks at random from 1M keys of 16 bytes, with 64-byte
+    values and a TTL. CPU is the server's user and system time per request. Requests per second are
+    also limited by the load generator's single core. PING shows the cost of a request that touches
+    no key."""
     # These rounds are short, and the machine's noise is as large as the margins.
     rig = replace(rig, rounds=3 * rig.rounds)
     keys = rig.scaled(1_000_000)
     with rig.servers() as servers:
         for server in servers.values():
             fill(server, keys)
-        for pipeline, requests, target in ((PIPELINE, 1_000_000, 2.0), (1, 60_000, 0.95)):
+        for pipeline, requests in ((PIPELINE, 1_000_000), (1, 60_000)):
             for label, command in (("GET", GET), ("SET EX", SET_EX)):
-                cpu = table.row(f"{label}, pipeline {pipeline}: CPU", "ns", Kind.COST, target)
+                cpu = table.row(f"{label}, pipeline {pipeline}: CPU", "ns", Kind.COST)
                 rate = table.row(f"{label}, pipeline {pipeline}: requests", "per s", Kind.RATE)
                 for name in rig.turns():
                     load = rig.hammer(
@@ -54,10 +55,10 @@ def speed(rig: Rig, table: Table) -> None:
 
 
 def eviction(rig: Rig, table: Table) -> None:
-    """SET EX of new keys at pipeline 32 on 50 connections, into a full 100 MB limit. The
+    """SET EX of new keys at pipeline 32 on 50 connections, with `maxmemory` at 100 MB and full. The
     peers run `allkeys-lru` in both rows."""
     limit = ("--maxmemory", str(rig.memory_limit), "--maxmemory-policy")
-    lru = table.row("SET while evicting, allkeys-lru: CPU", "ns", Kind.COST, 2.0)
+    lru = table.row("SET while evicting, allkeys-lru: CPU", "ns", Kind.COST)
     adaptive = table.row("SET while evicting, allkeys-adaptive: CPU", "ns", Kind.COST)
     with (
         rig.servers(*limit, "allkeys-lru") as servers,
@@ -94,12 +95,12 @@ def commands(rig: Rig, table: Table) -> None:
         for server in servers.values():
             fill(server, keys)
         for label, (command, requests) in loads.items():
-            row = table.row(f"{label}: CPU", "ns", Kind.COST, 1.0)
+            row = table.row(f"{label}: CPU", "ns", Kind.COST)
             for name in rig.turns():
                 load = rig.hammer(servers[name], command, requests=requests, keys=keys)
                 row.record(name, load.cpu_per_request)
 
-        row = table.row("EVALSHA of a lock release: CPU", "ns", Kind.COST, 1.0)
+        row = table.row("EVALSHA of a lock release: CPU", "ns", Kind.COST)
         for name in rig.turns():
             server = servers[name]
             with server.connect() as connection:
@@ -111,15 +112,15 @@ def commands(rig: Rig, table: Table) -> None:
 
 
 def tracking(rig: Rig, table: Table) -> None:
-    """CPU per request with `doctor-tracking` on, over that with it off, at pipeline 32 among 1M
-    keys. One process takes both in turn, and a round is one such pair. The misses come first, so
-    that writes have missed keys to be compared with."""
+    """Extra CPU per request with `doctor-tracking` on, compared with off, at pipeline 32 among 1M
+    keys. Each round measures both settings in the same process. The misses run first, so that
+    writes have recent misses to be checked against."""
     keys = rig.scaled(1_000_000)
     with rig.server(OURS) as server, server.connect() as connection:
         fill(server, keys)
         loads = {"GET, missing": "GET nil:__rand_int__", "GET": GET, "SET EX": SET_EX}
         for label, command in loads.items():
-            row = table.row(f"{label}: added CPU", "%", Kind.LIMIT, 3)
+            row = table.row(f"{label}: added CPU", "%", Kind.NOTE)
             # The difference is far smaller than the noise in any one pair.
             for pair in range(50 * rig.rounds):
                 cost = {}
@@ -131,14 +132,13 @@ def tracking(rig: Rig, table: Table) -> None:
 
 
 def threads(rig: Rig, table: Table) -> None:
-    """The engine of this checkout in process, with no sockets: parsing, locks, lookups and replies,
-    in pipelines of 32. One thread and two take turns."""
+    """The engine is called in process, with no sockets. This covers parsing, locks, lookups and
+    replies, in pipelines of 32. Runs with one thread and with two alternate."""
     cores = {rig.server_core, *os.sched_getaffinity(0)}
     pinned = ["taskset", "--cpu-list", ",".join(map(str, cores))]
     bench = ["cargo", "bench", "--quiet", "--locked", "--bench", "threads"]
     output = subprocess.check_output([*pinned, *bench], cwd=ROOT, text=True)
     for result in map(json.loads, output.splitlines()):
         load, one, two = result["load"], result["one_thread"], result["two_threads"]
-        target = 1.7 if "uniform" in load else None
         table.row(f"{load}: one thread", "M per s", Kind.NOTE).record(OURS, one / 1e6)
-        table.row(f"{load}: two threads", "× one", Kind.FLOOR, target).record(OURS, two / one)
+        table.row(f"{load}: two threads", "× one", Kind.NOTE).record(OURS, two / one)

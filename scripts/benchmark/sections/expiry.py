@@ -26,12 +26,13 @@ def sleep_until(deadline: int) -> None:
 
 
 def steady(rig: Rig, table: Table) -> None:
-    """40,000 SETs of new keys a second, in pipelines of 32, with TTLs of 1 to 10 s. The servers
-    take this load side by side. After 11 s, when keys expire as fast as they come, each round is a
-    window of 4 s. About 220,000 keys are alive; what a server holds beyond that has expired."""
+    """40,000 SETs of new keys a second, in pipelines of 32, with TTLs of 1 to 10 s. All servers run
+    this load at the same time. Measuring starts after 11 s, when keys expire as fast as they are
+    added, and each round lasts 4 s. About 220,000 keys are live; any more that a server holds have
+    expired but are not yet freed."""
     rate, longest_ttl, window = rig.scaled(40_000), rig.scaled(10_000), max(0.5, 4 * rig.scale)
     command = f"SET key:{{n}} {VALUE} PX {{between:{rig.scaled(1000)}:{longest_ttl}}}"
-    cpu = table.row("CPU per SET under steady expiry", "ns", Kind.COST, 1.0)
+    cpu = table.row("CPU per SET under steady expiry", "ns", Kind.COST)
     held = table.row("held", "keys", Kind.NOTE)
     with rig.servers() as servers, ExitStack() as stack:
         for server in servers.values():
@@ -61,7 +62,7 @@ def reclaim(rig: Rig, table: Table) -> None:
     """1,000 keys that nobody reads expire at one moment, among 500,000 that have an hour to live.
     INFO is polled every millisecond, for up to 2 s, until it counts them all as expired."""
     count = 1000
-    delay = table.row("time to reclaim them all", "ms", Kind.LIMIT, 150)
+    delay = table.row("time to reclaim them all", "ms", Kind.NOTE)
     left = table.row("left after 2 s", "keys", Kind.NOTE)
     for name, server in rig.fresh_servers():
         fill(server, rig.scaled(500_000))

@@ -33,9 +33,10 @@ class Shape(NamedTuple):
 
 
 def keys(rig: Rig, table: Table) -> None:
-    """GET and SET EX at pipeline 32 with 64-byte values, and memory per key as the fill ends.
-    While the 10M keys go in, 128 to a pipeline, a probe sends a GET every 0.2 ms. Each such turn
-    starts with 25 s of rest, so that freeing the previous server's memory is not measured."""
+    """GET and SET EX at pipeline 32 with 64-byte values, and memory per key right after the keys
+    are written. While the 10M keys are written, 128 to a pipeline, a probe sends a GET every 0.2
+    ms. Each 10M run starts after a 25 s pause, so that freeing the previous server's memory is not
+    measured."""
     for label, count in (
         ("100,000 keys", 100_000),
         ("1M keys", 1_000_000),

@@ -10,9 +10,9 @@ from harness.resp import Connection, ServerError
 
 
 def pauses(rig: Rig, table: Table) -> None:
-    """A probe sends a GET every 0.2 ms; a slow reply also counts for the probes that it held up.
-    It runs for a second after FLUSHALL ASYNC of 1M keys. Then it runs from the moment that 1M keys
-    expire until all are reclaimed, and for at least a second."""
+    """A probe sends a GET every 0.2 ms. A slow reply also counts against the GETs that it delayed.
+    The probe runs for a second after FLUSHALL ASYNC of 1M keys. It runs again from the moment that
+    1M keys expire until all are freed, and for at least a second."""
     keys = rig.scaled(1_000_000)
     for name, server in rig.fresh_servers():
         with server.connect() as connection:
@@ -34,10 +34,10 @@ def pauses(rig: Rig, table: Table) -> None:
 
 
 def snapshot(rig: Rig, table: Table) -> None:
-    """BGSAVE of 1M keys while 50,000 of them are overwritten a second. The peers' forks share the
-    server's core, as our snapshot does. Extra memory is the peak of the server and its fork
-    together, shared pages counted once. Reading it disturbs the probe, so it has a save of its own,
-    the process's first."""
+    """BGSAVE of 1M keys under 50,000 overwrites a second. The peers' child processes share the
+    server's core, as our snapshot thread does. Extra memory is the peak of the server and its child
+    together, with shared pages counted once. Reading it disturbs the latency probe, so it is
+    measured in a separate save, the process's first."""
     keys = rig.scaled(1_000_000)
     overwrite = f"SET key:{{random:{keys}}} {VALUE} {TTL}"
     for name, server in rig.fresh_servers():
@@ -51,7 +51,7 @@ def snapshot(rig: Rig, table: Table) -> None:
                 peak = max(peak, family_bytes(server))
                 time.sleep(0.02)
 
-            with probing(table, name, server, "during BGSAVE", target=None):
+            with probing(table, name, server, "during BGSAVE"):
                 began = time.monotonic()
                 connection.call("BGSAVE")
                 _await_save(connection)

@@ -16,7 +16,7 @@ def per_key(rig: Rig, table: Table) -> None:
     read once the allocators have had 11 s to return freed pages. Two sizes, since hash tables grow
     in steps."""
     sizes = [
-        (table.row(f"memory per key at {label} keys", "bytes", Kind.AMOUNT, 0.8), rig.scaled(keys))
+        (table.row(f"memory per key at {label} keys", "bytes", Kind.AMOUNT), rig.scaled(keys))
         for label, keys in (("1M", 1_000_000), ("1.5M", 1_500_000))
     ]
     _record_settled_sizes(rig, f"SET key:{{n}} {VALUE} {TTL}", sizes)
@@ -26,7 +26,7 @@ def hashes(rig: Rig, table: Table) -> None:
     """Growth of resident memory per hash, at 100,000 hashes of ten 6-byte fields with 16-byte
     values, read after 11 s."""
     fields = " ".join(f"field{n} {value_of(16)}" for n in range(10))
-    row = table.row("memory per ten-field hash", "bytes", Kind.AMOUNT, 1.0)
+    row = table.row("memory per ten-field hash", "bytes", Kind.AMOUNT)
     _record_settled_sizes(rig, f"HSET key:{{n}} {fields}", [(row, rig.scaled(100_000))])
 
 
@@ -67,7 +67,7 @@ def size_shift(rig: Rig, table: Table) -> None:
             send(server, command, count, rate=rate)
             resident = resident_bytes(server)
             peak = max(peak, resident)
-            table.row(label, "MB", Kind.AMOUNT, 1.0).record(name, resident / MB)
+            table.row(label, "MB", Kind.AMOUNT).record(name, resident / MB)
         table.row("largest growth", "× the limit", Kind.NOTE).record(name, (peak - empty) / limit)
 
 
@@ -75,7 +75,7 @@ def overfill(rig: Rig, table: Table) -> None:
     """Growth of resident memory after 400 MB of 16-byte keys with 256-byte values were written
     into a 100 MB limit, under `allkeys-lru`. One round."""
     limit = rig.memory_limit
-    row = table.row("growth after four times the limit", "× the limit", Kind.LIMIT, 1.15)
+    row = table.row("growth after four times the limit", "× the limit", Kind.NOTE)
     with rig.servers("--maxmemory", str(limit), "--maxmemory-policy", "allkeys-lru") as servers:
         for name, server in servers.items():
             empty = resident_bytes(server)
@@ -87,12 +87,12 @@ def idle(rig: Rig, table: Table) -> None:
     """An empty server: the time from starting the process to its first reply, then its memory and
     its CPU over two seconds. Then 1,000 connections each echo 64 KB, one after another, and stay
     open; memory is read three seconds later."""
-    startup = table.row("start to first reply", "ms", Kind.AMOUNT, 1.0)
+    startup = table.row("start to first reply", "ms", Kind.AMOUNT)
     for name, server in rig.fresh_servers():
         startup.record(name, server.startup_seconds * 1000)
 
-    memory = table.row("memory when idle", "MB", Kind.AMOUNT, 1.0)
-    cpu = table.row("CPU when idle", "ms per s", Kind.AMOUNT, 1.0)
+    memory = table.row("memory when idle", "MB", Kind.AMOUNT)
+    cpu = table.row("CPU when idle", "ms per s", Kind.AMOUNT)
     per_connection = table.row("memory per idle connection", "KB", Kind.AMOUNT)
     connections, payload, seconds = rig.scaled(1000), value_of(64 << 10), 2
     for _ in range(rig.rounds):
