@@ -15,7 +15,7 @@ cache:
 
   # A request that has no reply after this many milliseconds fails.
   timeout: 2000
-  # After two failures in a row, the others take over a server's keys. It is tried again every 30 s.
+  # After two failures in a row, a server's keys move to the others. It is retried every 30 s.
   auto_eject_hosts: true
   server_failure_limit: 2
   server_retry_timeout: 30000
