@@ -21,7 +21,7 @@ pub fn command() -> Command {
         .action(ArgAction::SetTrue)
         .help("Print the report as JSON");
     Command::new("doctor")
-        .about("Find what ails a running cache, and exit with 3 if it is serious")
+        .about("Find problems in a running cache, and exit with 3 if any is serious")
         .args(client::args())
         .arg(json)
 }
@@ -106,7 +106,7 @@ fn print(report: &Report, has_colour: bool, out: &mut impl Write) -> io::Result<
     if !report.is_tracking {
         writeln!(
             out,
-            "With doctor-tracking off, new stampedes, locks, growth and hot keys go unseen."
+            "With doctor-tracking off, new stampedes, locks, growth and hot keys are not detected."
         )?;
     }
     match (report.findings.len() as u64, serious(report)) {

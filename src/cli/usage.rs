@@ -16,9 +16,9 @@ use crate::config::{Config, INCLUDE, Kind, Setting};
 pub const OWN_FLAGS: &[&str] = &["--conf", "--help", "-h", "--version", "-v", "-V"];
 
 const EPILOGUE: &str = "\
-Flags win over the file. A SIZE is a number of bytes with an optional unit, such as 512mb. \
-Redis's other settings are flags too: tuning is accepted and has no effect, and a setting that asks \
-for what cachesrv lacks stops the start.";
+Flags override the config file. A SIZE is a number of bytes with an optional unit, such as 512mb. \
+Redis's other settings are flags too: tuning settings are accepted and have no effect, and the \
+server refuses to start if a setting turns on a feature that cachesrv lacks.";
 
 pub fn command() -> Command {
     let file = |id| {
@@ -61,7 +61,7 @@ pub fn command() -> Command {
         .arg(
             file(INCLUDE)
                 .long(INCLUDE)
-                .help("A further config file, which wins over the first."),
+                .help("Another config file, which overrides the first."),
         )
 }
 
