@@ -174,7 +174,9 @@ fn sorted(db: &mut Db, elements: Vec<Vec<u8>>, query: &Query) -> Result<Vec<Vec<
     if !query.is_alphabetic {
         let by = by.unwrap_or(Pattern::Element);
         let weigh = |it: &Vec<u8>| by.follow(db, it).map_or(Some(0.0), |text| number(&text));
-        let weights: Option<Vec<_>> = elements.iter().map(weigh).collect();
+        // As in Redis, every weight is read, and counts as a hit or a miss, even after a bad one.
+        let weights: Vec<_> = elements.iter().map(weigh).collect();
+        let weights: Option<Vec<_>> = weights.into_iter().collect();
         let complaint = Error::other("One or more scores can't be converted into double");
         let weighted = weights.ok_or(complaint)?.into_iter().zip(elements);
         return Ok(in_order(weighted.collect(), query));

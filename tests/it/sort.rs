@@ -95,3 +95,12 @@ fn repeating_a_value_costs_no_memory_past_the_limit_on_replies() {
     let peak_kb: usize = peak.unwrap().parse().unwrap();
     assert!(peak_kb < 150_000, "{peak_kb} KB");
 }
+
+#[test]
+fn every_weight_is_read_even_after_a_bad_one() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.check(&[("RPUSH l 1 2 3", "3"), ("SET w1 heavy", "OK")]);
+    assert!(client.call("SORT l BY w*").starts_with("ERR One or more"));
+    assert_eq!(client.info("keyspace_misses"), 2);
+}
