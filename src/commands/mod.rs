@@ -42,6 +42,7 @@ pub use batch::Stop;
 pub use context::Context;
 use error::{Error, Result};
 pub use instance::{Instance, Urgency};
+pub use server::statistics;
 pub use session::Session;
 
 /// What every family needs.

@@ -14,7 +14,8 @@ use super::keys::Search;
 use super::metrics;
 use super::overview::{self, Checkups};
 use crate::clock::Millis;
-use crate::commands::Instance;
+use crate::commands::{Instance, statistics};
+use crate::engine::Db;
 
 type Response = hyper::Response<Full<Bytes>>;
 
@@ -90,10 +91,7 @@ impl Site {
                 drop(engine.gates.enter().await);
                 respond(TEXT, "OK\n")
             }
-            "/metrics" => respond(
-                PROMETHEUS,
-                metrics::from_info(&instance.info().await, self.started),
-            ),
+            "/metrics" => respond(PROMETHEUS, self.metrics().await),
             "/api/vitals" => respond(JSON, overview::vitals(instance).await.to_string()),
             "/api/checkup" => respond(JSON, self.checkups.latest(engine).await),
             "/api/keys" => match BASE64_STANDARD.decode(request.uri.query().unwrap_or_default()) {
@@ -105,6 +103,17 @@ impl Site {
                 None => refuse(NOT_FOUND),
             },
         }
+    }
+
+    async fn metrics(&self) -> String {
+        let sections = {
+            let engine = &self.instance.engine;
+            let mut pass = engine.gates.enter_alone().await;
+            let mut db = Db::new(engine, &mut pass);
+            assert!(db.go_alone());
+            statistics(&self.instance, &mut db, |_| true)
+        };
+        metrics::render(&sections, self.started)
     }
 }
 

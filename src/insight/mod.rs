@@ -11,6 +11,7 @@ pub mod process;
 mod recent;
 mod sampler;
 mod slow_log;
+mod statistics;
 mod survey;
 pub mod text;
 
@@ -22,6 +23,7 @@ pub use hot::{HotKey, HotKeys};
 pub use prefixes::Tally;
 pub use sampler::Sampler;
 pub use slow_log::{SlowCommand, SlowLog, abridge};
+pub use statistics::{Field, Fields, Figure, Section};
 pub use survey::{HORIZONS, Survey, elements};
 
 use crate::clock::Millis;

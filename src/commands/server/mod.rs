@@ -12,6 +12,7 @@ mod test_clock;
 
 use super::Urgency;
 use super::prelude::*;
+pub use info::statistics;
 
 /// The Redis whose commands we have. Clients choose features by it.
 pub const REDIS_VERSION: &str = "7.4.0";

@@ -1,27 +1,47 @@
-//! INFO's section on snapshots.
+//! The section on snapshots.
 
 use std::time::Duration;
 
-use super::Report;
-use crate::commands::Context;
+use crate::commands::Instance;
+use crate::engine::Db;
+use crate::insight::{Fields, Figure};
 
-pub fn section(cx: &mut Context, report: &mut Report) {
-    let changes = cx.instance.unsaved_changes(&mut cx.db);
-    let status = cx.instance.snapshots.status();
+pub fn persistence(instance: &Instance, db: &mut Db, out: &mut Fields) {
+    let changes = instance.unsaved_changes(db);
+    let status = instance.snapshots.status();
     let running = status.running_since.map(|since| since.elapsed());
+    let outcome = Figure::Success(status.failed_at.is_none());
     let seconds = |time: Option<Duration>| time.map_or(-1, |time| time.as_secs().cast_signed());
     // Connections are taken only once loading is over.
-    report.field("loading", 0);
-    report.field("rdb_changes_since_last_save", changes);
-    report.field("rdb_bgsave_in_progress", u8::from(running.is_some()));
-    report.field("rdb_last_save_time", status.saved_at / 1000);
-    let outcome = status.failed_at.map_or("ok", |_| "err");
-    report.field("rdb_last_bgsave_status", outcome);
-    report.field("rdb_last_bgsave_time_sec", seconds(status.last_duration));
-    report.field("rdb_current_bgsave_time_sec", seconds(running));
-    report.field("rdb_saves", status.saves);
-    report.field("rdb_last_load_keys_expired", status.keys_expired_at_load);
-    report.field("rdb_last_load_keys_loaded", status.keys_loaded);
-    report.field("aof_enabled", 0);
-    report.field("aof_rewrite_in_progress", 0);
+    out.field("loading", false).metric(
+        "redis_loading_dump_file",
+        "Whether a snapshot is being loaded.",
+    );
+    out.field("rdb_changes_since_last_save", changes).metric(
+        "redis_rdb_changes_since_last_save",
+        "Writes that no snapshot holds.",
+    );
+    out.field("rdb_bgsave_in_progress", running.is_some())
+        .metric(
+            "redis_rdb_bgsave_in_progress",
+            "Whether a snapshot is being saved.",
+        );
+    out.field("rdb_last_save_time", status.saved_at / 1000)
+        .metric(
+            "redis_rdb_last_save_timestamp_seconds",
+            "When the last snapshot was saved.",
+        );
+    out.field("rdb_last_bgsave_status", outcome).metric(
+        "redis_rdb_last_bgsave_status",
+        "Whether the last snapshot succeeded.",
+    );
+    out.field("rdb_last_bgsave_time_sec", seconds(status.last_duration));
+    out.field("rdb_current_bgsave_time_sec", seconds(running));
+    out.field("rdb_saves", status.saves)
+        .metric("redis_rdb_saves_total", "Snapshots taken.");
+    out.field("rdb_last_load_keys_expired", status.keys_expired_at_load);
+    out.field("rdb_last_load_keys_loaded", status.keys_loaded);
+    out.field("aof_enabled", false)
+        .metric("redis_aof_enabled", "Whether there is an append-only file.");
+    out.field("aof_rewrite_in_progress", false);
 }

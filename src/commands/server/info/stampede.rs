@@ -1,17 +1,34 @@
 //! The section on leases and rules.
 
-use super::Report;
-use crate::commands::prelude::*;
-use crate::engine::lease_memory_cap;
+use crate::commands::Instance;
+use crate::engine::{Db, lease_memory_cap};
+use crate::insight::Fields;
 
-pub fn section(cx: &mut Context, report: &mut Report) {
-    let counts = cx.db.counters().stampede;
-    report.field("leases_granted", counts.leases_granted);
-    report.field("lease_waits", counts.waits);
-    report.field("stale_values_served", counts.stale_served);
-    report.field("fills_refused", counts.fills_refused);
-    report.field("leases_refused", counts.leases_refused);
-    report.field("lease_memory", cx.db.engine.lease_memory());
-    report.field("lease_memory_cap", lease_memory_cap(cx.db.config()));
-    report.field("cache_rules", cx.db.config().cache_rules.all().len());
+pub fn stampede(_: &Instance, db: &mut Db, out: &mut Fields) {
+    let counts = db.counters().stampede;
+    out.field("leases_granted", counts.leases_granted).metric(
+        "cachesrv_leases_granted_total",
+        "Loads handed to one client.",
+    );
+    out.field("lease_waits", counts.waits).metric(
+        "cachesrv_lease_waits_total",
+        "Reads that waited for another client's load.",
+    );
+    out.field("stale_values_served", counts.stale_served)
+        .metric(
+            "cachesrv_stale_values_served_total",
+            "Reads answered while their key was being refreshed.",
+        );
+    out.field("fills_refused", counts.fills_refused).metric(
+        "cachesrv_fills_refused_total",
+        "Loaded values that came too late to be stored.",
+    );
+    out.field("leases_refused", counts.leases_refused).metric(
+        "cachesrv_leases_refused_total",
+        "Leases refused at their memory cap.",
+    );
+    out.field("lease_memory", db.engine.lease_memory())
+        .metric("cachesrv_lease_memory_bytes", "Memory of leases.");
+    out.field("lease_memory_cap", lease_memory_cap(db.config()));
+    out.field("cache_rules", db.config().cache_rules.all().len());
 }

@@ -1,0 +1,45 @@
+//! The section on connections.
+
+use crate::clients::{Client, Profile};
+use crate::commands::Instance;
+use crate::engine::Db;
+use crate::insight::Fields;
+
+pub fn clients(_: &Instance, db: &mut Db, out: &mut Fields) {
+    let clients = db.engine.clients.all();
+    let count = |is_counted: fn(&Profile) -> bool| {
+        clients
+            .iter()
+            .filter(|it| is_counted(&it.profile.lock()))
+            .count()
+    };
+    let largest = |size: fn(&Client) -> usize| clients.iter().map(|it| size(it)).max().unwrap_or(0);
+    let (input, output) = (largest(Client::input_bytes), largest(Client::output_bytes));
+    out.field("connected_clients", clients.len())
+        .metric("redis_connected_clients", "Open connections.");
+    out.field("maxclients", db.config().maxclients)
+        .metric("redis_max_clients", "The limit on connections.")
+        .metric("redis_config_maxclients", "The maxclients setting.");
+    out.field("client_recent_max_input_buffer", input).metric(
+        "redis_client_recent_max_input_buffer_bytes",
+        "The largest buffer of requests.",
+    );
+    out.field("client_recent_max_output_buffer", output).metric(
+        "redis_client_recent_max_output_buffer_bytes",
+        "The largest buffer of replies.",
+    );
+    out.field("blocked_clients", db.engine.blocked.len())
+        .metric(
+            "redis_blocked_clients",
+            "Clients that wait for a key or a lease.",
+        );
+    out.field("tracking_clients", db.engine.tracking.client_count())
+        .metric(
+            "redis_tracking_clients",
+            "Clients that cache on their side.",
+        );
+    out.field("pubsub_clients", count(Profile::is_subscribed))
+        .metric("redis_pubsub_clients", "Clients with subscriptions.");
+    out.field("watching_clients", count(|it| it.watched > 0))
+        .metric("redis_watching_clients", "Clients that watch keys.");
+}

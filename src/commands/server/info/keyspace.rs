@@ -1,0 +1,42 @@
+//! The section on databases.
+
+use crate::commands::Instance;
+use crate::engine::Db;
+use crate::insight::{Field, Fields};
+use crate::keyspace::Totals;
+
+pub fn keyspace(_: &Instance, db: &mut Db, out: &mut Fields) {
+    let databases = databases(db);
+    if databases.is_empty() {
+        // A dashboard should show an empty cache as 0 keys, not as a gap.
+        database(out, 0, Totals::default(), None).metrics_only();
+    }
+    for (index, totals) in databases {
+        let mean_deadline = totals.deadline_sum.checked_div(totals.volatile as i128);
+        let mean_ttl = (mean_deadline.unwrap_or(0) - i128::from(db.now())).max(0);
+        database(out, index, totals, Some(mean_ttl));
+    }
+}
+
+fn database(out: &mut Fields, index: usize, totals: Totals, mean_ttl: Option<i128>) -> &mut Field {
+    let name = format!("db{index}");
+    out.record(name.clone(), ("db", &name), |out| {
+        out.field("keys", totals.keys)
+            .metric("redis_db_keys", "Keys in a database.");
+        out.field("expires", totals.volatile)
+            .metric("redis_db_keys_expiring", "Keys with a TTL.");
+        if let Some(millis) = mean_ttl {
+            out.field("avg_ttl", millis).scaled_metric(
+                "redis_db_avg_ttl_seconds",
+                1e3,
+                "The mean time that those have left.",
+            );
+        }
+    })
+}
+
+/// The databases that have keys.
+pub fn databases(db: &mut Db) -> Vec<(usize, Totals)> {
+    let all = (0..db.config().databases).map(|index| (index, db.totals(index)));
+    all.filter(|(_, totals)| totals.keys > 0).collect()
+}

@@ -1,0 +1,126 @@
+//! The sections on what clients have done.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::commands::Instance;
+use crate::commands::table::Command;
+use crate::engine::Db;
+use crate::insight::{Fields, Figure};
+use crate::pubsub::Scope;
+
+pub fn stats(instance: &Instance, db: &mut Db, out: &mut Fields) {
+    let (counters, keys) = (db.counters(), db.key_counts());
+    let (clients, tracking) = (&db.engine.clients, &db.engine.tracking);
+    let kilobytes = |bytes| Figure::Decimal(bytes as f64 / 1024.0, 2);
+    out.field("total_connections_received", clients.accepted.load(Relaxed))
+        .metric("redis_connections_received_total", "Connections accepted.");
+    out.field("total_commands_processed", counters.load().commands)
+        .metric("redis_commands_processed_total", "Commands run.");
+    out.field("instantaneous_ops_per_sec", counters.pace.commands);
+    out.field("total_net_input_bytes", counters.bytes_in)
+        .metric("redis_net_input_bytes_total", "Bytes read from clients.");
+    out.field("total_net_output_bytes", counters.bytes_out)
+        .metric("redis_net_output_bytes_total", "Bytes sent to clients.");
+    out.field(
+        "instantaneous_input_kbps",
+        kilobytes(counters.pace.bytes_in),
+    );
+    out.field(
+        "instantaneous_output_kbps",
+        kilobytes(counters.pace.bytes_out),
+    );
+    out.field("rejected_connections", clients.rejected.load(Relaxed))
+        .metric(
+            "redis_rejected_connections_total",
+            "Connections turned away.",
+        );
+    out.field("expired_subkeys", keys.expired_fields).metric(
+        "redis_expired_subkeys_total",
+        "Hash fields whose TTL ran out.",
+    );
+    out.field("expired_keys", keys.expired)
+        .metric("redis_expired_keys_total", "Keys whose TTL ran out.");
+    out.field("evicted_keys", keys.evicted).metric(
+        "redis_evicted_keys_total",
+        "Keys evicted at the memory limit.",
+    );
+    out.field("evicted_clients", clients.budget.evicted.load(Relaxed))
+        .metric(
+            "redis_evicted_clients_total",
+            "Clients closed for their memory.",
+        );
+    out.field(
+        "client_query_buffer_limit_disconnections",
+        clients.budget.over_input_limit.load(Relaxed),
+    );
+    out.field(
+        "client_output_buffer_limit_disconnections",
+        clients.budget.over_output_limit.load(Relaxed),
+    );
+    out.field("evicted_scripts", instance.scripts.counts().evicted_scripts)
+        .metric(
+            "redis_evicted_scripts_total",
+            "Scripts dropped from the script cache.",
+        );
+    out.field("keyspace_hits", keys.hits)
+        .metric("redis_keyspace_hits_total", "Reads that found their key.");
+    out.field("keyspace_misses", keys.misses).metric(
+        "redis_keyspace_misses_total",
+        "Reads that did not find their key.",
+    );
+
+    let mut subscribed = |scope| db.with_broker(|it| it.names(scope).len());
+    out.field("pubsub_channels", subscribed(Scope::Channel))
+        .metric("redis_pubsub_channels", "Channels with subscribers.");
+    out.field("pubsub_patterns", subscribed(Scope::Pattern))
+        .metric("redis_pubsub_patterns", "Patterns with subscribers.");
+    out.field("pubsubshard_channels", subscribed(Scope::ShardChannel))
+        .metric(
+            "redis_pubsubshard_channels",
+            "Shard channels with subscribers.",
+        );
+    out.field("tracking_total_keys", tracking.key_count())
+        .metric(
+            "redis_tracking_total_keys",
+            "Keys remembered for client-side caching.",
+        );
+    out.field("tracking_total_items", tracking.item_count());
+    out.field("tracking_total_prefixes", tracking.prefix_count());
+    out.field("total_error_replies", counters.errors);
+    out.field("acl_access_denied_auth", counters.failed_logins);
+}
+
+pub fn commands(_: &Instance, db: &mut Db, out: &mut Fields) {
+    let all = Command::all().iter().zip(db.counters().commands);
+    for (command, counts) in all.filter(|(_, it)| it.calls + it.rejected > 0) {
+        let name = command.name;
+        let mean = counts.time.as_secs_f64() * 1e6 / counts.calls.max(1) as f64;
+        out.record(format!("cmdstat_{name}"), ("cmd", name), |out| {
+            out.field("calls", counts.calls)
+                .metric("redis_commands_total", "Calls of a command.");
+            out.field("usec", counts.time.as_micros()).scaled_metric(
+                "redis_commands_duration_seconds_total",
+                1e6,
+                "Time spent in a command.",
+            );
+            out.field("usec_per_call", Figure::Decimal(mean, 2));
+            out.field("rejected_calls", counts.rejected).metric(
+                "redis_commands_rejected_calls_total",
+                "Calls refused before they ran.",
+            );
+            out.field("failed_calls", counts.failed).metric(
+                "redis_commands_failed_calls_total",
+                "Calls that ended in an error.",
+            );
+        });
+    }
+}
+
+pub fn errors(_: &Instance, db: &mut Db, out: &mut Fields) {
+    for (code, count) in db.counters().errors_by_code {
+        out.record(format!("errorstat_{code}"), ("err", &code), |out| {
+            out.field("count", count)
+                .metric("redis_errors_total", "Error replies, by their first word.");
+        });
+    }
+}

@@ -1,0 +1,199 @@
+//! The server's statistics as typed data, from which both INFO and `/metrics` are written.
+//!
+//! A field is declared once, with its metric, in its section's function in `commands/server/info/`.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display, Formatter};
+
+/// One section of INFO.
+pub struct Section {
+    pub title: &'static str,
+    pub fields: Fields,
+}
+
+#[derive(Default)]
+pub struct Fields(Vec<Field>);
+
+pub struct Field {
+    pub name: Cow<'static, str>,
+    pub value: Figure,
+    pub metrics: Vec<Metric>,
+    /// Whether the field is a label of `redis_instance_info`.
+    pub is_instance_label: bool,
+    is_in_info: bool,
+}
+
+pub enum Figure {
+    Integer(i128),
+    /// A number, and the decimal places that INFO gives it.
+    Decimal(f64, usize),
+    /// A part of 1, which INFO gives as `12.50%`.
+    Percent(f64),
+    /// `ok` or `err` in INFO, and 1 or 0 as a metric.
+    Success(bool),
+    Text(String),
+    /// Several figures on one line, as in `cmdstat_get:calls=7,usec=20`. Their metrics carry the
+    /// label, such as `cmd="get"`.
+    Record {
+        label: (&'static str, String),
+        fields: Fields,
+    },
+}
+
+/// A field's name in Prometheus: redis_exporter's if it has one, and otherwise `cachesrv_…`. A name
+/// that ends in `_total` is a counter's, and any other a gauge's.
+pub struct Metric {
+    pub name: &'static str,
+    pub help: &'static str,
+    /// How many of the field's units make one of the metric's.
+    pub divisor: f64,
+}
+
+impl Fields {
+    pub fn iter(&self) -> impl Iterator<Item = &Field> {
+        self.0.iter()
+    }
+
+    pub fn field(
+        &mut self,
+        name: impl Into<Cow<'static, str>>,
+        value: impl Into<Figure>,
+    ) -> &mut Field {
+        let index = self.0.len();
+        self.0.push(Field {
+            name: name.into(),
+            value: value.into(),
+            metrics: Vec::new(),
+            is_instance_label: false,
+            is_in_info: true,
+        });
+        &mut self.0[index]
+    }
+
+    /// Adds a size, followed by its `_human` twin.
+    pub fn bytes(&mut self, name: &'static str, bytes: usize) -> &mut Field {
+        let power = (bytes.max(1).ilog2() / 10) as usize;
+        let scaled = bytes as f64 / (1u64 << (10 * power)) as f64;
+        let (unit, places) = (&"BKMGTPE"[power..=power], if power == 0 { 0 } else { 2 });
+        let index = self.0.len();
+        self.field(name, bytes);
+        self.field(format!("{name}_human"), format!("{scaled:.places$}{unit}"));
+        &mut self.0[index]
+    }
+
+    /// Adds a [`Figure::Record`], whose fields `fill` adds.
+    pub fn record(
+        &mut self,
+        name: String,
+        label: (&'static str, &str),
+        fill: impl FnOnce(&mut Self),
+    ) -> &mut Field {
+        let (label, mut fields) = ((label.0, printable_name(label.1)), Self::default());
+        fill(&mut fields);
+        self.field(name, Figure::Record { label, fields })
+    }
+}
+
+impl Field {
+    pub fn metric(&mut self, name: &'static str, help: &'static str) -> &mut Self {
+        self.scaled_metric(name, 1.0, help)
+    }
+
+    /// A metric in a larger unit, such as seconds for a field in milliseconds.
+    pub fn scaled_metric(
+        &mut self,
+        name: &'static str,
+        divisor: f64,
+        help: &'static str,
+    ) -> &mut Self {
+        self.metrics.push(Metric {
+            name,
+            help,
+            divisor,
+        });
+        self
+    }
+
+    pub fn instance_label(&mut self) -> &mut Self {
+        self.is_instance_label = true;
+        self
+    }
+
+    /// Leaves the field out of INFO.
+    pub fn metrics_only(&mut self) {
+        self.is_in_info = false;
+    }
+}
+
+impl Figure {
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Integer(number) => Some(number as f64),
+            Self::Decimal(number, _) | Self::Percent(number) => Some(number),
+            Self::Success(is_ok) => Some(is_ok.into()),
+            Self::Text(_) | Self::Record { .. } => None,
+        }
+    }
+}
+
+macro_rules! integer_figures {
+    ($($type:ty),*) => {$(
+        impl From<$type> for Figure {
+            fn from(number: $type) -> Self {
+                Self::Integer(number as i128)
+            }
+        }
+    )*};
+}
+
+integer_figures!(bool, u16, i32, u32, i64, u64, usize, i128, u128);
+
+impl From<String> for Figure {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<&str> for Figure {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+/// The section as INFO gives it.
+impl Display for Section {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "# {}\r\n", self.title)?;
+        for field in self.fields.iter().filter(|it| it.is_in_info) {
+            write!(out, "{}:{}\r\n", printable_name(&field.name), field.value)?;
+        }
+        Ok(())
+    }
+}
+
+/// The figure as INFO gives it, with no backslash or line break.
+impl Display for Figure {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Integer(number) => write!(out, "{number}"),
+            Self::Decimal(number, places) => write!(out, "{number:.places$}"),
+            Self::Percent(part) => write!(out, "{:.2}%", 100.0 * part),
+            Self::Success(is_ok) => out.write_str(if *is_ok { "ok" } else { "err" }),
+            Self::Text(text) => out.write_str(&text.replace(is_unprintable, "_")),
+            Self::Record { fields, .. } => fields.iter().enumerate().try_for_each(|(index, it)| {
+                let comma = if index == 0 { "" } else { "," };
+                write!(out, "{comma}{}={}", it.name, it.value)
+            }),
+        }
+    }
+}
+
+/// Paths and error codes are anyone's text. They must not start a line, and Spring, which reads
+/// INFO as Java properties, fails on a stray backslash.
+fn is_unprintable(letter: char) -> bool {
+    letter.is_control() || letter == '\\'
+}
+
+fn printable_name(name: &str) -> String {
+    name.replace(|it| is_unprintable(it) || it == ':', "_")
+}
