@@ -11,7 +11,7 @@ use crate::number::format_float;
 use crate::values::hash::Hash;
 use crate::values::set::Set;
 use crate::values::sorted_set::SortedSet;
-use crate::values::{Element, Kind};
+use crate::values::{Element, ValueType};
 
 /// The part of `0..len` between two inclusive indexes, which count from the end when negative.
 pub fn index_range(start: i64, stop: i64, len: usize) -> Range<usize> {
@@ -32,7 +32,7 @@ pub fn unlimited_if_zero(limit: usize) -> usize {
 }
 
 /// HDEL, SREM and ZREM.
-pub fn remove_each<T: Kind>(
+pub fn remove_each<T: ValueType>(
     cx: &mut Context,
     args: Args,
     remove: fn(&mut T, &[u8]) -> bool,
@@ -107,7 +107,7 @@ pub enum Detail<'a> {
 }
 
 /// A collection of distinct names at positions `0..len`, for scans and random picks.
-pub trait Named: Kind {
+pub trait Named: ValueType {
     /// The option that adds details to random picks, if there are details.
     const WITH_DETAILS: Option<&str>;
 

@@ -11,7 +11,7 @@ use crate::values::hash::Hash;
 use crate::values::list::{End, List};
 use crate::values::set::Set;
 use crate::values::sorted_set::SortedSet;
-use crate::values::{Element, Kind};
+use crate::values::{Element, Variant};
 
 command!("sort", arity -2, WRITE | DENYOOM, keys by source_and_destination,
     alone if reads_other_keys, |cx, args| sort(cx, args, true),

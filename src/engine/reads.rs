@@ -8,7 +8,7 @@
 
 use super::{Db, trace::Touch};
 use crate::keyspace::{Entry, Event};
-use crate::values::Kind;
+use crate::values::ValueType;
 
 /// The key holds another type than the command works on.
 #[derive(Debug)]
@@ -51,11 +51,11 @@ impl Db<'_> {
 
     /// Reads a collection.
     #[inline]
-    pub fn read<T: Kind>(&mut self, name: &[u8]) -> Result<Option<&T>, WrongType> {
+    pub fn read<T: ValueType>(&mut self, name: &[u8]) -> Result<Option<&T>, WrongType> {
         self.entry(name).map(as_collection).transpose()
     }
 
-    pub fn peek_as<T: Kind>(&mut self, name: &[u8]) -> Result<Option<&T>, WrongType> {
+    pub fn peek_as<T: ValueType>(&mut self, name: &[u8]) -> Result<Option<&T>, WrongType> {
         self.peek(name).map(as_collection).transpose()
     }
 
@@ -90,7 +90,10 @@ impl Db<'_> {
             .collect()
     }
 
-    pub fn read_all<T: Kind>(&mut self, names: &[&[u8]]) -> Result<Vec<Option<&T>>, WrongType> {
+    pub fn read_all<T: ValueType>(
+        &mut self,
+        names: &[&[u8]],
+    ) -> Result<Vec<Option<&T>>, WrongType> {
         names
             .iter()
             .try_for_each(|name| self.read::<T>(name).map(drop))?;
@@ -143,7 +146,7 @@ fn as_string(entry: &Entry) -> Result<&[u8], WrongType> {
 }
 
 #[inline]
-fn as_collection<T: Kind>(entry: &Entry) -> Result<&T, WrongType> {
+fn as_collection<T: ValueType>(entry: &Entry) -> Result<&T, WrongType> {
     const {
         assert!(
             !T::IS_STRING,

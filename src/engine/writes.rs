@@ -3,7 +3,7 @@
 use super::{Db, WrongType, trace::Touch};
 use crate::clock::Millis;
 use crate::keyspace::{Edit, Effect, Entry, Event, Expiry, Journal, Key, Keyspace, Slot};
-use crate::values::{Kind, Value};
+use crate::values::{Value, ValueType};
 
 impl Db<'_> {
     /// Writes a string over whatever the key holds. A new deadline adds an `expire` event, and
@@ -54,7 +54,7 @@ impl Db<'_> {
 
     /// Opens an existing value for change. For a string, `T` is `Vec<u8>`.
     #[inline]
-    pub fn edit<'e, T: Kind>(
+    pub fn edit<'e, T: ValueType>(
         &'e mut self,
         name: &'e [u8],
     ) -> Result<Option<Edit<'e, T>>, WrongType> {
@@ -65,7 +65,7 @@ impl Db<'_> {
     }
 
     #[inline]
-    pub fn edit_or_create<'e, T: Kind>(
+    pub fn edit_or_create<'e, T: ValueType>(
         &'e mut self,
         name: &'e [u8],
     ) -> Result<Edit<'e, T>, WrongType> {
@@ -137,7 +137,7 @@ impl Db<'_> {
 }
 
 #[inline]
-fn find_for_edit<T: Kind>(
+fn find_for_edit<T: ValueType>(
     keyspace: &mut Keyspace,
     key: Key,
     journal: &mut Journal,

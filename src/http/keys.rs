@@ -9,12 +9,9 @@ use crate::glob;
 use crate::insight::{elements, text};
 use crate::keyspace::{Entry, Key};
 use crate::server::work_in_slices;
-use crate::values::Value;
+use crate::values::Preview;
 
 const MAX_KEYS: usize = 50;
-const STRING_SHOWN: usize = 4096;
-const ELEMENTS_SHOWN: usize = 20;
-const ELEMENT_SHOWN: usize = 200;
 
 /// Searches take turns, as each may have to look at every key.
 #[derive(Default)]
@@ -74,43 +71,13 @@ fn describe(db: usize, entry: &Entry, now: Millis) -> Json {
     })
 }
 
-/// The start of a string, or the first elements of a collection with one on each line.
 fn preview(entry: &Entry, now: Millis) -> String {
-    let element = |bytes: &[u8]| start_of(bytes, ELEMENT_SHOWN).replace('\n', "\\n");
-    let pair = |name: &[u8], value: &[u8]| format!("{}: {}", element(name), element(value));
-    let lines: Box<dyn Iterator<Item = String>> = match entry.value() {
-        None | Some(Value::String(_)) => {
-            return start_of(entry.string().unwrap_or_default(), STRING_SHOWN);
-        }
-        Some(Value::Hash(hash)) => Box::new(
-            hash.iter()
-                .filter(|it| hash.deadline(&it.0).is_none_or(|it| it >= now))
-                .map(|it| pair(&it.0, &it.1)),
-        ),
-        Some(Value::List(list)) => Box::new(list.iter().map(|it| element(&it))),
-        Some(Value::Set(set)) => Box::new(set.iter().map(|it| element(&it))),
-        Some(Value::SortedSet(sorted_set)) => Box::new(
-            sorted_set
-                .iter()
-                .map(|it| format!("{}: {}", element(&it.0), it.1)),
-        ),
-        Some(Value::Stream(stream)) => Box::new(stream.log().iter().map(|it| {
-            let fields = it.fields().map(|(name, value)| pair(name, value));
-            format!("{}  {}", it.id, first_few(fields, ", "))
-        })),
+    let preview = Preview {
+        now,
+        escape: text::value,
     };
-    first_few(lines, "\n")
-}
-
-fn first_few(mut items: impl Iterator<Item = String>, separator: &str) -> String {
-    let mut shown: Vec<_> = items.by_ref().take(ELEMENTS_SHOWN).collect();
-    shown.extend(items.next().map(|_| "…".into()));
-    shown.join(separator)
-}
-
-fn start_of(bytes: &[u8], length: usize) -> String {
-    match bytes.split_at_checked(length) {
-        Some((start, [_, ..])) => text::value(start) + "…",
-        _ => text::value(bytes),
+    match entry.value() {
+        Some(value) => value.preview(&preview),
+        None => preview.string(entry.string().unwrap_or_default()),
     }
 }

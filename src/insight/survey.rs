@@ -8,7 +8,6 @@ use super::sampler::Traffic;
 use super::text::clipped;
 use crate::clock::Millis;
 use crate::keyspace::{Entry, Key, OwnedKey};
-use crate::values::Value;
 
 const LARGE_STRING: usize = 1 << 20;
 const LARGE_COLLECTION: usize = 8 << 20;
@@ -79,14 +78,7 @@ pub struct LargeKey {
 
 /// How many elements a collection has.
 pub fn elements(entry: &Entry) -> Option<usize> {
-    Some(match entry.value()? {
-        Value::String(_) => return None,
-        Value::Hash(hash) => hash.len(),
-        Value::List(list) => list.len(),
-        Value::Set(set) => set.len(),
-        Value::SortedSet(sorted_set) => sorted_set.len(),
-        Value::Stream(stream) => stream.len(),
-    })
+    entry.value()?.element_count()
 }
 
 impl Survey {

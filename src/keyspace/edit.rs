@@ -7,13 +7,13 @@ use super::journal::{Event, Journal};
 use super::key::Key;
 use super::table::{Counted, Slot};
 use super::{Entry, Keyspace};
-use crate::values::{Kind, Value};
+use crate::values::{Value, ValueType};
 
 /// A value that is open for change. Call [`Edit::record`] for what was done to it.
 ///
 /// When it is dropped, the value's memory is counted again and a collection that was left empty
 /// is deleted. A key that was made for this edit stays only if something was recorded.
-pub struct Edit<'a, T: Kind> {
+pub struct Edit<'a, T: ValueType> {
     keyspace: &'a mut Keyspace,
     journal: &'a mut Journal,
     key: Key<'a>,
@@ -23,7 +23,7 @@ pub struct Edit<'a, T: Kind> {
     kind: PhantomData<T>,
 }
 
-impl<'a, T: Kind> Edit<'a, T> {
+impl<'a, T: ValueType> Edit<'a, T> {
     /// Opens the entry at `slot`, which holds a `T`.
     #[inline]
     pub fn open(
@@ -70,7 +70,7 @@ impl<'a, T: Kind> Edit<'a, T> {
     }
 }
 
-impl<T: Kind> Deref for Edit<'_, T> {
+impl<T: ValueType> Deref for Edit<'_, T> {
     type Target = T;
 
     #[inline]
@@ -82,7 +82,7 @@ impl<T: Kind> Deref for Edit<'_, T> {
     }
 }
 
-impl<T: Kind> DerefMut for Edit<'_, T> {
+impl<T: ValueType> DerefMut for Edit<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
         let entry = self.keyspace.tables[self.key.db].get_mut(self.slot);
@@ -90,7 +90,7 @@ impl<T: Kind> DerefMut for Edit<'_, T> {
     }
 }
 
-impl<T: Kind> Drop for Edit<'_, T> {
+impl<T: ValueType> Drop for Edit<'_, T> {
     #[inline]
     fn drop(&mut self) {
         self.keyspace.recount(self.key.db, self.slot, self.before);

@@ -1,4 +1,4 @@
-//! The collection types, as plain data structures.
+//! The types of value, as plain data structures.
 
 pub mod bits;
 pub mod geo;
@@ -6,13 +6,16 @@ pub mod hash;
 pub mod hyperloglog;
 pub mod lcs;
 pub mod list;
+mod preview;
 pub mod set;
 pub mod sorted_set;
 mod storage;
 pub mod stream;
+mod string;
 #[cfg(test)]
 mod testing;
 mod value;
 
+pub use preview::Preview;
 pub use storage::Element;
-pub use value::{Kind, Value};
+pub use value::{Value, ValueType, Variant};

@@ -1,105 +1,102 @@
 //! Any of the types that a key can hold.
+//!
+//! A new type implements [`ValueType`] in its own folder, and joins the list in `value_types!`
+//! below. The compiler then points at the RDB codec.
 
-use super::{hash::Hash, list::List, set::Set, sorted_set::SortedSet, stream::Stream};
-use crate::heap::block_size;
+use super::{Preview, hash::Hash};
 
-#[derive(Clone)]
-pub enum Value {
-    String(Vec<u8>),
-    Hash(Hash),
-    List(List),
-    Set(Set),
-    SortedSet(SortedSet),
-    Stream(Stream),
+/// What the server needs to know of every type of value.
+pub trait ValueType: Variant + Default + 'static {
+    /// The name that TYPE gives.
+    const NAME: &'static str;
+    /// Whether this is the string type, which an entry may hold inline.
+    const IS_STRING: bool = false;
+
+    /// The name that OBJECT ENCODING gives.
+    fn encoding(&self) -> &'static str;
+    /// The bytes that it has allocated. This is asked at every write, so it must not walk elements.
+    fn heap_size(&self) -> usize;
+    /// How many elements it has, if it is a collection.
+    fn element_count(&self) -> Option<usize>;
+    /// Whether it is empty and of a type that cannot exist empty, so that its key must go.
+    fn is_spent(&self) -> bool;
+    /// The start of the value, for the key search on the live page.
+    fn preview(&self, preview: &Preview) -> String;
 }
 
-/// One of [`Value`]'s types.
-pub trait Kind: Default + Into<Value> + 'static {
+/// Converts between a type and its variant of [`Value`]. `value_types!` implements it.
+pub trait Variant: Into<Value> {
     fn of(value: &Value) -> Option<&Self>;
     fn of_mut(value: &mut Value) -> Option<&mut Self>;
-    /// Whether a string, which an entry may hold inline, is of this kind.
-    const IS_STRING: bool;
 }
 
-macro_rules! kinds {
-    ($($variant:ident($type:ty) $is_string:literal),*) => {$(
-        impl From<$type> for Value {
-            fn from(value: $type) -> Self {
-                Self::$variant(value)
+/// Declares [`Value`], whose methods pass each call on to the variant's [`ValueType`].
+macro_rules! value_types {
+    ($($variant:ident($type:ty),)*) => {
+        #[derive(Clone)]
+        pub enum Value {
+            $($variant($type),)*
+        }
+
+        impl Value {
+            pub fn type_name(&self) -> &'static str {
+                match self { $(Self::$variant(_) => <$type>::NAME,)* }
+            }
+
+            pub fn encoding(&self) -> &'static str {
+                match self { $(Self::$variant(it) => it.encoding(),)* }
+            }
+
+            pub fn heap_size(&self) -> usize {
+                match self { $(Self::$variant(it) => it.heap_size(),)* }
+            }
+
+            pub fn element_count(&self) -> Option<usize> {
+                match self { $(Self::$variant(it) => it.element_count(),)* }
+            }
+
+            pub fn preview(&self, preview: &Preview) -> String {
+                match self { $(Self::$variant(it) => it.preview(preview),)* }
+            }
+
+            pub fn is_spent(&self) -> bool {
+                match self { $(Self::$variant(it) => it.is_spent(),)* }
             }
         }
 
-        impl Kind for $type {
-            const IS_STRING: bool = $is_string;
-
-            #[inline]
-            fn of(value: &Value) -> Option<&Self> {
-                if let Value::$variant(value) = value { Some(value) } else { None }
+        $(
+            impl From<$type> for Value {
+                fn from(value: $type) -> Self {
+                    Self::$variant(value)
+                }
             }
 
-            #[inline]
-            fn of_mut(value: &mut Value) -> Option<&mut Self> {
-                if let Value::$variant(value) = value { Some(value) } else { None }
+            impl Variant for $type {
+                #[inline]
+                fn of(value: &Value) -> Option<&Self> {
+                    if let Value::$variant(value) = value { Some(value) } else { None }
+                }
+
+                #[inline]
+                fn of_mut(value: &mut Value) -> Option<&mut Self> {
+                    if let Value::$variant(value) = value { Some(value) } else { None }
+                }
             }
-        }
-    )*};
+        )*
+    };
 }
 
-kinds!(
-    String(Vec<u8>) true,
-    Hash(Hash) false,
-    List(List) false,
-    Set(Set) false,
-    SortedSet(SortedSet) false,
-    Stream(Stream) false
-);
+value_types! {
+    String(Vec<u8>),
+    Hash(Hash),
+    List(super::list::List),
+    Set(super::set::Set),
+    SortedSet(super::sorted_set::SortedSet),
+    Stream(super::stream::Stream),
+}
 
+/// Only a hash's members can expire.
 impl Value {
-    /// The name that TYPE gives.
-    pub fn type_name(&self) -> &'static str {
-        match self {
-            Self::String(_) => "string",
-            Self::Hash(_) => "hash",
-            Self::List(_) => "list",
-            Self::Set(_) => "set",
-            Self::SortedSet(_) => "zset",
-            Self::Stream(_) => "stream",
-        }
-    }
-
-    pub fn encoding(&self) -> &'static str {
-        match self {
-            Self::String(_) => "raw",
-            Self::Hash(hash) => hash.encoding(),
-            Self::List(list) => list.encoding(),
-            Self::Set(set) => set.encoding(),
-            Self::SortedSet(sorted_set) => sorted_set.encoding(),
-            Self::Stream(stream) => stream.encoding(),
-        }
-    }
-
-    pub fn heap_size(&self) -> usize {
-        match self {
-            Self::String(text) => block_size(text.capacity()),
-            Self::Hash(hash) => hash.heap_size(),
-            Self::List(list) => list.heap_size(),
-            Self::Set(set) => set.heap_size(),
-            Self::SortedSet(sorted_set) => sorted_set.heap_size(),
-            Self::Stream(stream) => stream.heap_size(),
-        }
-    }
-
-    /// Whether this is an empty collection of a type that cannot exist empty.
-    pub fn is_spent(&self) -> bool {
-        match self {
-            Self::String(_) | Self::Stream(_) => false,
-            Self::Hash(hash) => hash.is_empty(),
-            Self::List(list) => list.is_empty(),
-            Self::Set(set) => set.is_empty(),
-            Self::SortedSet(sorted_set) => sorted_set.is_empty(),
-        }
-    }
-
     /// The first deadline of any member.
     pub fn next_deadline(&self) -> Option<i64> {
         Hash::of(self).and_then(Hash::next_deadline)

@@ -12,7 +12,7 @@ use crate::commands::table::counted_keys;
 use crate::keyspace::Entry;
 use crate::values::set::Set;
 use crate::values::sorted_set::SortedSet;
-use crate::values::{Element, Kind};
+use crate::values::{Element, Variant};
 
 command!("zunion", arity -3, READONLY, keys by |args| counted_keys(args, 1),
     |cx, args| show(cx, args, Operation::Union),

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::values::ValueType;
 use crate::values::sorted_set::SortedSet;
 use crate::values::storage::{Element, Table};
 

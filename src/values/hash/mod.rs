@@ -11,7 +11,7 @@ use either::Either::{Left, Right};
 
 use self::large::Large;
 use self::small::Small;
-use super::Element;
+use super::{Element, Preview, ValueType};
 use crate::heap::block_size;
 
 /// Redis's `hash-max-listpack-entries`.
@@ -35,6 +35,42 @@ impl Default for Hash {
     }
 }
 
+impl ValueType for Hash {
+    const NAME: &'static str = "hash";
+
+    fn encoding(&self) -> &'static str {
+        match &self.0 {
+            Form::Small(small) if small.has_deadline_column() => "listpackex",
+            Form::Small(_) => "listpack",
+            Form::Large(_) => "hashtable",
+        }
+    }
+
+    fn heap_size(&self) -> usize {
+        match &self.0 {
+            Form::Small(small) => small.heap_size(),
+            Form::Large(large) => block_size(size_of::<Large>()) + large.heap_size(),
+        }
+    }
+
+    fn element_count(&self) -> Option<usize> {
+        Some(self.len())
+    }
+
+    fn is_spent(&self) -> bool {
+        self.is_empty()
+    }
+
+    fn preview(&self, preview: &Preview) -> String {
+        let is_live = |field: &[u8]| self.deadline(field).is_none_or(|it| it >= preview.now);
+        let live = self.iter().filter(|(field, _)| is_live(field));
+        preview.join(
+            live.map(|(field, value)| preview.pair(&field, &value)),
+            "\n",
+        )
+    }
+}
+
 impl Hash {
     pub fn len(&self) -> usize {
         match &self.0 {
@@ -45,21 +81,6 @@ impl Hash {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    pub fn encoding(&self) -> &'static str {
-        match &self.0 {
-            Form::Small(small) if small.has_deadline_column() => "listpackex",
-            Form::Small(_) => "listpack",
-            Form::Large(_) => "hashtable",
-        }
-    }
-
-    pub fn heap_size(&self) -> usize {
-        match &self.0 {
-            Form::Small(small) => small.heap_size(),
-            Form::Large(large) => block_size(size_of::<Large>()) + large.heap_size(),
-        }
     }
 
     pub fn get(&self, field: &[u8]) -> Option<Element<'_>> {

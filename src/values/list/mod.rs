@@ -12,6 +12,7 @@ use either::Either::{Left, Right};
 use self::chain::Chain;
 use self::chunk::Chunk;
 use super::storage::{Buffer, Element, Item};
+use super::{Preview, ValueType};
 use crate::heap::block_size;
 
 /// Redis's `list-max-listpack-size` of -2, less the header, so that a full chunk is an 8 KB block.
@@ -38,6 +39,36 @@ impl Default for List {
     }
 }
 
+impl ValueType for List {
+    const NAME: &'static str = "list";
+
+    fn encoding(&self) -> &'static str {
+        match &self.0 {
+            Form::Small(_) => "listpack",
+            Form::Large(_) => "quicklist",
+        }
+    }
+
+    fn heap_size(&self) -> usize {
+        match &self.0 {
+            Form::Small(chunk) => chunk.heap_size(),
+            Form::Large(chain) => block_size(size_of::<Chain>()) + chain.heap_size(),
+        }
+    }
+
+    fn element_count(&self) -> Option<usize> {
+        Some(self.len())
+    }
+
+    fn is_spent(&self) -> bool {
+        self.is_empty()
+    }
+
+    fn preview(&self, preview: &Preview) -> String {
+        preview.join(self.iter().map(|it| preview.element(&it)), "\n")
+    }
+}
+
 impl List {
     pub fn len(&self) -> usize {
         match &self.0 {
@@ -48,20 +79,6 @@ impl List {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    pub fn encoding(&self) -> &'static str {
-        match &self.0 {
-            Form::Small(_) => "listpack",
-            Form::Large(_) => "quicklist",
-        }
-    }
-
-    pub fn heap_size(&self) -> usize {
-        match &self.0 {
-            Form::Small(chunk) => chunk.heap_size(),
-            Form::Large(chain) => block_size(size_of::<Chain>()) + chain.heap_size(),
-        }
     }
 
     #[inline]

@@ -9,6 +9,7 @@ use std::ops::Range;
 use either::Either::{Left, Right};
 
 use super::storage::{Buffer, Element, Item, Packed, Row, Table};
+use super::{Preview, ValueType};
 use crate::heap::block_size;
 
 /// Redis's `set-max-intset-entries`.
@@ -34,6 +35,37 @@ impl Default for Set {
     }
 }
 
+impl ValueType for Set {
+    const NAME: &'static str = "set";
+
+    fn encoding(&self) -> &'static str {
+        match &self.0 {
+            Form::Small(buffer) if integers::are_in(buffer) => "intset",
+            Form::Small(_) => "listpack",
+            Form::Large(_) => "hashtable",
+        }
+    }
+
+    fn heap_size(&self) -> usize {
+        match &self.0 {
+            Form::Small(buffer) => buffer.heap_size(),
+            Form::Large(table) => block_size(size_of::<Table>()) + table.heap_size(),
+        }
+    }
+
+    fn element_count(&self) -> Option<usize> {
+        Some(self.len())
+    }
+
+    fn is_spent(&self) -> bool {
+        self.is_empty()
+    }
+
+    fn preview(&self, preview: &Preview) -> String {
+        preview.join(self.iter().map(|it| preview.element(&it)), "\n")
+    }
+}
+
 impl Set {
     pub fn len(&self) -> usize {
         match &self.0 {
@@ -44,21 +76,6 @@ impl Set {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    pub fn encoding(&self) -> &'static str {
-        match &self.0 {
-            Form::Small(buffer) if integers::are_in(buffer) => "intset",
-            Form::Small(_) => "listpack",
-            Form::Large(_) => "hashtable",
-        }
-    }
-
-    pub fn heap_size(&self) -> usize {
-        match &self.0 {
-            Form::Small(buffer) => buffer.heap_size(),
-            Form::Large(table) => block_size(size_of::<Table>()) + table.heap_size(),
-        }
     }
 
     pub fn contains(&self, member: &[u8]) -> bool {

@@ -12,7 +12,7 @@ use either::Either::{Left, Right};
 
 use self::large::Large;
 use self::small::Small;
-use super::Element;
+use super::{Element, Preview, ValueType};
 use crate::heap::block_size;
 
 /// Redis's `zset-max-listpack-entries`.
@@ -36,6 +36,38 @@ impl Default for SortedSet {
     }
 }
 
+impl ValueType for SortedSet {
+    const NAME: &'static str = "zset";
+
+    fn encoding(&self) -> &'static str {
+        match &self.0 {
+            Form::Small(_) => "listpack",
+            Form::Large(_) => "skiplist",
+        }
+    }
+
+    fn heap_size(&self) -> usize {
+        match &self.0 {
+            Form::Small(small) => small.heap_size(),
+            Form::Large(large) => block_size(size_of::<Large>()) + large.heap_size(),
+        }
+    }
+
+    fn element_count(&self) -> Option<usize> {
+        Some(self.len())
+    }
+
+    fn is_spent(&self) -> bool {
+        self.is_empty()
+    }
+
+    fn preview(&self, preview: &Preview) -> String {
+        let line =
+            |(member, score): (Element, f64)| format!("{}: {score}", preview.element(&member));
+        preview.join(self.iter().map(line), "\n")
+    }
+}
+
 impl SortedSet {
     pub fn len(&self) -> usize {
         match &self.0 {
@@ -46,20 +78,6 @@ impl SortedSet {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    pub fn encoding(&self) -> &'static str {
-        match &self.0 {
-            Form::Small(_) => "listpack",
-            Form::Large(_) => "skiplist",
-        }
-    }
-
-    pub fn heap_size(&self) -> usize {
-        match &self.0 {
-            Form::Small(small) => small.heap_size(),
-            Form::Large(large) => block_size(size_of::<Large>()) + large.heap_size(),
-        }
     }
 
     pub fn score(&self, member: &[u8]) -> Option<f64> {

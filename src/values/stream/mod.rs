@@ -17,6 +17,7 @@ pub use group::{Consumer, Group};
 pub use id::StreamId;
 pub use log::{Keep, Log};
 
+use super::{Preview, ValueType};
 use crate::heap::block_size;
 
 #[derive(Clone, Default)]
@@ -30,20 +31,42 @@ struct Inner {
     group_bytes: usize,
 }
 
-impl Stream {
-    pub fn len(&self) -> usize {
-        self.0.log.len()
-    }
+impl ValueType for Stream {
+    const NAME: &'static str = "stream";
 
-    pub fn encoding(&self) -> &'static str {
+    fn encoding(&self) -> &'static str {
         "stream"
     }
 
-    pub fn heap_size(&self) -> usize {
+    fn heap_size(&self) -> usize {
         block_size(size_of::<Inner>())
             + self.0.log.heap_size()
             + tree_size::<(Box<[u8]>, Group)>(self.0.groups.len())
             + self.0.group_bytes
+    }
+
+    fn element_count(&self) -> Option<usize> {
+        Some(self.len())
+    }
+
+    fn is_spent(&self) -> bool {
+        false
+    }
+
+    fn preview(&self, preview: &Preview) -> String {
+        let lines = self.log().iter().map(|entry| {
+            let fields = entry
+                .fields()
+                .map(|(name, value)| preview.pair(name, value));
+            format!("{}  {}", entry.id, preview.join(fields, ", "))
+        });
+        preview.join(lines, "\n")
+    }
+}
+
+impl Stream {
+    pub fn len(&self) -> usize {
+        self.0.log.len()
     }
 
     pub fn log(&self) -> &Log {
