@@ -10,7 +10,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, builder::PossibleValu
 use clap_complete::Shell;
 
 use super::{Result, doctor, ping};
-use crate::config::{Config, INCLUDE, Kind, Setting};
+use crate::config::{Config, INCLUDE, Setting, Support};
 
 /// The flags that are not settings.
 pub const OWN_FLAGS: &[&str] = &["--conf", "--help", "-h", "--version", "-v", "-V"];
@@ -86,7 +86,7 @@ pub fn print_completions(matches: &ArgMatches) -> Result<()> {
 fn settings() -> Vec<Arg> {
     let defaults = Config::default();
     let describe = |setting: &Setting| {
-        let Kind::Implemented { print, .. } = setting.kind else {
+        let Support::Implemented { print, .. } = setting.support else {
             return None;
         };
         let default = String::from_utf8_lossy(&print(&defaults)).into_owned();

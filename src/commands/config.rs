@@ -62,7 +62,7 @@ fn set(cx: &mut Context, args: Args) -> Result {
     }
     // Only now, as a new certificate and its key must be judged together.
     for setting in settings {
-        let outcome = config.take_up(setting);
+        let outcome = config.apply_change(setting);
         outcome.map_err(|cause| failed(setting.name.as_bytes(), &cause))?;
     }
     let is_rescheduled = !config.save.is_empty() && config.save != cx.db.config().save;

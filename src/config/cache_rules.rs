@@ -3,13 +3,15 @@
 use std::fmt;
 
 use super::formats::{Format, Invalid, Result, Shape, integer, split};
-use crate::{clock::Millis, glob, words};
+use crate::clock::Millis;
+use crate::glob;
+use crate::words;
 
 /// Each read and write of a string may try every pattern.
 const MAX_RULES: usize = 256;
 const HOUR: Millis = 3_600_000;
 const DAY: Millis = 24 * HOUR;
-/// The bound on a lease, and on a wait for one that a client did not ask for.
+/// The longest lease, and the longest that a rule may make a client wait for one.
 pub const LONGEST_LEASE: Millis = HOUR;
 const LONGEST_TTL: Millis = 3650 * DAY;
 

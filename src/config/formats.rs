@@ -8,7 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{number::parse_integer, words};
+use crate::number::parse_integer;
+use crate::words;
 
 /// Why a value was not taken. It never repeats a value that could be a password.
 pub type Invalid = Cow<'static, str>;

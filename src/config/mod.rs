@@ -17,7 +17,7 @@ mod save;
 mod setting;
 pub mod tls;
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, net::IpAddr, path::PathBuf};
 
 pub use bind::BindAddress;
 pub use cache_rules::{LONGEST_LEASE, Protection, Rule, Rules, percentage};
@@ -27,7 +27,7 @@ pub use limits::{ClientMemory, OutputLimit, OutputLimits};
 pub use load::{INCLUDE, take_flags};
 pub use policy::{Policy, Ranking};
 pub use save::SavePoints;
-pub use setting::{Change, Kind, Setting};
+pub use setting::{Change, Setting, Support};
 
 const MB: usize = 1 << 20;
 
@@ -166,18 +166,9 @@ impl Config {
         self.dir.join(&self.dbfilename)
     }
 
-    /// Checks a setting that CONFIG SET has changed against the world outside, and reads the files
-    /// that it names.
-    pub fn take_up(&mut self, changed: &Setting) -> Result<(), String> {
-        match changed.name {
-            "maxclients" if self.maxclients > self.room_for_clients => Err(format!(
-                "The operating system is not able to handle the specified number of clients, \
-                 try with {}",
-                self.room_for_clients
-            )),
-            name if name.starts_with("tls-") => self.tls.load(),
-            _ => Ok(()),
-        }
+    /// Whether protected mode refuses a client at this address.
+    pub fn is_protected_from(&self, remote: IpAddr) -> bool {
+        self.protected_mode && self.requirepass.is_none() && !remote.to_canonical().is_loopback()
     }
 
     /// `maxmemory-clients` in bytes. 0 is no limit.

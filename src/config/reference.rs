@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use indexmap::IndexMap;
 
-use super::{Change, Config, Kind, Setting};
+use super::{Change, Config, Setting, Support};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/configuration.md");
 const MARKER: &str = "<!-- The rest is generated from src/config/rows: UPDATE_DOCS=1 cargo test --lib reference -->\n";
@@ -23,8 +23,8 @@ fn tables() -> String {
     let mut inert = IndexMap::<_, Vec<_>>::new();
     for setting in Setting::all() {
         let (names, help) = (code_list(setting.names()), setting.help);
-        match setting.kind {
-            Kind::Implemented { print, .. } => {
+        match setting.support {
+            Support::Implemented { print, .. } => {
                 let values = match setting.syntax.names() {
                     names if names.is_empty() => code_list([setting.syntax.placeholder()]),
                     names => code_list(names),
@@ -36,14 +36,14 @@ fn tables() -> String {
                 };
                 implemented += &format!("| {names} | {values} | {default} | {live} | {help} |\n");
             }
-            Kind::Refused { except } => {
+            Support::Refused { except } => {
                 let accepted = match except {
                     [] => "never".into(),
                     values => code_list(values.iter().copied()),
                 };
                 refused += &format!("| {names} | {accepted} | {help} |\n");
             }
-            Kind::Inert { .. } => inert.entry(help).or_default().push(names),
+            Support::Inert { .. } => inert.entry(help).or_default().push(names),
         }
     }
     let inert_row = |(why, names): (_, &Vec<_>)| format!("| {why} | {} |\n", names.join(", "));

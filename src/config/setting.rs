@@ -3,7 +3,6 @@
 use super::{
     Config,
     formats::{Format, Result, Shape},
-    rows,
 };
 
 /// One row of the table.
@@ -13,11 +12,12 @@ pub struct Setting {
     /// What it does or, if it is not implemented, why not.
     pub help: &'static str,
     pub syntax: &'static dyn Syntax,
-    pub kind: Kind,
+    pub support: Support,
     pub change: Change,
 }
 
-pub enum Kind {
+/// How far a setting is supported.
+pub enum Support {
     /// Kept in a field of [`Config`].
     Implemented {
         set: fn(&mut Config, &[u8]) -> Result<()>,
@@ -26,7 +26,8 @@ pub enum Kind {
     },
     /// Checked and remembered, but without effect.
     Inert { default: &'static str },
-    /// Any value but these would promise what we don't do. The first is the default.
+    /// The feature is missing, so only these values, which leave it off, are accepted.
+    /// The first is the default.
     Refused { except: &'static [&'static str] },
 }
 
@@ -74,16 +75,6 @@ impl<F: Format<Value: Default>> Syntax for F {
 }
 
 impl Setting {
-    pub fn all() -> impl Iterator<Item = &'static Self> {
-        rows::TABLES.into_iter().flatten()
-    }
-
-    /// Finds a setting by its name or an alias, in any letter case.
-    pub fn find(name: &[u8]) -> Option<&'static Self> {
-        let matches = |known: &str| known.as_bytes().eq_ignore_ascii_case(name);
-        Self::all().find(|setting| setting.names().any(matches))
-    }
-
     /// Its name, then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         [self.name].into_iter().chain(self.aliases.iter().copied())
@@ -91,10 +82,10 @@ impl Setting {
 
     /// Replaces the value. After an error, `config` may hold part of it and must be dropped.
     pub fn set(&self, config: &mut Config, text: &[u8]) -> Result<()> {
-        let value = match self.kind {
-            Kind::Implemented { set, .. } => return set(config, text),
-            Kind::Inert { .. } => self.syntax.normalize(text)?,
-            Kind::Refused { except } => {
+        let value = match self.support {
+            Support::Implemented { set, .. } => return set(config, text),
+            Support::Inert { .. } => self.syntax.normalize(text)?,
+            Support::Refused { except } => {
                 let mut harmless = except.iter().map(|value| value.as_bytes());
                 let found = harmless.find(|value| value.eq_ignore_ascii_case(text));
                 found.ok_or_else(|| self.refusal(except))?.into()
@@ -104,20 +95,21 @@ impl Setting {
         Ok(())
     }
 
-    /// Takes a later line for the same setting, which most settings let win and some add up.
+    /// Applies a repeated line. For most settings it replaces the value; for some, such as `save`,
+    /// it adds to it.
     pub fn add(&self, config: &mut Config, text: &[u8]) -> Result<()> {
-        match self.kind {
-            Kind::Implemented { add, .. } => add(config, text),
+        match self.support {
+            Support::Implemented { add, .. } => add(config, text),
             _ => self.set(config, text),
         }
     }
 
     /// Gives the value as CONFIG GET does. A directive such as `user` has none.
     pub fn get(&self, config: &Config) -> Option<Vec<u8>> {
-        let default = match self.kind {
-            Kind::Implemented { print, .. } => return Some(print(config)),
-            Kind::Inert { default } => default,
-            Kind::Refused { except } => except.first()?,
+        let default = match self.support {
+            Support::Implemented { print, .. } => return Some(print(config)),
+            Support::Inert { default } => default,
+            Support::Refused { except } => except.first()?,
         };
         let stored = config.inert.get(self.name).cloned();
         Some(stored.unwrap_or_else(|| default.into()))
@@ -131,12 +123,29 @@ impl Setting {
     }
 }
 
+impl Config {
+    /// Checks a setting that CONFIG SET has changed against the system's limits, and reads the files
+    /// that it names.
+    pub fn apply_change(&mut self, changed: &Setting) -> Result<()> {
+        match changed.name {
+            "maxclients" if self.maxclients > self.room_for_clients => Err(format!(
+                "The operating system is not able to handle the specified number of clients, \
+                 try with {}",
+                self.room_for_clients
+            )
+            .into()),
+            name if name.starts_with("tls-") => Ok(self.tls.load()?),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// The ways to write a row.
 impl Setting {
     pub(super) const fn new(
         name: &'static str,
         syntax: &'static dyn Syntax,
-        kind: Kind,
+        support: Support,
         help: &'static str,
     ) -> Self {
         Self {
@@ -144,7 +153,7 @@ impl Setting {
             aliases: &[],
             help,
             syntax,
-            kind,
+            support,
             change: Change::Live,
         }
     }

@@ -43,7 +43,7 @@ pub struct Tls {
     pub ciphersuites: Vec<u8>,
     pub prefer_server_ciphers: bool,
     pub session_caching: bool,
-    /// What [`Self::load`] made of the rest.
+    /// What [`Self::load`] built from the other fields.
     pub loaded: Option<Arc<ServerConfig>>,
 }
 
@@ -100,7 +100,7 @@ impl Tls {
         Ok(())
     }
 
-    /// Older versions may be named beside these, and are never spoken.
+    /// Older versions may be named beside these, but are never used.
     fn versions(&self) -> Result<Vec<&'static SupportedProtocolVersion>> {
         let names = String::from_utf8_lossy(&self.protocols).to_ascii_lowercase();
         let mut versions = Vec::new();

@@ -16,6 +16,7 @@ mod prefetch;
 mod reads;
 mod rules;
 mod shard;
+mod slices;
 mod snapshot;
 mod statistics;
 #[cfg(test)]
@@ -41,6 +42,7 @@ pub use db::Db;
 pub use gates::{Gates, Pass, Worker};
 pub use leases::lease_memory_cap;
 pub use reads::WrongType;
+pub use slices::work_in_slices;
 pub use wait::{Awaited, Blocked, Wait, Waiter};
 pub use watchers::Watch;
 

@@ -9,7 +9,6 @@ use hyper::{Method, StatusCode};
 
 use crate::clients::passwords_match;
 use crate::config::Config;
-use crate::server::is_protected_from;
 
 /// The two ends of a connection.
 #[derive(Clone, Copy)]
@@ -45,7 +44,7 @@ const READ_ONLY: Refusal = (
 pub fn admit(request: &Parts, route: Route, config: &Config) -> Result<(), Refusal> {
     let header = |name: &str| request.headers.get(name).map(|it| it.as_bytes());
     let path = request.uri.path();
-    if is_protected_from(config, route.from) {
+    if config.is_protected_from(route.from) {
         return Err(PROTECTED);
     }
     // No browser leaves the header out, but HAProxy's health check does.

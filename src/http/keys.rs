@@ -4,11 +4,10 @@ use serde_json::{Value as Json, json};
 use tokio::sync::Mutex;
 
 use crate::clock::Millis;
-use crate::engine::{Db, Engine, Walk};
+use crate::engine::{Db, Engine, Walk, work_in_slices};
 use crate::glob;
 use crate::insight::{elements, text};
 use crate::keyspace::{Entry, Key};
-use crate::server::work_in_slices;
 use crate::values::Preview;
 
 const MAX_KEYS: usize = 50;

@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use crate::commands::Instance;
-use crate::engine::{Checkup, Db, Engine};
+use crate::engine::{Checkup, Db, Engine, work_in_slices};
 use crate::insight::{Evidence, HORIZONS, text};
-use crate::server::work_in_slices;
 
 const ROWS: usize = 10;
 /// However many pages are open, checkups take at most this part of one core.

@@ -1,7 +1,7 @@
 //! Who is let in, and how the others are told why not.
 
 use std::io;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::os::fd::AsRawFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
@@ -77,7 +77,7 @@ impl Door {
             is_unix: false,
             descriptor: stream.as_raw_fd(),
         };
-        let verdict = match is_protected_from(&config, remote.ip()) {
+        let verdict = match config.is_protected_from(remote.ip()) {
             true => Err(PROTECTED_MODE),
             false => self.find_place(&config),
         };
@@ -193,10 +193,6 @@ impl Place {
     }
 }
 
-pub fn is_protected_from(config: &Config, remote: IpAddr) -> bool {
-    config.protected_mode && config.requirepass.is_none() && !remote.to_canonical().is_loopback()
-}
-
 /// A peer that has vanished is found after twice the given time.
 fn keep_alive(stream: &TcpStream, seconds: u32) -> io::Result<()> {
     const PROBES: u32 = 3;
@@ -219,7 +215,7 @@ mod tests {
 
     #[test]
     fn protected_mode_lets_outsiders_in_only_with_a_password_or_when_off() {
-        let refuses = |config: &Config, ip: &str| is_protected_from(config, ip.parse().unwrap());
+        let refuses = |config: &Config, ip: &str| config.is_protected_from(ip.parse().unwrap());
         let mut config = Config::default();
         for local in ["127.0.0.1", "127.9.9.9", "::1", "::ffff:127.0.0.1"] {
             assert!(!refuses(&config, local), "{local}");

@@ -8,9 +8,8 @@ use std::time::{Duration, Instant};
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use super::background::work_in_slices;
 use crate::commands::Instance;
-use crate::engine::{Compaction, Engine};
+use crate::engine::{Compaction, Engine, work_in_slices};
 use crate::insight::process::resident_bytes;
 
 /// Code, buffers, stacks and part-filled pages may take this much, whatever is stored.

@@ -1,15 +1,13 @@
 //! The task that expires, evicts and frees while no command does.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
 use crate::commands::Instance;
-use crate::engine::{Db, Engine};
+use crate::engine::{Engine, work_in_slices};
 
-/// How long clients on the same worker may have to wait for background work.
-const SLICE: Duration = Duration::from_micros(200);
 /// The rest after a round is this many times its work, within the bounds below. Longer rests make
 /// a round cheaper for each key, as more of them are found in the same groups.
 const REST_PER_WORK: u32 = 50;
@@ -33,25 +31,4 @@ async fn wait_for_alarm(engine: &Engine) {
         let nap = Duration::from_millis(millis + 1).min(LONGEST_SLEEP);
         _ = timeout(nap, engine.alarm.moved()).await;
     }
-}
-
-/// Calls `step` until it returns false, letting clients in between. Returns the time that it took.
-pub async fn work_in_slices(engine: &Engine, mut step: impl FnMut(&mut Db) -> bool) -> Duration {
-    let (mut worked, mut goes_on) = (Duration::ZERO, true);
-    while goes_on {
-        {
-            let mut pass = engine.gates.enter().await;
-            let (mut db, started) = (Db::new(engine, &mut pass), Instant::now());
-            while goes_on && started.elapsed() < SLICE {
-                goes_on = step(&mut db);
-            }
-            worked += started.elapsed();
-        }
-        let garbage = engine.take_garbage();
-        if !garbage.is_empty() {
-            tokio::task::spawn_blocking(|| drop(garbage));
-        }
-        tokio::task::yield_now().await;
-    }
-    worked
 }

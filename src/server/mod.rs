@@ -29,8 +29,6 @@ use crate::config::{Config, SavePoints, Setting};
 use crate::engine::{Db, Gates};
 use admission::Door;
 pub use admission::MOST_FAREWELLS;
-pub(crate) use admission::is_protected_from;
-pub(crate) use background::work_in_slices;
 use listeners::UnixSocket;
 pub(crate) use stopper::Stopper;
 

@@ -2,11 +2,11 @@
 
 use std::{fmt::Display, path::Path, rc::Rc};
 
-use super::INCLUDE;
-use crate::{
-    config::{Kind, Setting, Shape},
-    words,
-};
+use crate::config::{Setting, Shape, Support};
+use crate::words;
+
+/// The one directive that is not a setting.
+pub const INCLUDE: &str = "include";
 
 /// Why the settings could not be loaded: where, and the cause. Values are left out, since a
 /// mistyped line may hold a password.
@@ -63,7 +63,7 @@ impl Directive {
 
     /// Gives the value as the texts that `setting` takes, one for each time that it is set.
     pub(super) fn lines(&self, setting: &Setting) -> Result<Vec<Vec<u8>>, LoadError> {
-        let is_refused = matches!(setting.kind, Kind::Refused { .. });
+        let is_refused = matches!(setting.support, Support::Refused { .. });
         let words = match (&self.value, setting.syntax.shape()) {
             (Value::Switch(on), _) if is_refused || setting.syntax.names().contains(&"no") => {
                 return Ok(vec![if *on { "yes" } else { "no" }.into()]);

@@ -4,8 +4,9 @@
 
 use std::{ffi::OsString, os::unix::ffi::OsStringExt};
 
-use super::directive::{Directive, Origin, Value, normalize};
-use crate::{config::Setting, words};
+use super::directive::{Directive, INCLUDE, Origin, Value, normalize};
+use crate::config::Setting;
+use crate::words;
 
 /// Takes the settings out of `args`. What is left is `own_flags`, with their values, and whatever
 /// stood before the first setting.
@@ -43,7 +44,7 @@ pub fn take_flags(
 fn is_setting(arg: &[u8]) -> bool {
     let flag = normalize(&String::from_utf8_lossy(split(arg).0));
     flag.strip_prefix("--")
-        .is_some_and(|name| name == super::INCLUDE || Setting::find(name.as_bytes()).is_some())
+        .is_some_and(|name| name == INCLUDE || Setting::find(name.as_bytes()).is_some())
 }
 
 /// Parts a flag from the words in the same argument: `--port=7000`, or `--save 60 1` as Compose

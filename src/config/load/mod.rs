@@ -7,6 +7,7 @@ mod flags;
 mod redis_conf;
 #[cfg(test)]
 mod tests;
+mod text;
 mod toml;
 
 use std::{
@@ -16,14 +17,11 @@ use std::{
     path::{self, Path, PathBuf},
 };
 
-use directive::{Directive, LoadError};
+pub use directive::INCLUDE;
+use directive::{Directive, LoadError, Origin, Value};
 pub use flags::take_flags;
 
-use super::{Config, Kind, Setting};
-use directive::{Origin, Value};
-
-/// The one directive that is not a setting.
-pub const INCLUDE: &str = "include";
+use super::{Config, Setting, Support};
 
 impl Config {
     /// Applies the file to the defaults, then any that `--include` names, and then the flags.
@@ -51,7 +49,7 @@ impl Config {
     /// Reads a file's bytes without looking outside them: `include` would open other files and
     /// `bind` would look up host names, so both are passed over.
     pub(crate) fn load_offline(bytes: &[u8]) -> Result<Self, LoadError> {
-        let mut directives = file::parse(Path::new("input"), &file::decode(bytes))?;
+        let mut directives = file::parse(Path::new("input"), &text::decode(bytes))?;
         directives.retain(|directive| ![INCLUDE, "bind"].contains(&&*directive.name));
         let mut loader = Loader::default();
         loader.apply_all(directives)?;
@@ -104,7 +102,7 @@ impl Loader {
                 setting.add(&mut self.config, &line)
             };
             let outcome = outcome.map_err(|cause| directive.invalid(setting, &cause));
-            if let Kind::Refused { .. } = setting.kind {
+            if let Support::Refused { .. } = setting.support {
                 self.refusals.retain(|(name, _)| *name != setting.name);
                 let refusal = outcome.err().map(|error| (setting.name, error));
                 self.refusals.extend(refusal);

@@ -4,7 +4,7 @@ use std::{path::Path, rc::Rc};
 
 use super::{
     directive::{Directive, LoadError, Origin, Value, leading_name},
-    file::{QUOTES, check_encoding, content_lines},
+    text::{QUOTES, check_encoding, content_lines},
 };
 use crate::words;
 

@@ -9,7 +9,7 @@ use toml::{
 
 use super::{
     directive::{Directive, LoadError, Origin, Value},
-    file::check_encoding,
+    text::check_encoding,
 };
 
 pub fn parse(path: Rc<Path>, text: &str) -> Result<Vec<Directive>, LoadError> {

@@ -9,19 +9,19 @@ use crate::config::{
     limits::{ClassLimits, SizeOrPercent},
     policy::POLICIES,
     save::Schedule,
-    setting::{Kind, Setting},
+    setting::{Setting, Support},
     tls::ClientCertificates,
 };
 
 /// A row: the name, the field of `Config` that holds the value, its [`Format`], and the help.
 macro_rules! setting {
     ($name:literal, $($field:ident).+, $format:expr, $help:literal) => {{
-        let kind = Kind::Implemented {
+        let support = Support::Implemented {
             set: |config, text| $format.set(&mut config.$($field).+, text),
             add: |config, text| $format.add(&mut config.$($field).+, text),
             print: |config| $format.print(&config.$($field).+),
         };
-        Setting::new($name, &$format, kind, $help)
+        Setting::new($name, &$format, support, $help)
     }};
 }
 

@@ -2,7 +2,7 @@
 
 use crate::config::{
     formats::{AnyWords, INT_MAX, Integer, OneOf, SizeFrom, Text, YesNo},
-    setting::{Kind, Setting, Syntax},
+    setting::{Setting, Support, Syntax},
 };
 
 const fn inert(
@@ -11,7 +11,7 @@ const fn inert(
     syntax: &'static dyn Syntax,
     why: &'static str,
 ) -> Setting {
-    Setting::new(name, syntax, Kind::Inert { default }, why)
+    Setting::new(name, syntax, Support::Inert { default }, why)
 }
 
 const INT: &Integer = &Integer(0, INT_MAX);

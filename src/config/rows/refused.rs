@@ -1,8 +1,8 @@
-//! Redis's settings that would promise what we don't do, unless they are left off.
+//! Redis's settings for features that we lack. Turning one on is an error.
 
 use crate::config::{
     formats::AnyWords,
-    setting::{Kind, Setting},
+    setting::{Setting, Support},
 };
 
 const fn refused(
@@ -10,7 +10,7 @@ const fn refused(
     except: &'static [&'static str],
     why: &'static str,
 ) -> Setting {
-    Setting::new(name, &AnyWords, Kind::Refused { except }, why)
+    Setting::new(name, &AnyWords, Support::Refused { except }, why)
 }
 
 const NO: &[&str] = &["no"];
