@@ -88,7 +88,7 @@ fn print(report: &Report, has_colour: bool, out: &mut impl Write) -> io::Result<
         writeln!(
             out,
             "      {code}{}{code:#}\n",
-            String::from(finding.cure.clone())
+            String::from(finding.fix.clone())
         )?;
     }
     let plural = |number: u64, noun: &str| {

@@ -1,4 +1,4 @@
-//! Who may look.
+//! Access checks for HTTP requests: protected mode, the Host header, the password and the method.
 
 use std::net::IpAddr;
 
@@ -12,7 +12,7 @@ use crate::config::Config;
 
 /// The two ends of a connection.
 #[derive(Clone, Copy)]
-pub struct Route {
+pub struct Addresses {
     pub from: IpAddr,
     pub to: IpAddr,
 }
@@ -41,14 +41,16 @@ const READ_ONLY: Refusal = (
     "Nothing can be changed here.",
 );
 
-pub fn admit(request: &Parts, route: Route, config: &Config) -> Result<(), Refusal> {
+pub fn admit(request: &Parts, addresses: Addresses, config: &Config) -> Result<(), Refusal> {
     let header = |name: &str| request.headers.get(name).map(|it| it.as_bytes());
     let path = request.uri.path();
-    if config.is_protected_from(route.from) {
+    if config.is_protected_from(addresses.from) {
         return Err(PROTECTED);
     }
     // No browser leaves the header out, but HAProxy's health check does.
-    if !header(HOST.as_str()).map_or(path == "/health", |host| is_own_host(host, route, config)) {
+    if !header(HOST.as_str()).map_or(path == "/health", |host| {
+        is_own_host(host, addresses, config)
+    }) {
         return Err(FOREIGN_HOST);
     }
     // Such a page could not read the answer, but it could keep the server scanning.
@@ -70,8 +72,9 @@ pub fn admit(request: &Parts, route: Route, config: &Config) -> Result<(), Refus
     }
 }
 
-/// Anyone can point a name of theirs at this machine, and so have a browser on it read the cache.
-fn is_own_host(header: &[u8], route: Route, config: &Config) -> bool {
+/// Guards against DNS rebinding: anyone can point a name of theirs at this machine, and so have a
+/// browser on it read the cache.
+fn is_own_host(header: &[u8], addresses: Addresses, config: &Config) -> bool {
     let Ok(authority) = Authority::try_from(header) else {
         return false;
     };
@@ -82,7 +85,8 @@ fn is_own_host(header: &[u8], route: Route, config: &Config) -> bool {
         .map(Vec::as_slice)
         .chain([&b"localhost"[..]]);
     // From outside, the machine may be known by another address, as behind Docker's ports.
-    let is_own = |ip: IpAddr| ip.is_loopback() || ip.is_unspecified() || !route.to.is_loopback();
+    let is_own =
+        |ip: IpAddr| ip.is_loopback() || ip.is_unspecified() || !addresses.to.is_loopback();
     names.any(|name| name.eq_ignore_ascii_case(host.as_bytes())) || host.parse().is_ok_and(is_own)
 }
 
@@ -105,7 +109,7 @@ mod tests {
 
     #[test]
     fn other_machines_need_a_password_or_an_unprotected_server() {
-        let route = Route {
+        let addresses = Addresses {
             from: [192, 0, 2, 1].into(),
             to: [192, 0, 2, 2].into(),
         };
@@ -113,7 +117,7 @@ mod tests {
             let request = hyper::Request::get("/metrics")
                 .header(HOST, host)
                 .header(AUTHORIZATION, "Bearer secret");
-            admit(&request.body(()).unwrap().into_parts().0, route, config)
+            admit(&request.body(()).unwrap().into_parts().0, addresses, config)
         };
         let mut config = Config::default();
         assert_eq!(ask("192.0.2.2:8080", &config), Err(PROTECTED));

@@ -18,7 +18,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use crate::commands::Instance;
-use guard::Route;
+use guard::Addresses;
 use routes::Site;
 
 /// Further connections wait to be accepted.
@@ -36,16 +36,16 @@ pub fn serve(instance: &Arc<Instance>, listeners: Vec<TcpListener>) {
 }
 
 async fn accept(site: Arc<Site>, listener: TcpListener) {
-    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    while let Ok(place) = places.clone().acquire_owned().await {
+    let permits = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(permit) = permits.clone().acquire_owned().await {
         match listener.accept().await {
             Ok((stream, remote)) => {
                 let site = site.clone();
                 tokio::spawn(async move {
-                    if let Err(error) = converse(&site, stream).await {
+                    if let Err(error) = serve_connection(&site, stream).await {
                         tracing::debug!("Lost HTTP client {remote}: {error}");
                     }
-                    drop(place);
+                    drop(permit);
                 });
             }
             Err(error) => {
@@ -57,13 +57,16 @@ async fn accept(site: Arc<Site>, listener: TcpListener) {
     }
 }
 
-async fn converse(site: &Site, stream: TcpStream) -> Result<(), Box<dyn std::error::Error>> {
-    let route = Route {
+async fn serve_connection(
+    site: &Site,
+    stream: TcpStream,
+) -> Result<(), Box<dyn std::error::Error>> {
+    let addresses = Addresses {
         from: stream.peer_addr()?.ip(),
         to: stream.local_addr()?.ip(),
     };
     let answer = |request: hyper::Request<_>| async move {
-        Ok::<_, Infallible>(site.answer(&request.into_parts().0, route).await)
+        Ok::<_, Infallible>(site.answer(&request.into_parts().0, addresses).await)
     };
     let connection = http1::Builder::new()
         .keep_alive(false)

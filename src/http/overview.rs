@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 
 use crate::commands::Instance;
 use crate::engine::{Checkup, Db, Engine, work_in_slices};
-use crate::insight::{Evidence, HORIZONS, text};
+use crate::insight::{EXPIRY_BUCKETS, Evidence, text};
 
 const ROWS: usize = 10;
 /// However many pages are open, checkups take at most this part of one core.
@@ -39,11 +39,11 @@ pub async fn vitals(instance: &Instance) -> Value {
     })
 }
 
-/// The last checkup, and until when it stands in for a new one.
+/// The last checkup, and until when it may be reused.
 #[derive(Default)]
-pub struct Checkups(Mutex<Option<(Bytes, Instant)>>);
+pub struct CheckupCache(Mutex<Option<(Bytes, Instant)>>);
 
-impl Checkups {
+impl CheckupCache {
     pub async fn latest(&self, engine: &Engine) -> Bytes {
         let mut last = self.0.lock().await;
         if let Some((json, _)) = last.as_ref().filter(|it| Instant::now() < it.1) {
@@ -72,7 +72,7 @@ fn describe(evidence: &Evidence) -> Value {
             "prefix": (!name.is_empty()).then(|| text::name(name)),
             "keys": it.keys,
             "bytes": it.bytes,
-            "keys_without_ttl": it.lasting_keys,
+            "keys_without_ttl": it.keys_without_ttl,
             "hits": it.traffic.hits,
             "misses": it.traffic.misses,
         })
@@ -86,7 +86,7 @@ fn describe(evidence: &Evidence) -> Value {
     });
     let expiries = survey.expiries.iter().enumerate();
     let expiries =
-        expiries.map(|(bar, keys)| json!({ "within_ms": HORIZONS.get(bar), "keys": keys }));
+        expiries.map(|(bar, keys)| json!({ "within_ms": EXPIRY_BUCKETS.get(bar), "keys": keys }));
     json!({
         "keys": survey.keys,
         "bytes": survey.bytes,

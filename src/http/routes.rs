@@ -1,4 +1,4 @@
-//! What is at each path.
+//! The response for each path.
 
 use std::sync::Arc;
 
@@ -9,10 +9,10 @@ use hyper::StatusCode;
 use hyper::header::{self, HeaderValue};
 use hyper::http::request::Parts;
 
-use super::guard::{self, Refusal, Route};
+use super::guard::{self, Addresses, Refusal};
 use super::keys::Search;
 use super::metrics;
-use super::overview::{self, Checkups};
+use super::overview::{self, CheckupCache};
 use crate::clock::Millis;
 use crate::commands::{Instance, statistics};
 use crate::engine::Db;
@@ -59,7 +59,7 @@ const BUSY: Refusal = (
 pub struct Site {
     instance: Arc<Instance>,
     started: Millis,
-    checkups: Checkups,
+    checkups: CheckupCache,
     search: Search,
 }
 
@@ -68,13 +68,13 @@ impl Site {
         Self {
             started: instance.engine.clock.now(),
             instance,
-            checkups: Checkups::default(),
+            checkups: CheckupCache::default(),
             search: Search::default(),
         }
     }
 
-    pub async fn answer(&self, request: &Parts, route: Route) -> Response {
-        if let Err(refusal) = guard::admit(request, route, &self.instance.engine.config()) {
+    pub async fn answer(&self, request: &Parts, addresses: Addresses) -> Response {
+        if let Err(refusal) = guard::admit(request, addresses, &self.instance.engine.config()) {
             return refuse(refusal);
         }
         tokio::select! {

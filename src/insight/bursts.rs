@@ -1,8 +1,8 @@
-//! Seeing stampedes in one shard: a key is missed many times, then written about as often.
+//! Detects stampedes in one shard: a key is missed many times, then written about as often.
 //!
-//! A crowd that waits for a lease or a lock misses just the same, but only one of it writes.
+//! Clients that wait for a lease or a lock miss just as often, but only one of them writes.
 
-use super::MEMORY_SPAN;
+use super::RETENTION;
 use super::text::clipped;
 use crate::clock::Millis;
 use crate::keyspace::{Key, OwnedKey, prefetch};
@@ -10,10 +10,11 @@ use crate::keyspace::{Key, OwnedKey, prefetch};
 const SLOTS: usize = 16;
 const STAMPEDES_PER_SHARD: usize = 4;
 const LEAST_REBUILDS: u32 = 5;
-/// Misses further apart than this are no crowd.
+/// Misses further apart than this do not belong to one burst.
 const LONGEST_GAP: Millis = 1000;
 const LONGEST_LOAD: Millis = 60_000;
-/// How many turns of the hand a burst survives for each further miss.
+/// Slots are reused as in the CLOCK algorithm. Each further miss lets a burst survive this many
+/// passes of the cursor.
 const CREDIT_PER_MISS: u8 = 8;
 
 /// What most misses and writes read, the first two fields, fits one cache line.
@@ -27,6 +28,7 @@ pub struct Bursts {
     stampedes: Vec<Stampede>,
 }
 
+/// Misses of one key in quick succession, and the writes that rebuilt it.
 #[derive(Clone, Copy, Default)]
 struct Burst {
     tag: u32,
@@ -54,7 +56,7 @@ pub struct Stampede {
 impl Burst {
     /// How long after the last miss or rebuild the next rebuild may come. A slow database spreads
     /// them out.
-    fn patience(&self) -> Millis {
+    fn rebuild_window(&self) -> Millis {
         match self.rebuilds {
             0 => LONGEST_LOAD,
             _ => (2 * (self.latest - self.started)).clamp(LONGEST_GAP, LONGEST_LOAD),
@@ -72,7 +74,7 @@ impl Burst {
 
 impl Stampede {
     /// Whether the key's rule allowed a long enough wait, and still did not help.
-    pub fn is_beyond_rules(&self) -> bool {
+    pub fn happened_despite_rule(&self) -> bool {
         self.coalesce >= Some(self.ended - self.started)
     }
 }
@@ -103,12 +105,12 @@ impl Bursts {
             .fold(false, |has, it| has | (*it == tag))
     }
 
-    fn place(&self, tag: u32) -> Option<usize> {
+    fn index_of(&self, tag: u32) -> Option<usize> {
         (0..SLOTS).find(|at| self.short_tags[*at] == tag as u16 && self.slots[*at].tag == tag)
     }
 
     #[inline(always)]
-    pub fn miss(&mut self, hand: &mut usize, key: Key, client: u64, now: Millis) {
+    pub fn miss(&mut self, cursor: &mut usize, key: Key, client: u64, now: Millis) {
         let first = || Burst {
             tag: tag(key),
             started: now,
@@ -118,13 +120,13 @@ impl Bursts {
             ..Burst::default()
         };
         if self.may_have(key)
-            && let Some(place) = self.place(tag(key))
+            && let Some(place) = self.index_of(tag(key))
         {
             return self.miss_again(place, first());
         }
-        // A flood of single misses must not push out a crowd.
-        let place = *hand % SLOTS;
-        *hand = place + 1;
+        // A flood of single misses must not push out a burst of many.
+        let place = *cursor % SLOTS;
+        *cursor = place + 1;
         if self.credits[place] > 0 && now - self.slots[place].latest <= LONGEST_GAP {
             self.credits[place] -= 1;
         } else {
@@ -133,9 +135,9 @@ impl Bursts {
     }
 
     #[inline]
-    pub fn prefetch(&self, hand: usize) {
+    pub fn prefetch(&self, cursor: usize) {
         prefetch(std::ptr::from_ref(self).addr());
-        prefetch(std::ptr::from_ref(&self.slots[hand % SLOTS]).addr());
+        prefetch(std::ptr::from_ref(&self.slots[cursor % SLOTS]).addr());
     }
 
     #[inline(always)]
@@ -161,23 +163,23 @@ impl Bursts {
 
     /// Takes back the miss of a client that has waited instead of loading.
     pub fn excuse_miss(&mut self, key: Key) {
-        if let Some(place) = self.place(tag(key)) {
+        if let Some(place) = self.index_of(tag(key)) {
             self.slots[place].misses = self.slots[place].misses.saturating_sub(1);
         }
     }
 
     pub fn forget(&mut self, key: Key) {
-        if let Some(place) = self.place(tag(key)) {
+        if let Some(place) = self.index_of(tag(key)) {
             self.start(place, Burst::default());
         }
     }
 
     pub fn write(&mut self, key: Key, write: Write) {
-        let Some(place) = self.place(tag(key)) else {
+        let Some(place) = self.index_of(tag(key)) else {
             return;
         };
         let burst = &mut self.slots[place];
-        let belongs = write.now - burst.latest <= burst.patience()
+        let belongs = write.now - burst.latest <= burst.rebuild_window()
             && (burst.rebuilds == 0 || write.replaces_value && burst.rebuilds < burst.misses);
         if !belongs || burst.misses < LEAST_REBUILDS {
             return self.forget(key);
@@ -205,8 +207,8 @@ impl Bursts {
     /// Keeps the worst stampede of each key, for the worst keys.
     fn remember(&mut self, new: Stampede) {
         self.stampedes.retain(|old| {
-            let is_outdone = old.rebuilds <= new.rebuilds || old.coalesce != new.coalesce;
-            new.ended - old.ended < MEMORY_SPAN && !(old.key == new.key && is_outdone)
+            let is_superseded = old.rebuilds <= new.rebuilds || old.coalesce != new.coalesce;
+            new.ended - old.ended < RETENTION && !(old.key == new.key && is_superseded)
         });
         if self.stampedes.iter().all(|old| old.key != new.key) {
             let place = self
@@ -220,6 +222,6 @@ impl Bursts {
     pub fn stampedes(&self, now: Millis) -> impl Iterator<Item = &Stampede> {
         self.stampedes
             .iter()
-            .filter(move |it| now - it.ended < MEMORY_SPAN)
+            .filter(move |it| now - it.ended < RETENTION)
     }
 }

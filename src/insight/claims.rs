@@ -1,7 +1,8 @@
-//! The keys of one shard that were taken with SET NX or SETNX and no TTL, as a careless lock is.
+//! Detects locks without a TTL in one shard. A claim is a key that SET NX or SETNX created with no
+//! TTL: if it is a lock and its owner crashes, it is never released.
 
 use super::text::LONGEST_NAME;
-use super::{MEMORY_SPAN, names};
+use super::{RETENTION, names};
 use crate::clock::Millis;
 use crate::keyspace::{Entry, Key, KeyHash, Keyspace, OwnedKey};
 
@@ -36,7 +37,7 @@ impl Claim {
 
 impl Claims {
     #[inline]
-    fn place(&self, key: Key) -> Option<usize> {
+    fn index_of(&self, key: Key) -> Option<usize> {
         self.list
             .iter()
             .position(|it| it.key.hash == key.hash && it.key.db == key.db)
@@ -54,7 +55,7 @@ impl Claims {
             refusals: 0,
             token: KeyHash::of(value),
         };
-        if let Some(place) = self.place(key) {
+        if let Some(place) = self.index_of(key) {
             self.list.swap_remove(place);
         }
         self.list.push(claim);
@@ -73,13 +74,13 @@ impl Claims {
     }
 
     pub fn refuse(&mut self, key: Key) {
-        if let Some(place) = self.place(key) {
+        if let Some(place) = self.index_of(key) {
             self.list[place].refusals = self.list[place].refusals.saturating_add(1);
         }
     }
 
     pub fn give_ttl(&mut self, key: Key) {
-        if let Some(place) = self.place(key) {
+        if let Some(place) = self.index_of(key) {
             self.has_seen_late_ttl = true;
             self.list.swap_remove(place);
         }
@@ -87,7 +88,9 @@ impl Claims {
 
     /// A lock that was released this time would still have outlived a crash, so it is kept.
     pub fn delete(&mut self, key: Key, entry: &Entry) {
-        let Some(place) = self.place(key) else { return };
+        let Some(place) = self.index_of(key) else {
+            return;
+        };
         let claim = &mut self.list[place];
         claim.is_held = false;
         if !(claim.is_named_as_lock && claim.is_unchanged(entry)) {
@@ -108,7 +111,7 @@ impl Claims {
                 .map(|slot| keyspace.get(key.db, slot))
             {
                 Some(entry) => claim.is_held && claim.is_unchanged(entry),
-                None => !claim.is_held && now - claim.taken_at < MEMORY_SPAN,
+                None => !claim.is_held && now - claim.taken_at < RETENTION,
             }
         })
     }

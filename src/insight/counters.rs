@@ -57,7 +57,7 @@ pub struct Counters {
     pub bytes_out: u64,
     pub failed_logins: u64,
     pub stampede: StampedeCounts,
-    /// The work of the last whole second.
+    /// The work of the last whole second, for the `instantaneous_*` fields of INFO.
     pub pace: Load,
     /// The current second, and the work done before it.
     second: i64,

@@ -53,7 +53,7 @@ impl HotKeys {
         }
     }
 
-    /// The least read key makes way.
+    /// The least read key is replaced.
     fn admit(&mut self, key: Key, now: Millis) -> usize {
         if self.0.len() == KEYS_PER_SHARD {
             let coldest = (0..KEYS_PER_SHARD).min_by_key(|place| self.0[*place].reads(now));

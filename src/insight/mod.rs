@@ -1,4 +1,4 @@
-//! What the server counts about its own work, and what the doctor makes of it.
+//! What the server counts about its own work, and the problems that the doctor finds in it.
 
 mod bursts;
 mod claims;
@@ -24,13 +24,13 @@ pub use prefixes::Tally;
 pub use sampler::Sampler;
 pub use slow_log::{SlowCommand, SlowLog, abridge};
 pub use statistics::{Field, Fields, Figure, Section};
-pub use survey::{HORIZONS, Survey, elements};
+pub use survey::{EXPIRY_BUCKETS, Survey, elements};
 
 use crate::clock::Millis;
 use crate::keyspace::Key;
 
-/// How long the doctor speaks of something that is over.
-const MEMORY_SPAN: Millis = 3_600_000;
+/// How long the doctor still reports an incident after it has ended.
+const RETENTION: Millis = 3_600_000;
 
 /// What one shard remembers of its traffic. Each part is bounded, and allocates when first used.
 #[derive(Default)]
@@ -38,8 +38,8 @@ const MEMORY_SPAN: Millis = 3_600_000;
 pub struct Trace {
     /// First, because every write looks at it: there it shares a cache line with the shard's lock.
     pub bursts: Option<Box<Bursts>>,
-    /// The place in `bursts` for the next new miss.
-    hand: usize,
+    /// The slot in `bursts` for the next new miss.
+    cursor: usize,
     pub claims: Claims,
     pub hot_keys: HotKeys,
 }
@@ -49,13 +49,13 @@ impl Trace {
     pub fn miss(&mut self, key: Key, client: u64, now: Millis) {
         self.bursts
             .get_or_insert_default()
-            .miss(&mut self.hand, key, client, now);
+            .miss(&mut self.cursor, key, client, now);
     }
 
     #[inline]
     pub fn prefetch_miss(&self) {
         if let Some(bursts) = &self.bursts {
-            bursts.prefetch(self.hand);
+            bursts.prefetch(self.cursor);
         }
     }
 }

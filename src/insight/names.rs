@@ -1,4 +1,4 @@
-//! What a key's name says: what it is for, and which others are like it.
+//! Guesses from a key's name: whether it is a lock or a session, and which part is its id.
 
 /// What stands before and after the id, which runs from the first word with a digit to the last.
 pub fn around_id(name: &[u8]) -> Option<(&[u8], &[u8])> {
@@ -14,7 +14,7 @@ pub fn is_lock(name: &[u8]) -> bool {
     has_word(name, &["lock", "locks", "redlock", "mutex"])
 }
 
-/// Whether a nil that a rule made up would do harm.
+/// Whether it would be unsafe for a rule to answer nil while the key exists.
 pub fn is_lock_or_session(name: &[u8]) -> bool {
     is_lock(name) || has_word(name, &["sess", "session", "sessions"])
 }

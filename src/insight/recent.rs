@@ -1,4 +1,4 @@
-//! Forgetting, without a timer.
+//! Counts over a sliding window of two periods, which needs no timer.
 
 use crate::clock::Millis;
 

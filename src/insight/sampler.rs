@@ -1,4 +1,4 @@
-//! Which of a worker's requests are looked at, and what they say of each prefix.
+//! Samples a worker's requests, to estimate the traffic of each key prefix.
 
 use super::prefixes::{ByPrefix, Tally};
 use super::recent::Recent;

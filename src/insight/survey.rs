@@ -1,4 +1,4 @@
-//! What a look at every key shows. Its size does not depend on how many there are.
+//! The totals from a scan of every key, in bounded memory.
 
 use std::cmp::Reverse;
 
@@ -19,8 +19,8 @@ const WAVES_PER_PREFIX: usize = 48;
 /// Keys that live less than this come and go together all the time.
 const SHORTEST_WAVE_LIFETIME: Millis = 9000;
 
-/// The upper bounds of the histogram of coming expiries. One more bar takes the rest.
-pub const HORIZONS: [Millis; 8] = [
+/// The upper bounds of the histogram of coming expiries. A last bucket takes the rest.
+pub const EXPIRY_BUCKETS: [Millis; 8] = [
     10_000,
     60_000,
     300_000,
@@ -34,7 +34,7 @@ pub const HORIZONS: [Millis; 8] = [
 #[derive(Default)]
 pub struct Survey {
     pub prefixes: ByPrefix<Prefix, 256>,
-    pub expiries: [u64; HORIZONS.len() + 1],
+    pub expiries: [u64; EXPIRY_BUCKETS.len() + 1],
     pub keys: u64,
     pub bytes: usize,
     pub volatile_bytes: usize,
@@ -48,9 +48,9 @@ pub struct Prefix {
     pub keys: u64,
     pub bytes: usize,
     /// The keys without a TTL.
-    pub lasting_keys: u64,
-    pub lasting_strings: u64,
-    pub lasting_bytes: usize,
+    pub keys_without_ttl: u64,
+    pub strings_without_ttl: u64,
+    pub bytes_without_ttl: usize,
     /// One of the keys, to find their rule by.
     pub example: Box<[u8]>,
     /// Keys that are named as locks or sessions, one of each form.
@@ -96,14 +96,14 @@ impl Survey {
         self.bytes += bytes;
         if let Some(deadline) = entry.deadline() {
             self.volatile_bytes += bytes;
-            self.expiries[HORIZONS.partition_point(|it| *it < deadline - now)] += 1;
+            self.expiries[EXPIRY_BUCKETS.partition_point(|it| *it < deadline - now)] += 1;
             if entry.lifetime() >= SHORTEST_WAVE_LIFETIME {
                 prefix.add_wave(Wave::of_one(deadline, entry.lifetime()));
             }
         } else {
-            prefix.lasting_keys += 1;
-            prefix.lasting_strings += u64::from(entry.string().is_some());
-            prefix.lasting_bytes += bytes;
+            prefix.keys_without_ttl += 1;
+            prefix.strings_without_ttl += u64::from(entry.string().is_some());
+            prefix.bytes_without_ttl += bytes;
         }
         let is_large = match elements(entry) {
             Some(elements) => elements >= MANY_ELEMENTS || bytes >= LARGE_COLLECTION,
@@ -157,9 +157,9 @@ impl Tally for Prefix {
         self.traffic.add(&other.traffic);
         self.keys += other.keys;
         self.bytes += other.bytes;
-        self.lasting_keys += other.lasting_keys;
-        self.lasting_strings += other.lasting_strings;
-        self.lasting_bytes += other.lasting_bytes;
+        self.keys_without_ttl += other.keys_without_ttl;
+        self.strings_without_ttl += other.strings_without_ttl;
+        self.bytes_without_ttl += other.bytes_without_ttl;
         other
             .not_reloadable
             .iter()

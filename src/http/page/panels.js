@@ -6,7 +6,7 @@ function fill(id, remark, ...children) {
   if (remark !== null) document.querySelector(`#${id} h2 small`).textContent = remark;
   const body = document.querySelector(`#${id} .body`);
   const fresh = element("div.body", ...children);
-  // Replacing what has not changed would undo a selection, such as of a cure to be copied.
+  // Replacing what has not changed would undo a selection, such as of a fix to be copied.
   if (!body.isEqualNode(fresh)) body.replaceChildren(...fresh.childNodes);
 }
 

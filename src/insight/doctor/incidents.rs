@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Cure, Evidence, Finding, Kind, Severity, likewise, named};
+use super::{Evidence, Finding, Fix, Problem, Severity, named, note_on_others};
 use crate::clock::Millis;
 use crate::config::{LONGEST_LEASE, Protection};
 use crate::insight::text::{count, span};
@@ -13,7 +13,7 @@ const SERIOUS_REBUILDS: u32 = 10;
 
 pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
     let is_cured = |it: &Stampede| {
-        !it.is_beyond_rules() && evidence.protection(&it.key.name).coalesce > it.coalesce
+        !it.happened_despite_rule() && evidence.protection(&it.key.name).coalesce > it.coalesce
     };
     let mut stampedes: Vec<_> = evidence
         .stampedes
@@ -26,7 +26,7 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
         let wait = round_up(2 * length, 500).min(LONGEST_LEASE);
         let key = words::join(&[&it.key.name]);
         let lease = format!("CACHE.GET {key} STALE 60000 WAIT {wait}").into();
-        let (advice, cure) = if it.is_beyond_rules() {
+        let (advice, fix) = if it.happened_despite_rule() {
             (
                 "Its rule could not make them wait, as happens with MGET and on a shared \
                  connection. In the app, fill with CACHE.SET, and read with:",
@@ -46,11 +46,11 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
             };
             (
                 "Have one client load the key while the others wait.",
-                Cure::rule(&it.key.name, pattern, protection),
+                Fix::rule(&it.key.name, pattern, protection),
             )
         };
         Finding {
-            kind: Kind::Stampede,
+            kind: Problem::Stampede,
             severity: Severity::serious_if(it.rebuilds >= SERIOUS_REBUILDS),
             summary: format!(
                 "{} was missed {} times and rebuilt {} times within {}",
@@ -63,10 +63,10 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
                 "A stampede, {} ago: the clients that found the key missing each loaded it, where \
                  one load would have done.{}",
                 span(evidence.now - it.ended),
-                likewise(others)
+                note_on_others(others)
             ),
             advice: advice.into(),
-            cure,
+            fix,
         }
     };
     let groups = evidence.one_per_pattern(stampedes, |it| &it.key);
@@ -97,16 +97,16 @@ pub fn locks(evidence: &Evidence) -> Vec<Finding> {
             (summary, "If it is a lock and its holder dies")
         };
         Finding {
-            kind: Kind::LockWithoutTtl,
+            kind: Problem::LockWithoutTtl,
             severity: severity(it),
             summary,
             evidence: format!(
                 "It was set with SET NX or SETNX {age} ago, and {fate}. {risk}, nobody can take \
                  it again.{}",
-                likewise(others)
+                note_on_others(others)
             ),
             advice: "In the app, take the lock and give it a TTL in one command:".into(),
-            cure: format!("SET {} <token> NX PX 30000", words::join(&[&it.key.name])).into(),
+            fix: format!("SET {} <token> NX PX 30000", words::join(&[&it.key.name])).into(),
         }
     };
     let groups = evidence.one_per_pattern(claims, |it| &it.key);

@@ -1,6 +1,6 @@
 //! A limit that will refuse writes, and keys that are too large.
 
-use super::{Cure, Evidence, Finding, Kind, Severity, named};
+use super::{Evidence, Finding, Fix, Problem, Severity, named};
 use crate::config::Policy;
 use crate::insight::survey::LargeKey;
 use crate::insight::text::{count, size};
@@ -9,8 +9,8 @@ use crate::words;
 const NEAR: f64 = 0.8;
 const VERY_NEAR: f64 = 0.9;
 /// What a collection is trimmed to, at most.
-const MODEST_BYTES: usize = 1 << 20;
-const MODEST_ELEMENTS: usize = 10_000;
+const TRIMMED_BYTES: usize = 1 << 20;
+const TRIMMED_ELEMENTS: usize = 10_000;
 
 impl Evidence {
     /// The share of the limit that is in use, or 0 if there is none.
@@ -25,12 +25,12 @@ impl Evidence {
 pub fn limit(evidence: &Evidence) -> Vec<Finding> {
     let (config, survey, fullness) = (&evidence.config, &evidence.survey, evidence.fullness());
     let policy = config.maxmemory_policy;
-    // A handful of keys in a new cache says nothing of those to come.
+    // A few keys in a new cache are too small a sample.
     let has_none_to_evict = survey.volatile_bytes == 0 && survey.keys >= 100 && fullness > 0.0;
     let has_little_to_evict = survey.volatile_bytes <= survey.bytes / 20 && fullness >= NEAR;
     let (kind, summary, cause) = match policy {
         Policy::NoEviction if fullness >= NEAR => (
-            Kind::NoevictionNearLimit,
+            Problem::NoevictionNearLimit,
             format!(
                 "Memory is {:.0}% full, and noeviction frees none",
                 100.0 * fullness
@@ -38,7 +38,7 @@ pub fn limit(evidence: &Evidence) -> Vec<Finding> {
             String::new(),
         ),
         Policy::Volatile(_) if has_none_to_evict || has_little_to_evict => (
-            Kind::NothingToEvict,
+            Problem::NothingToEvict,
             match survey.volatile_bytes {
                 0 => format!("{policy} has nothing to evict"),
                 _ => format!("{policy} has almost nothing to evict"),
@@ -63,7 +63,7 @@ pub fn limit(evidence: &Evidence) -> Vec<Finding> {
         advice: "Raise maxmemory or, if any key can be loaded again, let the least useful go. \
                  In the config file:"
             .into(),
-        cure: Cure::Line("maxmemory-policy allkeys-adaptive".into()),
+        fix: Fix::Line("maxmemory-policy allkeys-adaptive".into()),
     }]
 }
 
@@ -71,8 +71,8 @@ pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {
     let limit = evidence.config.maxmemory;
     let describe = |it: &LargeKey| {
         let key = words::join(&[&it.key.name]);
-        let kept = (it.elements.unwrap_or(0) * MODEST_BYTES / it.bytes).clamp(1, MODEST_ELEMENTS);
-        let (advice, cure) = match it.type_name {
+        let kept = (it.elements.unwrap_or(0) * TRIMMED_BYTES / it.bytes).clamp(1, TRIMMED_ELEMENTS);
+        let (advice, fix) = match it.type_name {
             "string" => (
                 "Compress it, or store its parts apart and read only those that are needed:",
                 "HSET <new key> <part> <value>".into(),
@@ -105,7 +105,7 @@ pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {
             .filter(|share| *share > 0);
         let share = share.map(|share| format!("It takes {share}% of maxmemory. "));
         Finding {
-            kind: Kind::LargeKey,
+            kind: Problem::LargeKey,
             severity: Severity::serious_if(limit != 0 && it.bytes >= limit / 4),
             summary: format!(
                 "{} is a {} of {}",
@@ -119,7 +119,7 @@ pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {
                 share.unwrap_or_default()
             ),
             advice: advice.into(),
-            cure: cure.into(),
+            fix: fix.into(),
         }
     };
     evidence.survey.large_keys.iter().map(describe).collect()

@@ -1,4 +1,4 @@
-//! From what was tracked and surveyed to findings, each with its evidence and its cure.
+//! Turns tracked traffic and a scan of the keys into findings, each with evidence and a fix.
 
 mod incidents;
 mod memory;
@@ -8,7 +8,7 @@ mod ttls;
 
 use std::sync::Arc;
 
-pub use report::{Cure, Finding, Kind, Report, Severity};
+pub use report::{Finding, Fix, Problem, Report, Severity};
 
 use super::text;
 use super::{Claim, HotKey, Stampede, Survey};
@@ -16,10 +16,10 @@ use crate::clock::Millis;
 use crate::config::{Config, Protection};
 use crate::keyspace::OwnedKey;
 
-/// More findings of one kind would only bury the others.
-const MOST_OF_A_KIND: usize = 5;
+/// More findings from one check would hide those of the others.
+const MAX_FINDINGS_PER_CHECK: usize = 5;
 
-/// All that is known of a cache at one time.
+/// What a checkup collected, which is the input of every check.
 pub struct Evidence {
     pub now: Millis,
     pub config: Arc<Config>,
@@ -46,7 +46,7 @@ const CHECKS: &[Check] = &[
 
 impl Evidence {
     pub fn report(&self) -> Report {
-        let worst = |check: &Check| check(self).into_iter().take(MOST_OF_A_KIND);
+        let worst = |check: &Check| check(self).into_iter().take(MAX_FINDINGS_PER_CHECK);
         let mut findings: Vec<_> = CHECKS.iter().flat_map(worst).collect();
         findings.sort_by_key(|it| (it.severity, it.kind));
         self.fit_rules(&mut findings);
@@ -88,7 +88,7 @@ fn named(key: &OwnedKey) -> String {
 }
 
 /// A sentence on the other keys of a group, if it has any.
-fn likewise(others: usize) -> String {
+fn note_on_others(others: usize) -> String {
     match others {
         0 => String::new(),
         1 => " The same goes for at least 1 more key like it.".into(),

@@ -16,27 +16,28 @@ pub struct Report {
 
 #[derive(Serialize, Deserialize)]
 pub struct Finding {
-    pub kind: Kind,
+    pub kind: Problem,
     pub severity: Severity,
     pub summary: String,
     pub evidence: String,
     pub advice: String,
-    /// The line for the config file, or the command for the app, that `advice` speaks of.
-    pub cure: Cure,
+    /// The line for the config file, or the command for the app, that `advice` introduces.
+    #[serde(rename = "cure")]
+    pub fix: Fix,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
-pub enum Cure {
+pub enum Fix {
     Line(String),
-    /// A rule, asked for on account of one key.
+    /// A `cache-rule`, and the key that it is suggested for.
     Rule {
         key: Box<[u8]>,
         rule: Rule,
     },
 }
 
-impl Cure {
+impl Fix {
     pub fn rule(key: &[u8], pattern: Vec<u8>, protection: Protection) -> Self {
         let (key, pattern) = (key.into(), pattern.into());
         let rule = Rule {
@@ -47,25 +48,25 @@ impl Cure {
     }
 }
 
-impl From<String> for Cure {
+impl From<String> for Fix {
     fn from(line: String) -> Self {
         Self::Line(line)
     }
 }
 
-impl From<Cure> for String {
-    fn from(cure: Cure) -> Self {
-        match cure {
-            Cure::Line(line) => line,
-            Cure::Rule { rule, .. } => format!("cache-rule {rule}"),
+impl From<Fix> for String {
+    fn from(fix: Fix) -> Self {
+        match fix {
+            Fix::Line(line) => line,
+            Fix::Rule { rule, .. } => format!("cache-rule {rule}"),
         }
     }
 }
 
-/// From the most pressing to the least, where severities are equal.
+/// What a finding is about. Findings of equal severity are listed in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum Problem {
     NoevictionNearLimit,
     NothingToEvict,
     Stampede,

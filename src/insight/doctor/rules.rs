@@ -1,14 +1,14 @@
-//! Cures that are rules: the keys that each covers, and how they fit with the others.
+//! Fixes that are rules: the keys that each covers, and how they fit with the others.
 
-use super::{Cure, Evidence, Finding};
+use super::{Evidence, Finding, Fix};
 use crate::config::Rule;
 use crate::glob;
 use crate::insight::names;
 use crate::insight::text::{self, LONGEST_NAME};
 
 impl Evidence {
-    /// The pattern for a key and its like. It is for the key alone if that has no id, or if the
-    /// like would take in a lock or a session.
+    /// The pattern for a key and those that differ from it only by an id. It matches the key alone
+    /// if that has no id, or if the wider pattern would match a lock or a session.
     pub(super) fn pattern_for(&self, key: &[u8]) -> Vec<u8> {
         let prefix = self.survey.prefixes.prefix_of(key);
         let mut not_reloadable = self
@@ -18,21 +18,21 @@ impl Evidence {
             .flat_map(|it| &it.1.not_reloadable);
         any_id(key, prefix.len())
             .filter(|pattern| !not_reloadable.any(|other| glob::matches(pattern, other)))
-            .unwrap_or_else(|| just(key))
+            .unwrap_or_else(|| exact_pattern(key))
     }
 
-    /// Only the first rule that matches a key counts. So each cure has to keep what its key has
-    /// now and what the other cures ask for it, and must say where it goes.
+    /// Only the first rule that matches a key counts. So each fix has to keep what its key has
+    /// now and what the other fixes ask for it, and must say where it goes.
     pub(super) fn fit_rules(&self, findings: &mut [Finding]) {
         let mut asked = Vec::new();
         for finding in &mut *findings {
-            if let Cure::Rule { key, rule } = &mut finding.cure {
+            if let Fix::Rule { key, rule } = &mut finding.fix {
                 self.keep_within_present_rule(key, rule);
                 asked.push(rule.clone());
             }
         }
-        for Finding { advice, cure, .. } in findings {
-            let Cure::Rule { key, rule } = cure else {
+        for Finding { advice, fix, .. } in findings {
+            let Fix::Rule { key, rule } = fix else {
                 continue;
             };
             let present = self.config.cache_rules.first_for(key);
@@ -53,17 +53,17 @@ impl Evidence {
         }
     }
 
-    /// What the cure takes over from the key's present rule must not spread to other keys.
-    fn keep_within_present_rule(&self, key: &[u8], cure: &mut Rule) {
+    /// What the fix takes over from the key's present rule must not spread to other keys.
+    fn keep_within_present_rule(&self, key: &[u8], fix: &mut Rule) {
         let Some(present) = self.config.cache_rules.first_for(key) else {
             return;
         };
-        if cure.covers(present) {
-            cure.pattern = present.pattern.clone();
+        if fix.covers(present) {
+            fix.pattern = present.pattern.clone();
         }
-        for narrower in [self.pattern_for(key), just(key)] {
-            if !present.covers(cure) {
-                cure.pattern = narrower.into();
+        for narrower in [self.pattern_for(key), exact_pattern(key)] {
+            if !present.covers(fix) {
+                fix.pattern = narrower.into();
             }
         }
     }
@@ -80,7 +80,7 @@ fn any_id(key: &[u8], prefix_len: usize) -> Option<Vec<u8>> {
     (!head.is_empty()).then(|| ending_as(key, [starting_with(head), literal(tail)].concat()))
 }
 
-fn just(key: &[u8]) -> Vec<u8> {
+fn exact_pattern(key: &[u8]) -> Vec<u8> {
     ending_as(key, literal(key))
 }
 

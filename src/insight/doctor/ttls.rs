@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::rules::starting_with;
-use super::{Cure, Evidence, Finding, Kind, Severity, likewise, named};
+use super::{Evidence, Finding, Fix, Problem, Severity, named, note_on_others};
 use crate::clock::Millis;
 use crate::config::{Policy, Protection};
 use crate::insight::HotKey;
@@ -14,7 +14,7 @@ use crate::insight::text::{self, count, size, span};
 use crate::words;
 
 const SMALLEST_WAVE: u64 = 500;
-const MANY_LASTING_KEYS: u64 = 1000;
+const MANY_KEYS_WITHOUT_TTL: u64 = 1000;
 const LEAST_GROWTH: u64 = 100;
 const HOT_READS: u64 = 100;
 const HOT_READS_PER_SECOND: f64 = 20.0;
@@ -31,9 +31,9 @@ pub fn waves(evidence: &Evidence) -> Vec<Finding> {
     let mut waves: Vec<(Vec<u8>, &Prefix, &Wave)> = Vec::new();
     for (name, prefix) in evidence.survey.prefixes.iter() {
         if let Some(wave) = prefix.waves.iter().max_by_key(|it| it.keys) {
-            // The cure must be enough to clear the finding.
+            // The fix must be enough to clear the finding.
             let least_share = (1.5 * wave.share_despite_jitter()).clamp(0.1, 0.5);
-            let share = wave.keys as f64 / (prefix.keys - prefix.lasting_keys) as f64;
+            let share = wave.keys as f64 / (prefix.keys - prefix.keys_without_ttl) as f64;
             if wave.keys >= SMALLEST_WAVE && share >= least_share {
                 waves.push((name, prefix, wave));
             }
@@ -42,7 +42,7 @@ pub fn waves(evidence: &Evidence) -> Vec<Finding> {
     waves.sort_by_key(|it| Reverse(it.2.keys));
     let describe = |(name, prefix, wave): (Vec<u8>, &Prefix, &Wave)| {
         let has_jitter = evidence.protection(&prefix.example).jitter >= Some(10);
-        let (advice, cure) = if has_jitter {
+        let (advice, fix) = if has_jitter {
             (
                 "Their rule has jitter, so they are older than it or were given a fixed time, as \
                  EXPIREAT gives. Write them again with a relative TTL:",
@@ -55,11 +55,11 @@ pub fn waves(evidence: &Evidence) -> Vec<Finding> {
             };
             (
                 "Spread the TTLs of keys written from now on.",
-                Cure::rule(&prefix.example, starting_with(&name), protection),
+                Fix::rule(&prefix.example, starting_with(&name), protection),
             )
         };
         Finding {
-            kind: Kind::ExpiryWave,
+            kind: Problem::ExpiryWave,
             severity: Severity::Warning,
             summary: format!(
                 "{} {} will expire together, in {}",
@@ -75,7 +75,7 @@ pub fn waves(evidence: &Evidence) -> Vec<Finding> {
                 count(prefix.keys)
             ),
             advice: advice.into(),
-            cure,
+            fix,
         }
     };
     waves.into_iter().map(describe).collect()
@@ -88,18 +88,18 @@ pub fn growth(evidence: &Evidence) -> Vec<Finding> {
         return Vec::new();
     }
     let gain = |it: &Prefix| it.traffic.created.saturating_sub(it.traffic.retired);
-    let are_strings = |it: &Prefix| 2 * it.lasting_strings > it.lasting_keys;
+    let are_strings = |it: &Prefix| 2 * it.strings_without_ttl > it.keys_without_ttl;
     let is_growing = |it: &Prefix| {
-        it.lasting_keys >= MANY_LASTING_KEYS.max(it.keys / 2)
+        it.keys_without_ttl >= MANY_KEYS_WITHOUT_TTL.max(it.keys / 2)
             && gain(it) >= LEAST_GROWTH.max(it.traffic.created / 4)
             && !(are_strings(it) && evidence.protection(&it.example).default_ttl.is_some())
     };
     let prefixes = evidence.survey.prefixes.iter();
     let mut growing: Vec<_> = prefixes.filter(|it| is_growing(it.1)).collect();
-    growing.sort_by_key(|it| Reverse(it.1.lasting_bytes));
+    growing.sort_by_key(|it| Reverse(it.1.bytes_without_ttl));
     let describe = |(name, prefix): (Vec<u8>, &Prefix)| {
         // A rule for `*` would give a TTL to keys that are meant to last.
-        let (advice, cure) = if are_strings(prefix) && !name.is_empty() {
+        let (advice, fix) = if are_strings(prefix) && !name.is_empty() {
             let protection = Protection {
                 default_ttl: Some(86_400_000),
                 jitter: evidence.protection(&prefix.example).jitter.or(Some(10)),
@@ -107,30 +107,30 @@ pub fn growth(evidence: &Evidence) -> Vec<Finding> {
             };
             (
                 "If they can be loaded again, give new ones a TTL.",
-                Cure::rule(&prefix.example, starting_with(&name), protection),
+                Fix::rule(&prefix.example, starting_with(&name), protection),
             )
         } else {
             (
                 "If they can be loaded again, have the app follow each write with:",
-                Cure::Line("EXPIRE <key> 86400 NX".into()),
+                Fix::Line("EXPIRE <key> 86400 NX".into()),
             )
         };
         Finding {
-            kind: Kind::GrowthWithoutTtl,
+            kind: Problem::GrowthWithoutTtl,
             severity: Severity::Warning,
             summary: format!(
                 "{} {} have no TTL, and their number is growing",
-                count(prefix.lasting_keys),
+                count(prefix.keys_without_ttl),
                 keys_of(&name)
             ),
             evidence: format!(
                 "They take {}. About {} were added within the last {}.",
-                size(prefix.lasting_bytes),
-                count(roughly(gain(prefix).min(prefix.lasting_keys))),
+                size(prefix.bytes_without_ttl),
+                count(roughly(gain(prefix).min(prefix.keys_without_ttl))),
                 span(2 * TRAFFIC_PERIOD)
             ),
             advice: advice.into(),
-            cure,
+            fix,
         }
     };
     growing.into_iter().map(describe).collect()
@@ -148,11 +148,11 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
             && !names::is_lock_or_session(&it.key.name)
     };
     let describe = |(it, pattern, others): (&HotKey, Vec<u8>, usize)| {
-        // An entry's note of its TTL is rounded down by up to an eighth.
+        // The TTL that an entry records is rounded down by up to an eighth.
         let lifetime = it.lifetime.unwrap_or(1).max(1);
         let step = 10_i64.pow(lifetime.ilog10()).max(2) / 2;
         let lifetime = (lifetime + step - 1) / step * step;
-        let (advice, cure) = if it.is_string {
+        let (advice, fix) = if it.is_string {
             let protection = Protection {
                 stale: Some((lifetime / 2).max(1)),
                 coalesce: Some(500),
@@ -160,7 +160,7 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
             };
             (
                 "Give it a longer TTL, or have one reader refresh it early.",
-                Cure::rule(&it.key.name, pattern, protection),
+                Fix::rule(&it.key.name, pattern, protection),
             )
         } else {
             (
@@ -169,7 +169,7 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
             )
         };
         Finding {
-            kind: Kind::HotKeyShortTtl,
+            kind: Problem::HotKeyShortTtl,
             severity: Severity::Warning,
             summary: format!(
                 "{} is hot, but lives for only about {}",
@@ -180,10 +180,10 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
                 "It is read about {} times a second, and each time it expires, every reader \
                  misses until it is loaded again.{}",
                 count(roughly(it.per_second as u64)),
-                likewise(others)
+                note_on_others(others)
             ),
             advice: advice.into(),
-            cure,
+            fix,
         }
     };
     let groups =
@@ -191,7 +191,7 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
     groups.into_iter().map(describe).collect()
 }
 
-/// Two digits of an estimate.
+/// Rounds an estimate to two significant digits.
 fn roughly(estimate: u64) -> u64 {
     let step = 10_u64.pow(estimate.max(10).ilog10() - 1);
     estimate / step * step

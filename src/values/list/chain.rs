@@ -40,7 +40,7 @@ impl Chain {
 
     /// Takes out all that is left, if that is little enough not to need a chain again soon.
     #[inline]
-    pub fn take_remnant(&mut self) -> Option<Chunk> {
+    pub fn take_if_small(&mut self) -> Option<Chunk> {
         let is_small = |link: &Link| link.chunk.size() <= MAX_PACKED_BYTES / 2;
         (self.links.len() <= 1 && self.links.iter().all(is_small))
             .then(|| self.detach(End::Back).unwrap_or_default())

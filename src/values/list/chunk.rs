@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::End;
-use crate::values::storage::{Buffer, Item, SNUG_BLOCK};
+use crate::values::storage::{Buffer, Item, PAGE_FILLING_BLOCK};
 
 /// What a chain fills a chunk to. Only the chunk that it began with, or one of a single
 /// element, is ever larger.
-pub const MAX_BYTES: usize = SNUG_BLOCK - Buffer::OVERHEAD;
+pub const MAX_BYTES: usize = PAGE_FILLING_BLOCK - Buffer::OVERHEAD;
 /// Ends an item whose size is in the four bytes before.
 const LONG: u8 = u8::MAX;
 

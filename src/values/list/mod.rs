@@ -198,7 +198,7 @@ impl List {
     #[inline]
     fn pack_if_small(&mut self) {
         if let Form::Large(chain) = &mut self.0
-            && let Some(chunk) = chain.take_remnant()
+            && let Some(chunk) = chain.take_if_small()
         {
             self.0 = Form::Small(chunk);
         }

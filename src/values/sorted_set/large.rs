@@ -98,7 +98,7 @@ impl Large {
     }
 }
 
-/// Tells the links that come before a member with this score.
+/// A predicate for the links that come before a member with this score.
 #[inline]
 fn precedes(members: &Table, member: &[u8], score: f64) -> impl Fn(Link) -> bool {
     move |link| {

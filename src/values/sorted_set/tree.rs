@@ -105,7 +105,7 @@ impl Tree {
         self.edit(rank, 1, |links, offset| links.insert(offset, link));
     }
 
-    /// Points the link to position `from` at `to`. `is_before` tells the links that precede it.
+    /// Points the link to position `from` at `to`. `is_before` holds for the links that precede it.
     pub fn repoint(&mut self, from: usize, to: usize, is_before: impl Fn(Link) -> bool) {
         let is_it = |link: &Link| link.position() == from;
         let mut node = &mut self.root;

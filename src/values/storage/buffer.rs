@@ -30,7 +30,7 @@ impl Buffer {
         u16::from_le_bytes(self.field(COUNT)).into()
     }
 
-    /// The owner's note of how the bytes are laid out. Zero until set.
+    /// A tag that the collection sets, to say how the bytes are laid out. Zero until set.
     #[inline]
     pub fn layout(&self) -> u8 {
         u8::from_le_bytes(self.field(LAYOUT))

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::SNUG_BLOCK;
+use super::PAGE_FILLING_BLOCK;
 use crate::heap::block_size;
 
 #[derive(Clone, Default)]
@@ -13,7 +13,7 @@ pub struct Dense<T> {
 }
 
 impl<T> Dense<T> {
-    const RUN: usize = SNUG_BLOCK / size_of::<T>();
+    const RUN: usize = PAGE_FILLING_BLOCK / size_of::<T>();
 
     pub fn push(&mut self, value: T) {
         if self.len.is_multiple_of(Self::RUN) {

@@ -129,7 +129,7 @@ impl Index {
         self.parts[part].insert(slot);
     }
 
-    /// Gives a part room for `len` slots, and places anew those that it had.
+    /// Gives a part room for `len` slots, and reinserts those that it had.
     #[cold]
     fn rebuild(&mut self, part: usize, len: usize) {
         let old = std::mem::replace(&mut self.parts[part], Part::with_room_for(len));
@@ -139,7 +139,7 @@ impl Index {
 
     fn place_all(&mut self, part: Part) {
         self.part_bytes -= part.heap_size();
-        // Gathered without a branch, which would be a guess at every slot.
+        // Gathered without a branch, which would often be mispredicted.
         let (mut slots, mut len) = (part.slots, 0);
         for at in 0..slots.len() {
             slots[len] = slots[at];
@@ -221,7 +221,7 @@ impl Part {
         let mut gap = self.slot_of(hash, position);
         let mut at = self.after(gap);
         while !self.slots[at].is_vacant() {
-            // A slot moves back if its probe passes the gap. Wrapping orders distances rightly.
+            // A slot moves back if its probe passes the gap. Distances wrap around the end.
             let home = self.home(self.slots[at].hash);
             if at.wrapping_sub(home) >= at.wrapping_sub(gap) {
                 self.slots[gap] = self.slots[at];

@@ -138,7 +138,7 @@ impl PartialEq for Item<'_> {
     }
 }
 
-/// Names in one collection tend to share a prefix, so their ends settle most comparisons.
+/// Names in one collection tend to share a prefix, so their last bytes decide most comparisons.
 #[inline]
 fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     a.len() == b.len() && a.last_chunk::<4>() == b.last_chunk() && a == b

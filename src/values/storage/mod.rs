@@ -18,4 +18,4 @@ pub use table::Table;
 
 /// The size for blocks of which a collection has many. Nine fill one of mimalloc's 64 KB pages,
 /// where only seven of 8 KB fit beside its header.
-pub const SNUG_BLOCK: usize = 7 * 1024;
+pub const PAGE_FILLING_BLOCK: usize = 7 * 1024;

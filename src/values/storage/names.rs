@@ -1,7 +1,7 @@
 //! Field names that many hashes have, kept once for the whole process.
 //!
 //! Applications store records as hashes, so the same few names can be half of their data. A name
-//! that keeps coming back gets a number, for good. The table is small and fixed: once a name's
+//! that keeps coming back gets a permanent number. The table is small and fixed: once a name's
 //! slots are taken, that name is simply stored in full.
 
 use std::hash::BuildHasher;
@@ -17,7 +17,7 @@ const WAYS: usize = 4;
 /// Only one use in this many is counted. That keeps writes to shared memory rare, and lets two
 /// names that compete for a counter each get a streak in time.
 const SAMPLING: u32 = 8;
-/// How many counted uses in a row earn a slot.
+/// How many counted uses in a row give a name a slot.
 const STREAK: u32 = 6;
 
 static NAMES: [OnceLock<Box<[u8]>>; SLOTS] = [const { OnceLock::new() }; SLOTS];
@@ -31,7 +31,7 @@ pub fn get(number: u16) -> &'static [u8] {
         .expect("a number is given out after its name is stored")
 }
 
-/// Notes one more use of `name`, and returns its number if it has earned one.
+/// Notes one more use of `name`, and returns its number if it has one.
 pub fn number(name: &[u8]) -> Option<u16> {
     let hash = FixedState::default().hash_one(name);
     let home = hash as usize % SLOTS;

@@ -10,7 +10,7 @@ use super::index::Index;
 use super::page::{Page, Record, SLOTS};
 
 /// From this length on, the last page has room to fill up in, rather than growing step by step.
-const ROOMY_FROM: usize = 8 * SLOTS;
+const PREALLOCATE_FROM: usize = 8 * SLOTS;
 
 /// Keys with values at positions `0..len`, and an index that finds them by key.
 ///
@@ -102,7 +102,7 @@ impl Table {
 
     fn add_page(&mut self) {
         let page = match self.len() {
-            ..ROOMY_FROM => Page::default(),
+            ..PREALLOCATE_FROM => Page::default(),
             len => Page::with_capacity(self.pages[len / SLOTS - 1].packed_len()),
         };
         self.page_bytes += page.heap_size();
@@ -116,7 +116,7 @@ impl Table {
 
     #[inline]
     fn edit_page<R>(&mut self, position: usize, edit: impl FnOnce(&mut Page, usize) -> R) -> R {
-        let is_roomy = self.len() >= ROOMY_FROM && position / SLOTS == self.len() / SLOTS;
+        let is_roomy = self.len() >= PREALLOCATE_FROM && position / SLOTS == self.len() / SLOTS;
         let page = &mut self.pages[position / SLOTS];
         self.page_bytes -= page.heap_size();
         let result = edit(page, position % SLOTS);
