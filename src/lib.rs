@@ -15,25 +15,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod args;
 #[doc(hidden)]
 pub mod cli;
 mod clients;
 mod clock;
 mod commands;
 mod config;
+mod dispatch;
 mod engine;
+mod error;
 mod glob;
 mod heap;
 mod http;
 mod insight;
 mod keyspace;
+mod lua;
 mod number;
+mod persistence;
 mod pubsub;
 mod resp;
 mod server;
 mod snapshot;
 mod stampede;
 mod values;
+mod version;
 mod words;
 
 #[doc(hidden)]

@@ -12,6 +12,7 @@ from differential.family import discover
 from differential.generator import Generator
 from differential.judge import Difference, Judge
 from differential.player import Frames
+from differential.rows import compare_rows
 from harness.peers import REDIS
 from harness.servers import ROOT, Server, cargo_build
 
@@ -55,7 +56,7 @@ def main() -> None:
         judge = Judge(reference, subject, families, arguments.notifications)
         failures = run(generator, judge, arguments)
         if not arguments.families:
-            failures += check_coverage(generator, subject)
+            failures += check_coverage(generator, subject) + compare_rows(reference, subject)
     sys.exit(1 if failures else 0)
 
 

@@ -4,10 +4,10 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::Result;
 use crate::config::Config;
-use crate::server::MOST_FAREWELLS;
+use crate::server::MAX_LINGERING;
 
 /// Listeners, the log, a snapshot and the like, and connections that are being sent away.
-const RESERVED: u64 = 32 + MOST_FAREWELLS as u64;
+const RESERVED: u64 = 32 + MAX_LINGERING as u64;
 
 /// Raises the limit as far as allowed, and lowers `maxclients` if that is not far enough.
 pub fn make_room(config: &mut Config) -> Result<()> {

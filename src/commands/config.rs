@@ -9,7 +9,7 @@ use crate::config::{Change, Config, Setting};
 use crate::glob;
 use crate::snapshot::check_writable;
 
-command!("config|get", arity -3, ADMIN | NOSCRIPT, keys none, get,
+command!("config|get", arity -3, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], get,
     "parameter...", "Returns the settings that match any of some names or glob patterns.");
 
 fn get(cx: &mut Context, args: Args) -> Result {
@@ -37,10 +37,16 @@ fn get(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("config|set", arity -4, ADMIN | NOSCRIPT | SECRET | ALONE, keys none, set,
-    "(parameter value)...", "Changes settings: all of them, or none.");
+command!("config|set", arity -4, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], exclusive set,
+    "(parameter value)...", "Changes settings: all of them, or none.",
+    routing: &["all_nodes", "all_succeeded"], secret_if: follows_secret_name);
 
-fn set(cx: &mut Context, args: Args) -> Result {
+fn follows_secret_name(args: Args, index: usize) -> bool {
+    let name = || args[index - 1].shown().to_lowercase();
+    index > 2 && ["pass", "auth"].iter().any(|it| name().contains(it))
+}
+
+fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     let (pairs, []) = args[2..].as_chunks() else {
         return Err(Error::Syntax);
     };
@@ -73,7 +79,7 @@ fn set(cx: &mut Context, args: Args) -> Result {
     if let Some(observer) = cx.instance.config_observer.get() {
         observer(&config);
     }
-    cx.db.set_config(config);
+    cx.db.set_config(config, exclusive);
     cx.instance.snapshots.changed.notify_one();
     cx.reply.ok();
     Ok(())
@@ -100,17 +106,20 @@ fn failed(name: &[u8], cause: &str) -> Error {
     ))
 }
 
-command!("config|resetstat", arity 2, ADMIN | NOSCRIPT | ALONE, keys none, resetstat,
-    "", "Sets the counters of INFO back to zero.");
+command!("config|resetstat", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [],
+    exclusive resetstat,
+    "", "Sets the counters of INFO back to zero.",
+    routing: &["all_nodes", "all_succeeded"]);
 
-fn resetstat(cx: &mut Context, _: Args) -> Result {
-    cx.db.reset_statistics();
+fn resetstat(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
+    cx.db.reset_statistics(exclusive);
     cx.reply.ok();
     Ok(())
 }
 
-command!("config|rewrite", arity 2, ADMIN | NOSCRIPT, keys none, rewrite,
-    "", "Always fails: the server never writes to its config file.");
+command!("config|rewrite", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], rewrite,
+    "", "Always fails: the server never writes to its config file.",
+    routing: &["all_nodes", "all_succeeded"]);
 
 fn rewrite(cx: &mut Context, _: Args) -> Result {
     Err(Error::other(match cx.db.config().file {

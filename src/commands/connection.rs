@@ -2,13 +2,19 @@
 
 use super::client::client_name;
 use super::prelude::*;
-use super::server::REDIS_VERSION;
 use crate::clients::{DEFAULT_USER, passwords_match};
 use crate::resp::Protocol;
+use crate::version::REDIS_VERSION;
 
-command!("hello", arity -1, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | SECRET, keys none, hello,
+command!("hello", arity -1, CONNECTION, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | ANYTIME, keys [],
+    hello,
     "[protover [AUTH username password] [SETNAME clientname]]",
-    "Chooses the protocol, logs in, and describes the server.");
+    "Chooses the protocol, logs in, and describes the server.",
+    secret_if: follows_auth);
+
+fn follows_auth(args: Args, index: usize) -> bool {
+    (args[index.saturating_sub(2)..index].iter()).any(|it| it.is("auth"))
+}
 
 fn hello(cx: &mut Context, args: Args) -> Result {
     let protocol = match args.get(1).map(|version| version.integer()) {
@@ -68,8 +74,10 @@ fn greet(Context { reply, session, .. }: &mut Context) {
     reply.field("modules").array(0);
 }
 
-command!("auth", arity -2, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | SECRET, keys none, auth,
-    "[username] password", "Logs in.");
+command!("auth", arity -2, CONNECTION, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | ANYTIME, keys [],
+    auth,
+    "[username] password", "Logs in.",
+    secret_if: |_, index| index > 0);
 
 fn auth(cx: &mut Context, args: Args) -> Result {
     match args {
@@ -91,7 +99,7 @@ fn log_in(cx: &mut Context, user: &[u8], password: &[u8]) -> Result {
     let required = cx.db.config().requirepass.as_deref();
     let is_right = required.is_none_or(|required| passwords_match(required, password));
     if !is_right || user != DEFAULT_USER.as_bytes() {
-        cx.db.worker.counters.failed_logins += 1;
+        cx.db.counters().failed_logins += 1;
         return Err(Error::coded(
             "WRONGPASS invalid username-password pair or user is disabled.",
         ));
@@ -100,8 +108,9 @@ fn log_in(cx: &mut Context, user: &[u8], password: &[u8]) -> Result {
     Ok(())
 }
 
-command!("quit", arity -1, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | UNQUEUED | SUBSCRIBED,
-    keys none, quit, "", "Closes the connection once its replies are sent.");
+command!("quit", arity -1, CONNECTION,
+    FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | UNQUEUED | SUBSCRIBED | ANYTIME, keys [], quit,
+    "", "Closes the connection once its replies are sent.");
 
 fn quit(cx: &mut Context, _: Args) -> Result {
     cx.session.is_closing = true;
@@ -109,8 +118,9 @@ fn quit(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("reset", arity 1, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | UNQUEUED | SUBSCRIBED,
-    keys none, reset, "", "Makes the connection as good as new, which also logs it out.");
+command!("reset", arity 1, CONNECTION,
+    FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | UNQUEUED | SUBSCRIBED | ANYTIME, keys [], reset,
+    "", "Makes the connection as good as new, which also logs it out.");
 
 fn reset(cx: &mut Context, _: Args) -> Result {
     cx.reset_session();
@@ -119,7 +129,7 @@ fn reset(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("echo", arity 2, FAST, keys none, echo,
+command!("echo", arity 2, CONNECTION, FAST | ANYTIME, keys [], echo,
     "message", "Answers with the message.");
 
 fn echo(cx: &mut Context, args: Args) -> Result {
@@ -127,8 +137,9 @@ fn echo(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("ping", arity -1, FAST | SUBSCRIBED, keys none, ping,
-    "[message]", "Answers PONG, or with the message.");
+command!("ping", arity -1, CONNECTION, FAST | SUBSCRIBED | HEALTH_CHECK, keys [], ping,
+    "[message]", "Answers PONG, or with the message.",
+    routing: &["all_shards", "all_succeeded"]);
 
 fn ping(cx: &mut Context, args: Args) -> Result {
     match args {
@@ -140,7 +151,7 @@ fn ping(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("select", arity 2, FAST, keys none, select,
+command!("select", arity 2, CONNECTION, FAST | ANYTIME, keys [], select,
     "index", "Switches to another database.");
 
 fn select(cx: &mut Context, args: Args) -> Result {

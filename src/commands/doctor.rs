@@ -7,16 +7,17 @@ use crate::engine::Checkup;
 
 const STEP: Duration = Duration::from_micros(500);
 
-command!("cache.doctor|start", arity 2, ADMIN | NOSCRIPT | NO_MULTI | ALONE, keys none, start,
+command!("cache.doctor|start", arity 2, SERVER, ADMIN | NOSCRIPT | NO_MULTI, keys [],
+    exclusive start,
     "", "Starts a checkup of the cache on this connection.");
 
-fn start(cx: &mut Context, _: Args) -> Result {
-    cx.session.checkup = Some(Box::new(Checkup::start(&mut cx.db)));
+fn start(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
+    cx.session.checkup = Some(Box::new(Checkup::start(&mut cx.db, exclusive)));
     cx.reply.ok();
     Ok(())
 }
 
-command!("cache.doctor|step", arity 2, ADMIN | NOSCRIPT | NO_MULTI, keys none, step,
+command!("cache.doctor|step", arity 2, SERVER, ADMIN | NOSCRIPT | NO_MULTI, keys [], step,
     "", "Looks at more keys, and returns null, or the report as JSON once it has seen them all.");
 
 fn step(cx: &mut Context, _: Args) -> Result {

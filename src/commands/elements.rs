@@ -5,8 +5,8 @@ use std::ops::Range;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
-use super::args::ScanOptions;
 use super::prelude::*;
+use crate::args::ScanOptions;
 use crate::number::format_float;
 use crate::values::hash::Hash;
 use crate::values::set::Set;

@@ -155,16 +155,16 @@ impl Conditions {
     }
 }
 
-command!("expire", arity -3, WRITE | FAST, keys 1..=1,
+command!("expire", arity -3, GENERIC, WRITE | FAST, keys [at(1) UPDATE],
     |cx, args| expire(cx, args, TimeForm::SECONDS),
     "key seconds [NX | XX | GT | LT]", "Sets a key's TTL in seconds.");
-command!("pexpire", arity -3, WRITE | FAST, keys 1..=1,
+command!("pexpire", arity -3, GENERIC, WRITE | FAST, keys [at(1) UPDATE],
     |cx, args| expire(cx, args, TimeForm::MILLIS),
     "key milliseconds [NX | XX | GT | LT]", "Sets a key's TTL in milliseconds.");
-command!("expireat", arity -3, WRITE | FAST, keys 1..=1,
+command!("expireat", arity -3, GENERIC, WRITE | FAST, keys [at(1) UPDATE],
     |cx, args| expire(cx, args, TimeForm::UNIX_SECONDS),
     "key unix-time-seconds [NX | XX | GT | LT]", "Sets when a key expires, in Unix seconds.");
-command!("pexpireat", arity -3, WRITE | FAST, keys 1..=1,
+command!("pexpireat", arity -3, GENERIC, WRITE | FAST, keys [at(1) UPDATE],
     |cx, args| expire(cx, args, TimeForm::UNIX_MILLIS),
     "key unix-time-milliseconds [NX | XX | GT | LT]",
     "Sets when a key expires, in Unix milliseconds.");
@@ -183,7 +183,7 @@ fn expire(cx: &mut Context, args: Args, form: TimeForm) -> Result {
     Ok(())
 }
 
-command!("persist", arity 2, WRITE | FAST, keys 1..=1, persist,
+command!("persist", arity 2, GENERIC, WRITE | FAST, keys [at(1) UPDATE], persist,
     "key", "Removes a key's TTL.");
 
 fn persist(cx: &mut Context, args: Args) -> Result {
@@ -195,16 +195,16 @@ fn persist(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("ttl", arity 2, READONLY | FAST, keys 1..=1,
+command!("ttl", arity 2, GENERIC, READONLY | FAST | RANDOM, keys [at(1) READ],
     |cx, args| ttl(cx, args[1], TimeForm::SECONDS),
     "key", "Returns the seconds that a key has left; -1 without a TTL, -2 without the key.");
-command!("pttl", arity 2, READONLY | FAST, keys 1..=1,
+command!("pttl", arity 2, GENERIC, READONLY | FAST | RANDOM, keys [at(1) READ],
     |cx, args| ttl(cx, args[1], TimeForm::MILLIS),
     "key", "Returns the milliseconds that a key has left.");
-command!("expiretime", arity 2, READONLY | FAST, keys 1..=1,
+command!("expiretime", arity 2, GENERIC, READONLY | FAST, keys [at(1) READ],
     |cx, args| ttl(cx, args[1], TimeForm::UNIX_SECONDS),
     "key", "Returns when a key expires, in Unix seconds.");
-command!("pexpiretime", arity 2, READONLY | FAST, keys 1..=1,
+command!("pexpiretime", arity 2, GENERIC, READONLY | FAST, keys [at(1) READ],
     |cx, args| ttl(cx, args[1], TimeForm::UNIX_MILLIS),
     "key", "Returns when a key expires, in Unix milliseconds.");
 

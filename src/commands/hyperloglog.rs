@@ -37,7 +37,7 @@ fn union(db: &mut Db, keys: Args) -> Result<Registers> {
     Ok(union)
 }
 
-command!("pfadd", arity -2, WRITE | DENYOOM | FAST, keys 1..=1, pfadd,
+command!("pfadd", arity -2, HYPERLOGLOG, WRITE | DENYOOM | FAST, keys [at(1) INSERT], pfadd,
     "key [element...]", "Adds elements to a HyperLogLog, and returns whether it changed.");
 
 fn pfadd(cx: &mut Context, args: Args) -> Result {
@@ -55,7 +55,8 @@ fn pfadd(cx: &mut Context, args: Args) -> Result {
     outcome
 }
 
-command!("pfcount", arity -2, READONLY, keys 1..=-1, pfcount,
+command!("pfcount", arity -2, HYPERLOGLOG, READONLY | MAY_WRITE,
+    keys [range(1, -1) READ | REENCODE], pfcount,
     "key...", "Estimates how many distinct elements one or more HyperLogLogs have seen.");
 
 fn pfcount(cx: &mut Context, args: Args) -> Result {
@@ -82,7 +83,8 @@ fn count_and_cache(db: &mut Db, key: &[u8]) -> Result<u64> {
     Ok(count)
 }
 
-command!("pfmerge", arity -2, WRITE | DENYOOM, keys 1..=-1, pfmerge,
+command!("pfmerge", arity -2, HYPERLOGLOG, WRITE | DENYOOM,
+    keys [at(1) READ | INSERT, range(2, -1) READ], pfmerge,
     "destination [source...]", "Merges HyperLogLogs into one.");
 
 fn pfmerge(cx: &mut Context, args: Args) -> Result {
@@ -94,8 +96,10 @@ fn pfmerge(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("pfdebug", arity 3, WRITE | DENYOOM | ADMIN, keys 2..=2, pfdebug,
-    "(GETREG | DECODE | ENCODING | TODENSE) key", "Shows how a HyperLogLog is stored, or makes it dense.");
+command!("pfdebug", arity 3, HYPERLOGLOG, WRITE | DENYOOM | ADMIN, keys [at(2) READ | REENCODE],
+    pfdebug,
+    "(GETREG | DECODE | ENCODING | TODENSE) key",
+    "Shows how a HyperLogLog is stored, or makes it dense.");
 
 fn pfdebug(cx: &mut Context, args: Args) -> Result {
     let missing = Error::other("The specified key does not exist");
@@ -135,7 +139,7 @@ fn pfdebug(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("pfselftest", arity 1, ADMIN, keys none, pfselftest,
+command!("pfselftest", arity 1, HYPERLOGLOG, ADMIN, keys [], pfselftest,
     "", "Checks that estimates stay within their error bounds.");
 
 fn pfselftest(cx: &mut Context, _: Args) -> Result {

@@ -1,17 +1,8 @@
-//! The command table, dispatch, and a file or folder for each family of commands.
+//! The commands: a file or folder for each family, with each row beside its handler.
 
-mod args;
-mod batch;
-mod context;
-mod dispatch;
 mod elements;
-mod error;
-mod instance;
-mod modes;
 #[cfg(test)]
 mod reference;
-mod session;
-mod table;
 
 mod bitmaps;
 mod client;
@@ -28,30 +19,23 @@ mod pubsub;
 mod scripting;
 mod server;
 mod sets;
-pub mod snapshots;
+mod snapshots;
 mod sort;
 mod sorted_sets;
 mod stampede;
 mod streams;
 mod strings;
 mod transactions;
-mod window;
 
-use args::{Arg, Args};
-pub use batch::Stop;
-pub use context::Context;
-use error::{Error, Result};
-pub use instance::{Instance, Urgency};
 pub use server::statistics;
-pub use session::Session;
 
 /// What every family needs.
 mod prelude {
-    pub use super::args::{Arg, Args, Options};
-    pub use super::context::Context;
-    pub use super::error::{Error, Result};
-    pub(crate) use super::table::command;
-    pub use crate::engine::Db;
+    pub use crate::args::{Arg, Args, Options};
+    pub use crate::dispatch::Context;
+    pub(crate) use crate::dispatch::{categories, command};
+    pub use crate::engine::{Db, Exclusive};
+    pub use crate::error::{Error, Result};
     pub use crate::keyspace::Event;
     pub use crate::resp::Reply;
 }

@@ -1,145 +1,61 @@
 //! Publishing and subscribing.
 
-use indexmap::IndexSet;
-
 use super::prelude::*;
-use crate::clients::registration_size;
+use crate::dispatch::key_specs::Channels;
 use crate::glob;
 use crate::pubsub::Scope;
 
-/// One connection's subscriptions, in each scope.
-#[derive(Default)]
-pub struct Subscriptions {
-    names: [IndexSet<Box<[u8]>>; 3],
-    /// Their memory, here and in the broker.
-    size: usize,
-}
-
-impl Subscriptions {
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.size == 0
-    }
-
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
-    fn add(&mut self, scope: Scope, name: &[u8]) {
-        if self.names[scope as usize].insert(name.into()) {
-            self.size += registration_size(name);
-        }
-    }
-
-    fn remove(&mut self, scope: Scope, name: &[u8]) {
-        let names = &mut self.names[scope as usize];
-        if names.swap_remove(name) {
-            self.size -= registration_size(name);
-        }
-        if names.len() < names.capacity() / 8 {
-            names.shrink_to_fit();
-        }
-    }
-
-    pub fn counts(&self) -> [usize; 3] {
-        self.names.each_ref().map(IndexSet::len)
-    }
-
-    /// The count that a confirmation carries: shard channels are counted apart from the rest.
-    fn reported(&self, scope: Scope) -> usize {
-        let [channels, patterns, shard_channels] = self.counts();
-        if scope == Scope::ShardChannel {
-            shard_channels
-        } else {
-            channels + patterns
-        }
-    }
-}
-
-impl Context<'_> {
-    pub(super) fn unsubscribe_from_all(&mut self) {
-        let Subscriptions { names, .. } = std::mem::take(&mut self.session.subscriptions);
-        for (scope, names) in Scope::ALL.into_iter().zip(names) {
-            for name in names {
-                let client = self.session.client.id;
-                self.db
-                    .with_broker(|broker| broker.unsubscribe(scope, &name, client));
-            }
-        }
-        self.publish_subscriptions();
-        self.collect_messages();
-    }
-
-    /// At once, not at the batch's end: whether a redirected invalidation is sent depends on it.
-    fn publish_subscriptions(&self) {
-        self.session.client.profile.lock().subscriptions = self.session.subscriptions.counts();
-    }
-
-    /// Messages must not come after the word that the subscription has ended. Inside EXEC's
-    /// array there is no place for them.
-    pub(super) fn collect_messages(&mut self) {
-        if !self.is_nested {
-            self.session.client.mailbox.collect(self.reply);
-        }
-    }
-}
-
-command!("subscribe", arity -2, PUBSUB | NOSCRIPT | SUBSCRIBED, keys none,
+command!("subscribe", arity -2, PUBSUB, PUBSUB | NOSCRIPT | SUBSCRIBED | DENYOOM | ANYTIME, keys [],
     |cx, args| subscribe(cx, args, Scope::Channel),
-    "channel...", "Listens to channels.");
-command!("psubscribe", arity -2, PUBSUB | NOSCRIPT | SUBSCRIBED, keys none,
-    |cx, args| subscribe(cx, args, Scope::Pattern),
-    "pattern...", "Listens to the channels that match patterns.");
-command!("ssubscribe", arity -2, PUBSUB | NOSCRIPT | SUBSCRIBED, keys none,
-    |cx, args| subscribe(cx, args, Scope::ShardChannel),
-    "shardchannel...", "Listens to shard channels.");
+    "channel...", "Listens to channels.",
+    channels: Channels::Subscribe(Scope::Channel));
+command!("psubscribe", arity -2, PUBSUB, PUBSUB | NOSCRIPT | SUBSCRIBED | DENYOOM | ANYTIME,
+    keys [], |cx, args| subscribe(cx, args, Scope::Pattern),
+    "pattern...", "Listens to the channels that match patterns.",
+    channels: Channels::Subscribe(Scope::Pattern));
+command!("ssubscribe", arity -2, PUBSUB, PUBSUB | NOSCRIPT | SUBSCRIBED | DENYOOM | ANYTIME,
+    keys [], |cx, args| subscribe(cx, args, Scope::ShardChannel),
+    "shardchannel...", "Listens to shard channels.",
+    channels: Channels::Subscribe(Scope::ShardChannel));
 
 fn subscribe(cx: &mut Context, args: Args, scope: Scope) -> Result {
-    if cx.is_nested && scope == Scope::ShardChannel {
+    if cx.is_nested() && scope == Scope::ShardChannel {
         return Err(Error::other(
             "SSUBSCRIBE isn't allowed for a DENY BLOCKING client",
         ));
     }
     for &name in &args[1..] {
-        cx.session.subscriptions.add(scope, name);
-        cx.db
-            .with_broker(|broker| broker.subscribe(scope, name, &cx.session.client));
-        cx.publish_subscriptions();
-        confirm(cx, scope, Some(name));
-        if !cx.session.charge_registrations() {
+        if !cx.subscribe(scope, name) {
             break;
         }
+        confirm(cx, scope, Some(name));
     }
     Ok(())
 }
 
-command!("unsubscribe", arity -1, PUBSUB | NOSCRIPT | SUBSCRIBED, keys none,
+command!("unsubscribe", arity -1, PUBSUB, PUBSUB | NOSCRIPT | SUBSCRIBED | ANYTIME, keys [],
     |cx, args| unsubscribe(cx, args, Scope::Channel),
-    "[channel...]", "Stops listening to some channels, or to all.");
-command!("punsubscribe", arity -1, PUBSUB | NOSCRIPT | SUBSCRIBED, keys none,
+    "[channel...]", "Stops listening to some channels, or to all.",
+    channels: Channels::Unsubscribe(Scope::Channel));
+command!("punsubscribe", arity -1, PUBSUB, PUBSUB | NOSCRIPT | SUBSCRIBED | ANYTIME, keys [],
     |cx, args| unsubscribe(cx, args, Scope::Pattern),
-    "[pattern...]", "Stops listening to some patterns, or to all.");
-command!("sunsubscribe", arity -1, PUBSUB | NOSCRIPT | SUBSCRIBED, keys none,
+    "[pattern...]", "Stops listening to some patterns, or to all.",
+    channels: Channels::Unsubscribe(Scope::Pattern));
+command!("sunsubscribe", arity -1, PUBSUB, PUBSUB | NOSCRIPT | SUBSCRIBED | ANYTIME, keys [],
     |cx, args| unsubscribe(cx, args, Scope::ShardChannel),
-    "[shardchannel...]", "Stops listening to some shard channels, or to all.");
+    "[shardchannel...]", "Stops listening to some shard channels, or to all.",
+    channels: Channels::Unsubscribe(Scope::ShardChannel));
 
 fn unsubscribe(cx: &mut Context, args: Args, scope: Scope) -> Result {
     let names: Vec<Box<[u8]>> = match &args[1..] {
-        [] => cx.session.subscriptions.names[scope as usize]
-            .iter()
-            .cloned()
-            .collect(),
+        [] => cx.session.subscriptions.names(scope),
         names => names.iter().map(|name| Box::from(*name)).collect(),
     };
     if names.is_empty() {
         confirm(cx, scope, None);
     }
     for name in names {
-        cx.session.subscriptions.remove(scope, &name);
-        cx.db
-            .with_broker(|broker| broker.unsubscribe(scope, &name, cx.session.client.id));
-        cx.publish_subscriptions();
-        cx.collect_messages();
+        cx.unsubscribe(scope, &name);
         confirm(cx, scope, Some(&name));
     }
     Ok(())
@@ -152,8 +68,9 @@ fn confirm(cx: &mut Context, scope: Scope, name: Option<&[u8]>) {
     cx.reply.integer(cx.session.subscriptions.reported(scope));
 }
 
-command!("publish", arity 3, PUBSUB | FAST, keys none, publish,
-    "channel message", "Sends a message, and counts who got it.");
+command!("publish", arity 3, PUBSUB, PUBSUB | FAST | ANYTIME | MAY_WRITE, keys [], publish,
+    "channel message", "Sends a message, and counts who got it.",
+    channels: Channels::Publish(Scope::Channel));
 
 fn publish(cx: &mut Context, args: Args) -> Result {
     cx.reply
@@ -161,8 +78,9 @@ fn publish(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("spublish", arity 3, PUBSUB | FAST, keys none, spublish,
-    "shardchannel message", "Sends a message to a shard channel, and counts who got it.");
+command!("spublish", arity 3, PUBSUB, PUBSUB | FAST | ANYTIME | MAY_WRITE, keys [], spublish,
+    "shardchannel message", "Sends a message to a shard channel, and counts who got it.",
+    channels: Channels::Publish(Scope::ShardChannel));
 
 fn spublish(cx: &mut Context, args: Args) -> Result {
     cx.reply.integer(
@@ -172,10 +90,10 @@ fn spublish(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("pubsub|channels", arity -2, PUBSUB, keys none,
+command!("pubsub|channels", arity -2, PUBSUB, PUBSUB | ANYTIME, keys [],
     |cx, args| channels(cx, args, Scope::Channel),
     "[pattern]", "Lists the channels that have subscribers.");
-command!("pubsub|shardchannels", arity -2, PUBSUB, keys none,
+command!("pubsub|shardchannels", arity -2, PUBSUB, PUBSUB | ANYTIME, keys [],
     |cx, args| channels(cx, args, Scope::ShardChannel),
     "[pattern]", "Lists the shard channels that have subscribers.");
 
@@ -191,10 +109,10 @@ fn channels(cx: &mut Context, args: Args, scope: Scope) -> Result {
     Ok(())
 }
 
-command!("pubsub|numsub", arity -2, PUBSUB, keys none,
+command!("pubsub|numsub", arity -2, PUBSUB, PUBSUB | ANYTIME, keys [],
     |cx, args| subscriber_counts(cx, args, Scope::Channel),
     "[channel...]", "Counts the subscribers of channels.");
-command!("pubsub|shardnumsub", arity -2, PUBSUB, keys none,
+command!("pubsub|shardnumsub", arity -2, PUBSUB, PUBSUB | ANYTIME, keys [],
     |cx, args| subscriber_counts(cx, args, Scope::ShardChannel),
     "[shardchannel...]", "Counts the subscribers of shard channels.");
 
@@ -208,7 +126,7 @@ fn subscriber_counts(cx: &mut Context, args: Args, scope: Scope) -> Result {
     Ok(())
 }
 
-command!("pubsub|numpat", arity 2, PUBSUB, keys none, pattern_count,
+command!("pubsub|numpat", arity 2, PUBSUB, PUBSUB | ANYTIME, keys [], pattern_count,
     "", "Counts the patterns that have subscribers.");
 
 fn pattern_count(cx: &mut Context, _: Args) -> Result {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::{env, fs};
 
-use super::table::Command;
+use crate::dispatch::Command;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
 const DIFFERENCES: &str = concat!(
@@ -51,7 +51,8 @@ fn tables() -> String {
             let usage = format!("{} {}", as_typed(command.name), command.syntax);
             let [usage, summary] =
                 [usage.trim_end(), command.summary].map(|it| it.replace('|', "\\|"));
-            *groups.entry(command.group()).or_default() += &format!("| `{usage}` | {summary} |\n");
+            *groups.entry(command.group.name).or_default() +=
+                &format!("| `{usage}` | {summary} |\n");
         }
     }
     let table = |(group, rows)| {

@@ -13,21 +13,22 @@ use crate::values::set::Set;
 use crate::values::sorted_set::SortedSet;
 use crate::values::{Element, Variant};
 
-command!("sort", arity -2, WRITE | DENYOOM, keys by source_and_destination,
-    alone if reads_other_keys, |cx, args| sort(cx, args, true),
+command!("sort", arity -2, GENERIC, WRITE | DENYOOM,
+    keys [at(1) READ, unnamed() READ, found(destination) UPDATE | WHOLE],
+    |cx, args| sort(cx, args, true),
     "key [BY pattern] [LIMIT offset count] [GET pattern]... [ASC | DESC] [ALPHA] \
      [STORE destination]",
-    "Sorts the elements of a list, set or sorted set, and returns or stores them.");
-command!("sort_ro", arity -2, READONLY, keys 1..=1,
-    alone if reads_other_keys, |cx, args| sort(cx, args, false),
+    "Sorts the elements of a list, set or sorted set, and returns or stores them.",
+    categories: categories!(SET | SORTEDSET | LIST | DANGEROUS), exclusive_if: reads_other_keys);
+command!("sort_ro", arity -2, GENERIC, READONLY, keys [at(1) READ, unnamed() READ],
+    |cx, args| sort(cx, args, false),
     "key [BY pattern] [LIMIT offset count] [GET pattern]... [ASC | DESC] [ALPHA]",
-    "Sorts the elements of a list, set or sorted set.");
+    "Sorts the elements of a list, set or sorted set.",
+    categories: categories!(SET | SORTEDSET | LIST | DANGEROUS), exclusive_if: reads_other_keys);
 
-fn source_and_destination(args: Args) -> Vec<usize> {
-    let destination = Query::parse(args, true)
-        .ok()
-        .and_then(|query| query.destination_at);
-    [1].into_iter().chain(destination).collect()
+fn destination(args: Args) -> Vec<usize> {
+    let query = Query::parse(args, true);
+    Vec::from_iter(query.ok().and_then(|query| query.destination_at))
 }
 
 fn reads_other_keys(args: Args) -> bool {

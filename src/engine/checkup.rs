@@ -1,6 +1,6 @@
 //! Looking the cache over, a little at a time and without a trace: no key is touched or counted.
 
-use super::Db;
+use super::{Db, Exclusive};
 use crate::clock::Millis;
 use crate::insight::{Evidence, Survey, Tally};
 use crate::keyspace::{Entry, Key, SHARDS};
@@ -42,8 +42,8 @@ pub struct Checkup {
 }
 
 impl Checkup {
-    /// Collects what the trackers have seen. The caller runs alone.
-    pub fn start(db: &mut Db) -> Self {
+    /// Collects what the trackers have seen.
+    pub fn start(db: &mut Db, exclusive: Exclusive) -> Self {
         /// How long SETNX may wait for its EXPIRE.
         const GRACE: Millis = 1000;
         let now = db.now();
@@ -56,12 +56,13 @@ impl Checkup {
             hot_keys: Vec::new(),
             survey: Survey::default(),
         };
-        for worker in db.workers_mut() {
+        for worker in db.workers_mut(exclusive) {
             for traffic in worker.sampler.traffic.iter(now) {
                 let prefixes = &mut evidence.survey.prefixes;
                 prefixes.absorb(traffic, |prefix, traffic| prefix.traffic.add(traffic));
             }
         }
+        db.lock_all(exclusive);
         let mut do_ttls_come_late = false;
         for index in 0..SHARDS {
             let shard = db.open(index).0;
@@ -102,9 +103,10 @@ impl Db<'_> {
         entry.is_live(self.now()).then(|| look(entry))
     }
 
-    /// Forgets what has happened, though not the locks that are still held. The caller runs alone.
-    pub(super) fn reset_traces(&mut self) {
-        self.workers_mut()
+    /// Forgets what has happened, though not the locks that are still held.
+    pub(super) fn reset_traces(&mut self, exclusive: Exclusive) {
+        self.lock_all(exclusive);
+        self.workers_mut(exclusive)
             .for_each(|worker| worker.sampler = Default::default());
         for index in 0..SHARDS {
             let trace = &mut self.open(index).0.trace;

@@ -12,15 +12,15 @@ impl Db<'_> {
     /// Acts on the changes recorded so far. A transaction or script does so after each command.
     #[inline]
     pub fn commit(&mut self) {
-        let journal = &self.worker.journal;
-        if !journal.changes.is_empty() || !journal.garbage.is_empty() {
+        let op = &self.worker.op;
+        if !op.journal.changes.is_empty() || !op.garbage.is_empty() {
             self.commit_journal();
         }
     }
 
     #[cold]
     fn commit_journal(&mut self) {
-        let changes = std::mem::take(&mut self.worker.journal.changes);
+        let changes = std::mem::take(&mut self.worker.op.journal.changes);
         if self.engine.tracking.has_prefixes() {
             self.engine.tracking.broadcast(&changes, self.writer);
         }
@@ -32,12 +32,12 @@ impl Db<'_> {
             }
             self.apply_default_ttl(&change);
         }
-        if !self.worker.journal.changes.is_empty() {
+        if !self.worker.op.journal.changes.is_empty() {
             // A default TTL is a change of its own.
             return self.commit_journal();
         }
-        if !self.worker.journal.garbage.is_empty() {
-            let entries = std::mem::take(&mut self.worker.journal.garbage);
+        if !self.worker.op.garbage.is_empty() {
+            let entries = std::mem::take(&mut self.worker.op.garbage);
             self.engine.garbage.add_entries(entries);
             self.engine.garbage.keep_up_with(self.used_memory());
             self.engine.alarm.ring();
@@ -68,7 +68,7 @@ impl Db<'_> {
         let cell = &self.engine.shards[index];
         let (used, due) = (shard.size(), shard.due());
         let used_before = cell.used.load(Relaxed);
-        if used != used_before || self.is_unbounded {
+        if used != used_before || self.is_exclusive {
             cell.used.store(used, Relaxed);
             self.worker.evictor.growth += used.saturating_sub(used_before);
             self.reserve(used, shard);
@@ -123,8 +123,8 @@ impl Db<'_> {
     #[inline(never)]
     fn count_turnover(&mut self) {
         const SMALLEST_CACHE: usize = 4096;
-        if !self.worker.journal.meter.is_adaptive() {
-            self.worker.journal.inserted_bytes = 0;
+        if !self.worker.op.meter.is_adaptive() {
+            self.worker.op.inserted_bytes = 0;
             return;
         }
         let capacity = match self.config().maxmemory {
@@ -132,7 +132,7 @@ impl Db<'_> {
             limit => limit,
         };
         let per_tick = capacity.max(SMALLEST_CACHE) / TICKS_PER_TURNOVER;
-        let inserted = &mut self.worker.journal.inserted_bytes;
+        let inserted = &mut self.worker.op.inserted_bytes;
         if *inserted >= per_tick {
             self.engine
                 .tick

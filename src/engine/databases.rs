@@ -1,6 +1,6 @@
-//! Whole databases. Whoever calls these runs alone.
+//! Whole databases: reading them by a walk over the shards, and replacing them exclusively.
 
-use super::Db;
+use super::{Db, Exclusive};
 use crate::keyspace::{Effect, Entry, Event, OwnedKey, SHARDS, Table, Totals};
 
 impl Db<'_> {
@@ -13,6 +13,8 @@ impl Db<'_> {
 
     /// Every live key of the selected database.
     pub fn all_entries(&mut self) -> impl Iterator<Item = &Entry> {
+        // Waiting for a shard moves the time on.
+        self.walk_to_all();
         let now = self.now();
         self.tables(self.selected)
             .flat_map(Table::iter)
@@ -22,15 +24,13 @@ impl Db<'_> {
     /// Visits the live ones among about `count` keys from `cursor` on, and returns the next
     /// cursor, which is 0 at the end. A cursor is a shard and a position in it: 38 bits.
     pub fn scan(&mut self, cursor: u64, count: usize, mut visit: impl FnMut(&Entry)) -> u64 {
-        let (db, now) = (self.selected, self.now());
         let (mut shard, mut position) = ((cursor >> 32) as usize, cursor as u32);
         let mut seen = 0;
         while shard < SHARDS {
-            let table = self
-                .open(shard)
-                .0
-                .keyspace
-                .table(db)
+            self.walk_to(shard);
+            let (keyspace, now) = (&self.shard(shard).keyspace, self.now());
+            let table = keyspace
+                .table(self.selected)
                 .filter(|it| it.totals().keys > 0);
             // Stopping only where keys are left lets a small database finish in one call.
             if table.is_some() && seen >= count {
@@ -70,16 +70,17 @@ impl Db<'_> {
     }
 
     /// Empties one database, or all. The memory is freed in the background.
-    pub fn flush(&mut self, only: Option<usize>) {
+    pub fn flush(&mut self, only: Option<usize>, exclusive: Exclusive) {
+        self.lock_all(exclusive);
         let is_flushed = |db: usize| only.is_none_or(|only| only == db);
         self.record_wholesale(is_flushed);
-        self.invalidate_everything();
+        self.invalidate_everything(exclusive);
         for index in 0..SHARDS {
             let engine = self.engine;
-            let (shard, journal) = self.open(index);
+            let (shard, op) = self.open(index);
             for db in (0..shard.keyspace.databases()).filter(|db| is_flushed(*db)) {
                 let table = shard.keyspace.take_table(db);
-                journal.writes += table.totals().keys as u64;
+                op.journal.count_changes(table.totals().keys);
                 match table.captured_db() {
                     Some(_) => shard.flushed.push(table),
                     None => engine.garbage.add_table(table),
@@ -90,22 +91,23 @@ impl Db<'_> {
         self.engine.alarm.ring();
     }
 
-    pub fn swap(&mut self, a: usize, b: usize) {
+    pub fn swap(&mut self, a: usize, b: usize, exclusive: Exclusive) {
         if a == b {
             return;
         }
+        self.lock_all(exclusive);
         // A key changes if it exists on either side.
         self.record_wholesale(|db| db == a || db == b);
         (0..SHARDS).for_each(|index| self.open(index).0.keyspace.swap_tables(a, b));
         self.record_wholesale(|db| db == a || db == b);
-        self.invalidate_everything();
-        self.worker.journal.writes += 1;
+        self.invalidate_everything(exclusive);
+        self.record_keyless_change();
     }
 
     /// Records a change to every key that someone depends on in some databases.
     fn record_wholesale(&mut self, is_affected: impl Fn(usize) -> bool) {
         for index in 0..SHARDS {
-            let (shard, journal) = self.open(index);
+            let (shard, op) = self.open(index);
             let keys = shard
                 .observers
                 .as_ref()
@@ -116,8 +118,8 @@ impl Db<'_> {
                 .map(OwnedKey::as_key)
                 .filter(|key| is_affected(key.db))
             {
-                let exists = shard.keyspace.find(key, journal).is_some();
-                journal.announce(
+                let exists = shard.keyspace.find(key, op).is_some();
+                op.journal.announce(
                     key,
                     Event::silent(if exists {
                         Effect::Written
@@ -129,8 +131,12 @@ impl Db<'_> {
         }
     }
 
+    fn walk_to_all(&mut self) {
+        (0..SHARDS).for_each(|index| _ = self.walk_to(index));
+    }
+
     fn tables(&mut self, db: usize) -> impl Iterator<Item = &Table> {
-        self.lock_all();
+        self.walk_to_all();
         let this = &*self;
         (0..SHARDS).filter_map(move |index| this.shard(index).keyspace.table(db))
     }

@@ -2,6 +2,7 @@
 //!
 //! A command's life is [`Db::lock`], any reads and writes, [`Db::commit`], [`Db::release`].
 
+use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,39 +11,43 @@ use parking_lot::MutexGuard;
 use tokio::sync::OwnedMutexGuard;
 
 use super::shard::{Observers, Shard, ShardCell};
-use super::{Engine, Pass, Worker};
+use super::{Engine, Exclusive, Worker, WorkerGuard};
 use crate::clients::ClientId;
 use crate::clock::Millis;
 use crate::config::{Config, EventClasses};
-use crate::keyspace::{Journal, Key, KeyHash, Meter, SHARDS, ShardSet};
+use crate::insight::Counters;
+use crate::keyspace::{Key, KeyHash, Meter, OpContext, SHARDS, ShardSet};
 use crate::pubsub::Broker;
 
 pub struct Db<'a> {
     pub engine: &'a Engine,
-    pub worker: &'a mut Worker,
-    /// The other workers, when the pass is for running alone.
+    pub(super) worker: &'a mut Worker,
+    /// The other workers, when access is exclusive.
     others: &'a mut [OwnedMutexGuard<Worker>],
     held: ShardSet,
     /// By shard. Dropping the few that are held is quicker than looking at them all.
     guards: ManuallyDrop<[Option<MutexGuard<'a, Shard>>; SHARDS]>,
-    /// Whether shards are locked as they are reached, which is safe only when running alone.
-    pub(super) is_unbounded: bool,
+    /// Whether shards are locked as they are reached, which is safe only with exclusive access.
+    pub(super) is_exclusive: bool,
     /// Whether every change matters to someone, whichever key it is to.
     is_always_followed: bool,
     pub(super) selected: usize,
     /// Whose requests these are, or 0 for the server's own work.
-    pub client: ClientId,
+    pub(super) client: ClientId,
     /// Whose command is making changes, if that client may have asked not to hear of them.
-    pub writer: Option<ClientId>,
+    pub(super) writer: Option<ClientId>,
     /// Last in the order of locks, and held like a shard from its first use to the release.
     broker: Option<MutexGuard<'a, Broker>>,
 }
 
 impl<'a> Db<'a> {
-    pub fn new(engine: &'a Engine, pass: &'a mut Pass) -> Self {
-        let (worker, others) = pass.workers.split_first_mut().expect("a pass holds a gate");
+    pub fn new(engine: &'a Engine, guard: &'a mut WorkerGuard) -> Self {
+        let (worker, others) = guard
+            .workers
+            .split_first_mut()
+            .expect("a guard holds a worker");
         // A handler that panicked may have left changes whose shards are no longer locked.
-        worker.journal.changes.clear();
+        worker.op.journal.changes.clear();
         while worker.ready.pop().is_some() {}
         let mut db = Self {
             engine,
@@ -50,7 +55,7 @@ impl<'a> Db<'a> {
             others,
             held: ShardSet::default(),
             guards: ManuallyDrop::new([const { None }; SHARDS]),
-            is_unbounded: false,
+            is_exclusive: false,
             is_always_followed: false,
             selected: 0,
             client: 0,
@@ -64,17 +69,25 @@ impl<'a> Db<'a> {
 
     #[inline]
     pub fn now(&self) -> Millis {
-        self.worker.journal.now
+        self.worker.op.now
+    }
+
+    /// The same time in microseconds, for TIME and MONITOR.
+    pub fn now_micros(&self) -> i128 {
+        let (clock, now) = (&self.engine.clock, self.now());
+        let spare = clock.spare_micros();
+        // A command's millisecond is fixed. Once it is over, the spare ones belong to another.
+        i128::from(now) * 1000 + i128::from(if clock.now() > now { 999 } else { spare })
     }
 
     /// Moves time on, between commands.
     pub fn read_clock(&mut self) {
-        self.worker.journal.now = self.now().max(self.engine.clock.now());
+        self.worker.op.now = self.now().max(self.engine.clock.now());
         self.read_meter();
     }
 
     pub fn meter(&self) -> Meter {
-        self.worker.journal.meter
+        self.worker.op.meter
     }
 
     #[inline]
@@ -82,25 +95,36 @@ impl<'a> Db<'a> {
         &self.worker.config
     }
 
-    /// Replaces the settings, for all workers at once. The caller runs alone.
-    pub fn set_config(&mut self, config: Config) {
-        self.workers_mut()
+    /// Replaces the settings, for all workers at once.
+    pub fn set_config(&mut self, config: Config, exclusive: Exclusive) {
+        self.workers_mut(exclusive)
             .for_each(|worker| worker.config = Arc::new(config.clone()));
         *self.engine.config.write() = Arc::new(config);
         self.engine.clients.follow(self.config());
         self.read_meter();
         self.decide_following();
         // Releasing the shards fits their reservations to the new limit.
-        self.lock_all();
+        self.lock_all(exclusive);
         self.engine.alarm.ring();
     }
 
-    /// Every worker's private state. The caller runs alone.
-    pub fn workers_mut(&mut self) -> impl Iterator<Item = &mut Worker> {
-        assert!(
-            self.is_unbounded,
-            "only a command that runs alone sees every worker"
-        );
+    /// This worker's counters.
+    #[inline]
+    pub fn counters(&mut self) -> &mut Counters {
+        &mut self.worker.counters
+    }
+
+    #[inline]
+    pub fn set_client(&mut self, client: ClientId) {
+        self.client = client;
+    }
+
+    /// Returns the writer that it replaces.
+    pub fn set_writer(&mut self, writer: Option<ClientId>) -> Option<ClientId> {
+        std::mem::replace(&mut self.writer, writer)
+    }
+
+    pub(super) fn workers_mut(&mut self, _: Exclusive) -> impl Iterator<Item = &mut Worker> {
         std::iter::once(&mut *self.worker).chain(self.others.iter_mut().map(|it| &mut **it))
     }
 
@@ -137,11 +161,10 @@ impl<'a> Db<'a> {
         }
     }
 
-    /// Allows any key until the next release, if nobody else is running.
-    #[must_use]
-    pub fn go_alone(&mut self) -> bool {
-        self.is_unbounded = self.others.len() + 1 == self.engine.gates.len();
-        self.is_unbounded
+    /// If no other worker can run, allows any key until the next release and returns the proof.
+    pub fn exclusive(&mut self) -> Option<Exclusive<'a>> {
+        self.is_exclusive = self.others.len() + 1 == self.engine.workers.len();
+        self.is_exclusive.then_some(Exclusive(PhantomData))
     }
 
     /// Commits, serves the clients that this has unblocked, and lets the shards go.
@@ -166,15 +189,15 @@ impl<'a> Db<'a> {
             shard.now = self.now();
             self.publish(index, &mut shard);
         }
-        self.is_unbounded = false;
-        self.worker.journal.is_followed = self.is_always_followed;
+        self.is_exclusive = false;
+        self.worker.op.journal.is_followed = self.is_always_followed;
     }
 
     /// Uses the channels. Nobody else does until the release, so that all the messages of a command
     /// or transaction arrive together.
     pub fn with_broker<R>(&mut self, act: impl FnOnce(&mut Broker) -> R) -> R {
         let engine = self.engine;
-        if self.is_unbounded {
+        if self.is_exclusive {
             // A script must not hold it: a subscriber may RESET while the script is overdue.
             return act(&mut engine.broker.lock());
         }
@@ -202,8 +225,8 @@ impl<'a> Db<'a> {
             Some(shard) => shard,
             None => self.wait_for_shard(index),
         };
-        let journal = &mut self.worker.journal;
-        journal.now = journal.now.max(shard.now);
+        let op = &mut self.worker.op;
+        op.now = op.now.max(shard.now);
         self.hold(index, shard);
     }
 
@@ -215,18 +238,29 @@ impl<'a> Db<'a> {
         shard
     }
 
-    pub(super) fn lock_all(&mut self) {
+    pub(super) fn lock_all(&mut self, _: Exclusive) {
+        self.is_exclusive = true;
         (0..SHARDS).for_each(|index| _ = self.open(index));
     }
 
-    /// A locked shard, with the journal for changes to it.
+    /// Locks a shard unless it is held, for a command that walks the shards in their order. It
+    /// keeps them all until the release, and so sees no half of another command.
+    pub(super) fn walk_to(&mut self, index: usize) -> &Shard {
+        if self.guards[index].is_none() && !self.is_exclusive {
+            assert!(self.held.are_before(index), "shards are locked in order");
+            self.lock_shard(index);
+        }
+        self.open(index).0
+    }
+
+    /// A locked shard, with what an operation on it needs.
     #[inline(always)]
-    pub(super) fn open(&mut self, index: usize) -> (&mut Shard, &mut Journal) {
+    pub(super) fn open(&mut self, index: usize) -> (&mut Shard, &mut OpContext) {
         if self.guards[index].is_none() {
             self.lock_late(index);
         }
         let shard = self.guards[index].as_mut().expect("the shard is locked");
-        (shard, &mut self.worker.journal)
+        (shard, &mut self.worker.op)
     }
 
     /// A shard that is known to be locked.
@@ -237,19 +271,19 @@ impl<'a> Db<'a> {
 
     /// The observers of a key's shard, for adding one.
     pub(super) fn observers_mut(&mut self, hash: KeyHash) -> &mut Observers {
-        let (shard, journal) = self.open(hash.shard());
-        journal.is_followed = true;
+        let (shard, op) = self.open(hash.shard());
+        op.journal.is_followed = true;
         shard.observers.get_or_insert_default()
     }
 
     pub(super) fn read_meter(&mut self) {
         let tick = self.engine.tick.load(Relaxed);
-        self.worker.journal.meter = Meter::new(self.config(), self.now(), tick);
+        self.worker.op.meter = Meter::new(self.config(), self.now(), tick);
     }
 
     #[inline(always)]
     fn hold(&mut self, index: usize, shard: MutexGuard<'a, Shard>) {
-        self.worker.journal.is_followed |= shard.observers.is_some();
+        self.worker.op.journal.is_followed |= shard.observers.is_some();
         self.guards[index] = Some(shard);
         self.held.add(index);
     }
@@ -257,7 +291,7 @@ impl<'a> Db<'a> {
     #[cold]
     fn lock_late(&mut self, index: usize) {
         assert!(
-            self.is_unbounded,
+            self.is_exclusive,
             "a command used a key that its row does not declare"
         );
         self.hold(index, self.engine.shards[index].shard.lock());
@@ -268,7 +302,7 @@ impl<'a> Db<'a> {
         self.is_always_followed = self.config().notify_keyspace_events.intersects(channels)
             || self.config().cache_rules.has_default_ttl()
             || self.engine.tracking.has_prefixes();
-        self.worker.journal.is_followed = self.is_always_followed || !self.held.is_empty();
+        self.worker.op.journal.is_followed = self.is_always_followed || !self.held.is_empty();
     }
 }
 

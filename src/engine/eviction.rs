@@ -84,8 +84,8 @@ impl Db<'_> {
                 return Room::NoVictim;
             };
             self.lock_shard(victim.hash.shard());
-            let (shard, journal) = self.open(victim.hash.shard());
-            freed += shard.keyspace.evict(&victim, victims, journal).unwrap_or(0);
+            let (shard, op) = self.open(victim.hash.shard());
+            freed += shard.keyspace.evict(&victim, victims, op).unwrap_or(0);
             tried += 1;
             self.release();
         }
@@ -94,7 +94,7 @@ impl Db<'_> {
 
     /// Chooses none only after every shard's counts have shown that there is none.
     fn choose(&mut self, victims: Victims) {
-        let (evictor, meter) = (&mut self.worker.evictor, &self.worker.journal.meter);
+        let (evictor, meter) = (&mut self.worker.evictor, &self.worker.op.meter);
         let candidates = &mut evictor.doomed;
         for _ in 0..SHARDS {
             let keyspace = &mut self.engine.shards[evictor.next_shard].shard.lock().keyspace;

@@ -97,12 +97,14 @@ impl Garbage {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::keyspace::KeyHash;
+    use crate::keyspace::{Expiry, Key, KeyHash, Keyspace, OpContext};
 
     const MB: usize = 1 << 20;
 
     fn megabyte() -> Entry {
-        Entry::from_string(b"key", &vec![0; MB])
+        let (mut keyspace, key) = (Keyspace::default(), Key::new(0, b"key"));
+        keyspace.set_string(key, &vec![0; MB], Expiry::Never, &mut OpContext::default());
+        keyspace.remove(0, keyspace.find_as_is(key).unwrap())
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The shards, their locks, and the one path that every change takes.
 //!
-//! Work starts with a [`Pass`] through the gates, and reaches the data through a [`Db`].
+//! Work starts by taking a [`WorkerGuard`], and reaches the data through a [`Db`].
 
 mod alarm;
 mod checkup;
@@ -10,7 +10,6 @@ mod databases;
 mod db;
 mod eviction;
 mod garbage;
-mod gates;
 mod leases;
 mod prefetch;
 mod reads;
@@ -28,6 +27,7 @@ mod wait;
 mod wait_queues;
 mod waking;
 mod watchers;
+mod workers;
 mod writes;
 
 use std::sync::Arc;
@@ -39,12 +39,13 @@ use tokio::sync::Notify;
 pub use checkup::{Checkup, Walk};
 pub use compaction::Compaction;
 pub use db::Db;
-pub use gates::{Gates, Pass, Worker};
 pub use leases::lease_memory_cap;
 pub use reads::WrongType;
 pub use slices::work_in_slices;
 pub use wait::{Awaited, Blocked, Wait, Waiter};
 pub use watchers::Watch;
+use workers::Worker;
+pub use workers::{Exclusive, WorkerGuard, WorkerLocks};
 
 use crate::clients::Registry;
 use crate::clock::Clock;
@@ -63,7 +64,7 @@ struct OwnLine<T>(T);
 
 pub struct Engine {
     pub clock: Clock,
-    pub gates: Gates,
+    pub workers: WorkerLocks,
     pub clients: Arc<Registry>,
     pub blocked: Blocked,
     pub tracking: Tracking,
@@ -90,7 +91,7 @@ impl Engine {
         let shards: Box<[ShardCell]> = (0..SHARDS).map(|_| ShardCell::default()).collect();
         Self {
             clock: Clock::default(),
-            gates: Gates::new(workers, &config),
+            workers: WorkerLocks::new(workers, &config),
             clients: Registry::new(&config),
             broker: Mutex::default(),
             blocked: Blocked::default(),
@@ -108,7 +109,7 @@ impl Engine {
         }
     }
 
-    /// The settings, for code that holds no pass. A [`Db`] has its own copy.
+    /// The settings, for code that holds no worker's lock. A [`Db`] has its own copy.
     pub fn config(&self) -> Arc<Config> {
         self.config.read().clone()
     }

@@ -1,16 +1,16 @@
 //! Starting the cache misses of many requests together, before any of them runs.
 
 use super::Db;
-use crate::keyspace::{Outline, SHARDS, Sighting, prefetch_for_write};
+use crate::keyspace::{PrefetchHint, SHARDS, TableLayout, prefetch_for_write};
 
-/// Databases beyond this many take turns with the outlines.
-const OUTLINED_DATABASES: usize = 16;
+/// Databases beyond this many take turns with the layouts.
+const CACHED_DATABASES: usize = 16;
 /// Not every prefetch of a burst arrives in time, so each is repeated this many keys ahead.
 const REMINDER_LEAD: usize = 5;
 
-/// A worker's outlines of the tables, by database and shard.
+/// A worker's layouts of the tables, by database and shard.
 #[derive(Default)]
-pub struct Outlines([Vec<Outline>; OUTLINED_DATABASES]);
+pub struct TableLayouts([Vec<TableLayout>; CACHED_DATABASES]);
 
 impl Db<'_> {
     /// Looks for these keys of the selected database, and brings them towards the processor.
@@ -18,14 +18,14 @@ impl Db<'_> {
     /// No lock is held while memory is waited for, or other workers would wait too. A shard that
     /// is in use is passed over.
     #[inline(never)]
-    pub fn prefetch(&mut self, keys: &mut [Sighting]) {
+    pub fn prefetch(&mut self, keys: &mut [PrefetchHint]) {
         let (shards, db) = (&self.engine.shards, self.selected);
         keys.iter().for_each(|key| self.prefetch_lock(key));
         let is_tracking = self.config().doctor_tracking;
-        let outlines = &mut self.worker.outlines.0[db % OUTLINED_DATABASES];
-        outlines.resize_with(SHARDS, Outline::default);
+        let layouts = &mut self.worker.layouts.0[db % CACHED_DATABASES];
+        layouts.resize_with(SHARDS, TableLayout::default);
         for key in &mut *keys {
-            outlines[key.hash.shard()].sight_bucket(key);
+            layouts[key.hash.shard()].locate_bucket(key);
             key.prefetch_probe();
         }
         for at in 0..keys.len() {
@@ -35,24 +35,24 @@ impl Db<'_> {
             let key = &mut keys[at];
             let index = key.hash.shard();
             if let Some(shard) = shards[index].shard.try_lock() {
-                shard.keyspace.sight_entry(db, key, &mut outlines[index]);
+                shard.keyspace.locate_entry(db, key, &mut layouts[index]);
                 if key.is_missing() && is_tracking {
                     shard.trace.prefetch_miss();
                 }
             }
         }
-        Sighting::prefetch_entries(keys);
+        PrefetchHint::prefetch_entries(keys);
     }
 
     /// A lock that another core has used is a cache miss too.
     #[inline]
-    pub fn prefetch_lock(&self, key: &Sighting) {
+    pub fn prefetch_lock(&self, key: &PrefetchHint) {
         prefetch_for_write(std::ptr::from_ref(&self.engine.shards[key.hash.shard()]).addr());
     }
 
     /// Spares the next request a second search for its key.
     #[inline]
-    pub fn expect(&mut self, key: Sighting) {
-        self.worker.journal.sighting = key;
+    pub fn expect(&mut self, key: PrefetchHint) {
+        self.worker.op.hint = key;
     }
 }

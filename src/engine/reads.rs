@@ -7,12 +7,19 @@
 //! | `peek`, `peek_string`, `peek_as`, `contains` | no | no |
 
 use super::{Db, trace::Touch};
+use crate::error::Error;
 use crate::keyspace::{Entry, Event};
 use crate::values::ValueType;
 
 /// The key holds another type than the command works on.
 #[derive(Debug)]
 pub struct WrongType;
+
+impl From<WrongType> for Error {
+    fn from(_: WrongType) -> Self {
+        Self::WrongType
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Access {
@@ -57,6 +64,11 @@ impl Db<'_> {
 
     pub fn peek_as<T: ValueType>(&mut self, name: &[u8]) -> Result<Option<&T>, WrongType> {
         self.peek(name).map(as_collection).transpose()
+    }
+
+    /// Counts a read that is answered as a miss although its key exists.
+    pub fn count_miss(&mut self) {
+        self.worker.op.counts.misses += 1;
     }
 
     /// Several entries at once.
@@ -121,20 +133,20 @@ impl Db<'_> {
         if access != Access::Peek {
             self.trace(key, Touch::Read);
         }
-        let (shard, journal) = self.open(key.hash.shard());
-        let Some(entry) = shard.keyspace.read(key, journal) else {
+        let (shard, op) = self.open(key.hash.shard());
+        let Some(entry) = shard.keyspace.read(key, op) else {
             if access != Access::Peek {
-                journal.counts.misses += 1;
-                journal.record(key, Event::MISS);
+                op.counts.misses += 1;
+                op.journal.record(key, Event::MISS);
                 if is_tracking {
-                    shard.trace.miss(key, client, journal.now);
+                    shard.trace.miss(key, client, op.now);
                 }
             }
             return None;
         };
-        journal.counts.hits += u64::from(access != Access::Peek);
+        op.counts.hits += u64::from(access != Access::Peek);
         if access == Access::Use {
-            entry.set_usage(journal.meter.used(entry.usage()));
+            entry.set_usage(op.meter.used(entry.usage()));
         }
         Some(entry)
     }

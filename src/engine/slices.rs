@@ -12,8 +12,8 @@ pub async fn work_in_slices(engine: &Engine, mut step: impl FnMut(&mut Db) -> bo
     let (mut worked, mut goes_on) = (Duration::ZERO, true);
     while goes_on {
         {
-            let mut pass = engine.gates.enter().await;
-            let (mut db, started) = (Db::new(engine, &mut pass), Instant::now());
+            let mut guard = engine.workers.lock_own().await;
+            let (mut db, started) = (Db::new(engine, &mut guard), Instant::now());
             while goes_on && started.elapsed() < SLICE {
                 goes_on = step(&mut db);
             }

@@ -6,20 +6,21 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::{Db, Engine, shard::Shard};
+use super::{Db, Engine, Exclusive, shard::Shard};
 use crate::keyspace::{Batch, Entry, SHARDS, Table};
 use crate::snapshot::FileWriter;
 
 impl Db<'_> {
-    /// How many changes have been made since the start. The caller runs alone.
-    pub fn writes(&mut self) -> u64 {
-        self.workers_mut().map(|it| it.journal.writes).sum()
+    /// How many changes have been made since the start.
+    pub fn writes(&mut self, exclusive: Exclusive) -> u64 {
+        self.workers_mut(exclusive)
+            .map(|it| it.op.journal.count())
+            .sum()
     }
 
-    /// Makes this the moment that [`Engine::write_snapshot`] saves. The caller runs alone and holds
-    /// no shard, and any earlier snapshot has ended.
-    pub fn begin_snapshot(&mut self) {
-        assert!(self.is_unbounded, "a snapshot begins between commands");
+    /// Makes this the moment that [`Engine::write_snapshot`] saves. No shard may be held, and any
+    /// earlier snapshot has ended.
+    pub fn begin_snapshot(&mut self, _: Exclusive) {
         for cell in self.engine.shards.iter() {
             let keyspace = &mut cell.shard.lock().keyspace;
             for (db, table) in keyspace.tables_to_capture().enumerate() {
@@ -30,7 +31,7 @@ impl Db<'_> {
 }
 
 impl Engine {
-    /// Writes every key of the snapshot that has begun. It needs no pass.
+    /// Writes every key of the snapshot that has begun. It needs no worker's lock.
     pub fn write_snapshot(&self, file: &mut FileWriter, cancel: &AtomicBool) -> io::Result<()> {
         let mut run = Run {
             engine: self,
@@ -128,14 +129,14 @@ impl Run<'_> {
         let mut position = 0;
         loop {
             let mut shard = self.engine.shards[index].shard.lock();
-            let table = shard.captured(db).expect("the key is still owed");
-            let Some(slot) = table.find_owed(key) else {
+            let table = shard.captured(db).expect("the key is still pending");
+            let Some(slot) = table.find_pending(key) else {
                 let copy = table.take_kept(key).expect("a change leaves a copy");
                 drop(shard);
                 return self.write(db, &copy, position);
             };
             let Some(next) = self.file.add(db, table.get(slot), position) else {
-                table.settle(slot);
+                table.mark_done(slot);
                 return Ok(());
             };
             drop(shard);

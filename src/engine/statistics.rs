@@ -1,24 +1,24 @@
-//! All workers' counts together. Whoever calls these runs alone.
+//! All workers' counts together.
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Db;
+use super::{Db, Exclusive};
 use crate::insight::Counters;
 use crate::keyspace::KeyCounts;
 
 impl Db<'_> {
-    pub fn counters(&mut self) -> Counters {
+    pub fn total_counters(&mut self, exclusive: Exclusive) -> Counters {
         let (now, mut sum) = (self.now(), Counters::default());
-        for worker in self.workers_mut() {
+        for worker in self.workers_mut(exclusive) {
             worker.counters.keep_pace(now);
             sum.add(&worker.counters);
         }
         sum
     }
 
-    pub fn key_counts(&mut self) -> KeyCounts {
+    pub fn key_counts(&mut self, exclusive: Exclusive) -> KeyCounts {
         let mut sum = KeyCounts::default();
-        for counts in self.workers_mut().map(|worker| worker.journal.counts) {
+        for counts in self.workers_mut(exclusive).map(|worker| worker.op.counts) {
             sum.hits += counts.hits;
             sum.misses += counts.misses;
             sum.expired += counts.expired;
@@ -28,14 +28,14 @@ impl Db<'_> {
         sum
     }
 
-    pub fn reset_statistics(&mut self) {
+    pub fn reset_statistics(&mut self, exclusive: Exclusive) {
         let now = self.now();
-        for worker in self.workers_mut() {
+        for worker in self.workers_mut(exclusive) {
             worker.counters = Counters::default();
             worker.counters.keep_pace(now);
-            worker.journal.counts = KeyCounts::default();
+            worker.op.counts = KeyCounts::default();
         }
-        self.reset_traces();
+        self.reset_traces(exclusive);
         self.engine.clients.reset_statistics();
         self.engine.peak_memory.store(0, Relaxed);
     }

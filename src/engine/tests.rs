@@ -24,8 +24,8 @@ fn engine() -> Engine {
 
 fn with_db<R>(engine: &Engine, act: impl FnOnce(&mut Db) -> R) -> R {
     let runtime = tokio::runtime::Builder::new_current_thread().build();
-    let mut pass = runtime.unwrap().block_on(engine.gates.enter());
-    act(&mut Db::new(engine, &mut pass))
+    let mut guard = runtime.unwrap().block_on(engine.workers.lock_own());
+    act(&mut Db::new(engine, &mut guard))
 }
 
 /// Blocks a client on the key `k`. `serve` is given the time.
@@ -99,18 +99,18 @@ fn a_change_retries_only_the_waiters_that_it_may_help() {
                 });
             }
         }
-        let mut tries_after = |change: fn(&mut Db)| {
-            assert!(db.go_alone());
-            change(db);
+        let mut tries_after = |change: fn(&mut Db, Exclusive)| {
+            let exclusive = db.exclusive().unwrap();
+            change(db, exclusive);
             db.release();
             tries.swap(0, Relaxed)
         };
         assert_eq!(
-            tries_after(|db| db.record(b"k", Event::silent(Effect::Annotated))),
+            tries_after(|db, _| db.record(b"k", Event::silent(Effect::Annotated))),
             0
         );
         // One consumer of the group, no pop, and each of the rest once.
-        assert_eq!(tries_after(|db| db.flush(None)), 101);
-        assert_eq!(tries_after(|db| db.swap(0, 1)), 101);
+        assert_eq!(tries_after(|db, it| db.flush(None, it)), 101);
+        assert_eq!(tries_after(|db, it| db.swap(0, 1, it)), 101);
     });
 }

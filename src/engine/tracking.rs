@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 use smallvec::SmallVec;
 
-use super::Db;
+use super::{Db, Exclusive};
 use crate::clients::{ClientId, Tracker};
 use crate::heap::block_size;
 use crate::keyspace::{Change, Effect, Event, KeyHash, SHARDS};
@@ -151,8 +151,8 @@ impl Db<'_> {
             .insert(tracker.client.id, tracker.clone());
     }
 
-    /// The caller runs alone, so that no other worker is halfway through an unrecorded write.
-    pub fn follow_prefix(&mut self, tracker: &Arc<Tracker>, prefix: &[u8]) {
+    /// No other worker may be halfway through an unrecorded write.
+    pub fn follow_prefix(&mut self, tracker: &Arc<Tracker>, prefix: &[u8], _: Exclusive) {
         let tracking = &self.engine.tracking;
         let mut prefixes = tracking.prefixes.write();
         add(prefixes.entry(prefix.into()).or_default(), tracker);
@@ -199,8 +199,8 @@ impl Db<'_> {
         }
     }
 
-    /// Tells every tracker to drop all that it has. The caller runs alone.
-    pub(super) fn invalidate_everything(&mut self) {
+    /// Tells every tracker to drop all that it has.
+    pub(super) fn invalidate_everything(&mut self, _: Exclusive) {
         let tracking = &self.engine.tracking;
         for tracker in tracking.trackers.lock().values() {
             tracker.keys.store(0, Relaxed);

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::{Db, Engine, eviction::Room};
+use super::{Db, Engine, Exclusive, eviction::Room};
 use crate::clock::{LATEST, Millis};
 use crate::keyspace::{Entry, SHARDS};
 
@@ -52,8 +52,9 @@ impl Round {
 }
 
 impl Db<'_> {
-    /// Moves the clock, and expires at once all that is then due. The caller runs alone.
-    pub fn advance_clock(&mut self, by: Millis) {
+    /// Moves the clock, and expires at once all that is then due.
+    pub fn advance_clock(&mut self, by: Millis, exclusive: Exclusive) {
+        self.lock_all(exclusive);
         self.engine.clock.advance(by.min(LATEST - self.now()));
         self.read_clock();
         for index in 0..SHARDS {
@@ -65,8 +66,8 @@ impl Db<'_> {
     }
 
     fn sweep(&mut self, index: usize) {
-        let (shard, journal) = self.open(index);
-        shard.keyspace.sweep(journal);
+        let (shard, op) = self.open(index);
+        shard.keyspace.sweep(op);
         self.sweep_leases(index);
     }
 }

@@ -33,8 +33,8 @@ pub struct Wait {
     pub awaited: Awaited,
     pub serve: Serve,
     pub on_timeout: fn(&mut Reply),
-    /// Whether `serve` touches other keys, as BLMOVE does. Such a waiter is served alone.
-    pub reaches_far: bool,
+    /// Whether `serve` touches other keys, as BLMOVE does. Such a waiter is served exclusively.
+    pub needs_exclusive: bool,
     /// Whether CLIENT REPLY has turned the reply off.
     pub is_muted: bool,
 }
@@ -51,7 +51,7 @@ impl Wait {
             awaited,
             serve: Box::new(serve),
             on_timeout,
-            reaches_far: false,
+            needs_exclusive: false,
             is_muted: false,
         }
     }
@@ -74,7 +74,7 @@ pub struct Waiter {
     /// Without repeats.
     pub(super) names: Vec<Box<[u8]>>,
     pub(super) awaited: Awaited,
-    pub(super) reaches_far: bool,
+    pub(super) needs_exclusive: bool,
     is_muted: bool,
     on_timeout: fn(&mut Reply),
     /// Taken by whoever ends the wait, so that it ends exactly once.
@@ -140,7 +140,7 @@ impl Blocked {
             db,
             names: wait.names,
             awaited: wait.awaited,
-            reaches_far: wait.reaches_far,
+            needs_exclusive: wait.needs_exclusive,
             is_muted: wait.is_muted,
             on_timeout: wait.on_timeout,
             serve: Mutex::new(Some(wait.serve)),

@@ -20,7 +20,7 @@ pub struct WaitQueues(HashMap<Box<[u8]>, OfName>);
 struct OfName {
     /// Each is by ticket, and never empty.
     queues: BTreeMap<QueueId, BTreeMap<u64, Arc<Waiter>>>,
-    reaching_far: usize,
+    exclusive_waiters: usize,
 }
 
 impl WaitQueues {
@@ -38,8 +38,8 @@ impl WaitQueues {
         self.queues(key).next().is_some()
     }
 
-    pub fn has_far_waiter(&self, name: &[u8]) -> bool {
-        self.0.get(name).is_some_and(|it| it.reaching_far > 0)
+    pub fn has_exclusive_waiter(&self, name: &[u8]) -> bool {
+        self.0.get(name).is_some_and(|it| it.exclusive_waiters > 0)
     }
 
     pub fn queues(&self, key: Key) -> impl Iterator<Item = &QueueId> {
@@ -56,7 +56,7 @@ impl WaitQueues {
 
     pub fn add(&mut self, name: &[u8], waiter: &Arc<Waiter>) {
         let of_name = self.0.entry(name.into()).or_default();
-        of_name.reaching_far += usize::from(waiter.reaches_far);
+        of_name.exclusive_waiters += usize::from(waiter.needs_exclusive);
         let queue = of_name.queues.entry(queue_of(waiter)).or_default();
         queue.insert(waiter.ticket, waiter.clone());
     }
@@ -69,7 +69,7 @@ impl WaitQueues {
             return;
         };
         if queue.remove(&waiter.ticket).is_some() {
-            of_name.reaching_far -= usize::from(waiter.reaches_far);
+            of_name.exclusive_waiters -= usize::from(waiter.needs_exclusive);
         }
         if queue.is_empty() {
             of_name.queues.remove(&id);

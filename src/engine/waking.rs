@@ -70,13 +70,13 @@ impl Db<'_> {
         self.worker.ready.members.contains(&key)
     }
 
-    /// Whether a write to one of these locked keys could wake a waiter that must be served alone.
+    /// Whether a write to one of these locked keys could wake a waiter that must be served exclusively.
     #[inline]
-    pub fn may_wake_far_waiter<'k>(&self, mut names: impl Iterator<Item = &'k [u8]>) -> bool {
-        self.worker.journal.is_followed
+    pub fn may_wake_exclusive_waiter<'k>(&self, mut names: impl Iterator<Item = &'k [u8]>) -> bool {
+        self.worker.op.journal.is_followed
             && names.any(|name| {
                 self.wait_queues(KeyHash::of(name))
-                    .is_some_and(|it| it.has_far_waiter(name))
+                    .is_some_and(|it| it.has_exclusive_waiter(name))
             })
     }
 
@@ -105,7 +105,7 @@ impl Db<'_> {
             };
             let waiter = waiter.clone();
             ticket = waiter.ticket + 1;
-            if waiter.reaches_far && !self.is_unbounded {
+            if waiter.needs_exclusive && !self.is_exclusive {
                 continue;
             }
             if self.try_serve(&waiter, &key.name) {

@@ -2,7 +2,7 @@
 
 use super::{Db, WrongType, trace::Touch};
 use crate::clock::Millis;
-use crate::keyspace::{Edit, Effect, Entry, Event, Expiry, Journal, Key, Keyspace, Slot};
+use crate::keyspace::{Edit, Effect, Entry, Event, Expiry, Key, Keyspace, OpContext, Slot, Usage};
 use crate::values::{Value, ValueType};
 
 impl Db<'_> {
@@ -16,11 +16,11 @@ impl Db<'_> {
         }
         let key = self.key(name);
         self.trace_string(key, expiry, event);
-        let (shard, journal) = self.open(key.hash.shard());
-        shard.keyspace.set_string(key, value, expiry, journal);
-        journal.record(key, event);
+        let (shard, op) = self.open(key.hash.shard());
+        shard.keyspace.set_string(key, value, expiry, op);
+        op.journal.record(key, event);
         if let Expiry::At(_) = expiry {
-            journal.announce(key, Event::EXPIRE);
+            op.journal.announce(key, Event::EXPIRE);
         }
     }
 
@@ -31,25 +31,53 @@ impl Db<'_> {
             value if value.is_spent() => _ = self.remove(name),
             value => {
                 let key = self.key(name);
-                let (shard, journal) = self.open(key.hash.shard());
-                shard
-                    .keyspace
-                    .put(key, Entry::from_value(name, value), journal);
-                journal.record(key, event);
+                let (shard, op) = self.open(key.hash.shard());
+                shard.keyspace.store(key, value, None, Usage::default(), op);
+                op.journal.record(key, event);
             }
         }
     }
 
-    /// Adds an entry, deadline and all, as a new key. Any key of that name is dropped first.
-    pub fn put(&mut self, entry: Entry, event: Event) {
-        let name = entry.key().to_vec();
-        if let Some(old) = self.take(&name, Event::silent(Effect::None)) {
-            self.worker.journal.discard(old);
+    /// Adds a value that comes with a history, as a new key. Any key of that name is dropped first.
+    pub fn restore(
+        &mut self,
+        name: &[u8],
+        value: Value,
+        deadline: Option<Millis>,
+        usage: Usage,
+        event: Event,
+    ) {
+        let key = self.drop_quietly(name);
+        let (shard, op) = self.open(key.hash.shard());
+        shard.keyspace.store(key, value, deadline, usage, op);
+        op.journal.record(key, event);
+    }
+
+    /// The same for an entry that was taken or copied from any key.
+    pub fn put(&mut self, name: &[u8], entry: Entry, event: Event) {
+        let key = self.drop_quietly(name);
+        let (shard, op) = self.open(key.hash.shard());
+        shard.keyspace.put(key, entry, op);
+        op.journal.record(key, event);
+    }
+
+    fn drop_quietly<'k>(&mut self, name: &'k [u8]) -> Key<'k> {
+        if let Some(old) = self.take(name, Event::silent(Effect::None)) {
+            self.worker.op.discard(old);
         }
-        let key = self.key(&name);
-        let (shard, journal) = self.open(key.hash.shard());
-        shard.keyspace.put(key, entry, journal);
-        journal.record(key, event);
+        self.key(name)
+    }
+
+    /// A copy of a key's entry, to be put elsewhere.
+    pub fn copy(&mut self, name: &[u8]) -> Option<Entry> {
+        let key = self.key(name);
+        let (shard, op) = self.open(key.hash.shard());
+        shard.keyspace.copy(key, op)
+    }
+
+    /// Records a change that a snapshot must save, but that is to no one key.
+    pub fn record_keyless_change(&mut self) {
+        self.worker.op.journal.count_changes(1);
     }
 
     /// Opens an existing value for change. For a string, `T` is `Vec<u8>`.
@@ -59,9 +87,9 @@ impl Db<'_> {
         name: &'e [u8],
     ) -> Result<Option<Edit<'e, T>>, WrongType> {
         let key = self.key(name);
-        let (shard, journal) = self.open(key.hash.shard());
-        let slot = find_for_edit::<T>(&mut shard.keyspace, key, journal)?;
-        Ok(slot.map(|slot| Edit::open(&mut shard.keyspace, journal, key, slot)))
+        let (shard, op) = self.open(key.hash.shard());
+        let slot = find_for_edit::<T>(&mut shard.keyspace, key, op)?;
+        Ok(slot.map(|slot| Edit::open(&mut shard.keyspace, op, key, slot)))
     }
 
     #[inline]
@@ -71,13 +99,11 @@ impl Db<'_> {
     ) -> Result<Edit<'e, T>, WrongType> {
         let key = self.key(name);
         self.trace(key, Touch::Write);
-        let (shard, journal) = self.open(key.hash.shard());
-        Ok(
-            match find_for_edit::<T>(&mut shard.keyspace, key, journal)? {
-                Some(slot) => Edit::open(&mut shard.keyspace, journal, key, slot),
-                None => Edit::create(&mut shard.keyspace, journal, key),
-            },
-        )
+        let (shard, op) = self.open(key.hash.shard());
+        Ok(match find_for_edit::<T>(&mut shard.keyspace, key, op)? {
+            Some(slot) => Edit::open(&mut shard.keyspace, op, key, slot),
+            None => Edit::create(&mut shard.keyspace, op, key),
+        })
     }
 
     /// Deletes the key, and returns whether it existed.
@@ -86,7 +112,7 @@ impl Db<'_> {
             self.record(name, Event::silent(Effect::Invalidated));
             return false;
         };
-        self.worker.journal.discard(entry);
+        self.worker.op.discard(entry);
         true
     }
 
@@ -94,9 +120,9 @@ impl Db<'_> {
     pub fn take(&mut self, name: &[u8], event: Event) -> Option<Entry> {
         let key = self.key(name);
         self.trace(key, Touch::Retire);
-        let (shard, journal) = self.open(key.hash.shard());
-        let slot = shard.keyspace.find(key, journal)?;
-        journal.record(key, event);
+        let (shard, op) = self.open(key.hash.shard());
+        let slot = shard.keyspace.find(key, op)?;
+        op.journal.record(key, event);
         let entry = shard.keyspace.remove(key.db, slot);
         shard.trace.claims.delete(key, &entry);
         Some(entry)
@@ -112,13 +138,13 @@ impl Db<'_> {
         if deadline.is_some() {
             self.trace(key, Touch::Retire);
         }
-        let (shard, journal) = self.open(key.hash.shard());
-        if let Some(slot) = shard.keyspace.find(key, journal) {
-            shard.keyspace.set_deadline(key.db, slot, deadline, journal);
+        let (shard, op) = self.open(key.hash.shard());
+        if let Some(slot) = shard.keyspace.find(key, op) {
+            shard.keyspace.set_deadline(key.db, slot, deadline, op);
             if deadline.is_some() {
                 shard.trace.claims.give_ttl(key);
             }
-            journal.record(
+            op.journal.record(
                 key,
                 if deadline.is_some() {
                     Event::EXPIRE
@@ -132,7 +158,7 @@ impl Db<'_> {
     /// Records an event apart from the change that it describes, where their order matters.
     pub fn record(&mut self, name: &[u8], event: Event) {
         let key = self.key(name);
-        self.open(key.hash.shard()).1.record(key, event);
+        self.open(key.hash.shard()).1.journal.record(key, event);
     }
 }
 
@@ -140,13 +166,13 @@ impl Db<'_> {
 fn find_for_edit<T: ValueType>(
     keyspace: &mut Keyspace,
     key: Key,
-    journal: &mut Journal,
+    op: &mut OpContext,
 ) -> Result<Option<Slot>, WrongType> {
-    let Some(slot) = keyspace.find(key, journal) else {
+    let Some(slot) = keyspace.find(key, op) else {
         return Ok(None);
     };
     let entry = keyspace.get(key.db, slot);
-    entry.set_usage(journal.meter.used(entry.usage()));
+    entry.set_usage(op.meter.used(entry.usage()));
     let is_right_type = entry
         .value()
         .map_or(T::IS_STRING, |value| T::of(value).is_some());

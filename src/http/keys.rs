@@ -21,8 +21,8 @@ impl Search {
     pub async fn find(&self, engine: &Engine, wanted: &[u8]) -> Json {
         let _turn = self.0.lock().await;
         let mut found: Vec<Json> = {
-            let mut pass = engine.gates.enter().await;
-            let db = Db::new(engine, &mut pass);
+            let mut guard = engine.workers.lock_own().await;
+            let db = Db::new(engine, &mut guard);
             let exact =
                 |index| db.glance(Key::new(index, wanted), |it| describe(index, it, db.now()));
             (0..db.config().databases)

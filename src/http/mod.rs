@@ -17,7 +17,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-use crate::commands::Instance;
+use crate::dispatch::Instance;
 use guard::Addresses;
 use routes::Site;
 

@@ -7,8 +7,8 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use crate::commands::Instance;
-use crate::engine::{Checkup, Db, Engine, work_in_slices};
+use crate::dispatch::Instance;
+use crate::engine::{Checkup, Engine, work_in_slices};
 use crate::insight::{EXPIRY_BUCKETS, Evidence, text};
 
 const ROWS: usize = 10;
@@ -18,24 +18,24 @@ const REST_PER_WORK: u32 = 30;
 /// The counters, from which the page works out rates.
 pub async fn vitals(instance: &Instance) -> Value {
     let engine = &instance.engine;
-    let mut pass = engine.gates.enter_alone().await;
-    let mut db = Db::new(engine, &mut pass);
-    assert!(db.go_alone());
-    let counts = db.key_counts();
+    let (counts, counters) = engine
+        .exclusively(|db, exclusive| (db.key_counts(exclusive), db.total_counters(exclusive)))
+        .await;
+    let config = engine.config();
     json!({
         "version": env!("CARGO_PKG_VERSION"),
         "run_id": instance.run_id,
-        "port": db.config().port,
+        "port": config.port,
         "uptime_ms": instance.started.elapsed().as_millis() as u64,
         "clients": engine.clients.len(),
-        "commands": db.counters().load().commands,
+        "commands": counters.load().commands,
         "hits": counts.hits,
         "misses": counts.misses,
         "evicted": counts.evicted,
         "expired": counts.expired,
         "used_memory": engine.used_memory(),
-        "maxmemory": db.config().maxmemory,
-        "policy": db.config().maxmemory_policy.to_string(),
+        "maxmemory": config.maxmemory,
+        "policy": config.maxmemory_policy.to_string(),
     })
 }
 
@@ -49,12 +49,7 @@ impl CheckupCache {
         if let Some((json, _)) = last.as_ref().filter(|it| Instant::now() < it.1) {
             return json.clone();
         }
-        let mut checkup = {
-            let mut pass = engine.gates.enter_alone().await;
-            let mut db = Db::new(engine, &mut pass);
-            assert!(db.go_alone());
-            Checkup::start(&mut db)
-        };
+        let mut checkup = engine.exclusively(Checkup::start).await;
         let worked = work_in_slices(engine, |db| checkup.step(db)).await;
         let json = Bytes::from(describe(&checkup.evidence).to_string());
         *last = Some((json.clone(), Instant::now() + worked * REST_PER_WORK));

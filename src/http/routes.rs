@@ -14,8 +14,8 @@ use super::keys::Search;
 use super::metrics;
 use super::overview::{self, CheckupCache};
 use crate::clock::Millis;
-use crate::commands::{Instance, statistics};
-use crate::engine::Db;
+use crate::commands::statistics;
+use crate::dispatch::Instance;
 
 type Response = hyper::Response<Full<Bytes>>;
 
@@ -88,7 +88,7 @@ impl Site {
         let (instance, engine) = (&*self.instance, &self.instance.engine);
         match request.uri.path() {
             "/health" => {
-                drop(engine.gates.enter().await);
+                drop(engine.workers.lock_own().await);
                 respond(TEXT, "OK\n")
             }
             "/metrics" => respond(PROMETHEUS, self.metrics().await),
@@ -106,13 +106,11 @@ impl Site {
     }
 
     async fn metrics(&self) -> String {
-        let sections = {
-            let engine = &self.instance.engine;
-            let mut pass = engine.gates.enter_alone().await;
-            let mut db = Db::new(engine, &mut pass);
-            assert!(db.go_alone());
-            statistics(&self.instance, &mut db, |_| true)
-        };
+        let instance = &self.instance;
+        let sections = instance
+            .engine
+            .exclusively(|db, exclusive| statistics(instance, db, exclusive, |_| true))
+            .await;
         metrics::render(&sections, self.started)
     }
 }

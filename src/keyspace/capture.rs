@@ -1,8 +1,8 @@
 //! A table as it was at one moment, for a snapshot to take away at its own pace.
 //!
-//! Each entry of that moment is owed to the snapshot until its bucket is marked as settled. The
-//! snapshot settles entries by copying them. So does a change, just before it is made, and a new
-//! entry is settled from the start. That takes one bit a bucket, and copies only what changes.
+//! Each entry of that moment is pending until its bucket is marked as done. The snapshot marks
+//! entries as it copies them. A change does too, just before it is made (copy on write), and a new
+//! entry is done from the start. That takes one bit a bucket, and copies only what changes.
 
 use std::ops::Range;
 
@@ -18,8 +18,8 @@ pub struct Capture {
     /// The table's database at that moment, which SWAPDB does not change.
     pub db: usize,
     /// By segment.
-    settled: Vec<Marks>,
-    /// Nothing is owed from the segments before this one.
+    done: Vec<Marks>,
+    /// Nothing is pending in the segments before this one.
     next: usize,
     /// Copies that have not been taken yet.
     kept: Vec<Entry>,
@@ -28,7 +28,7 @@ pub struct Capture {
 /// A part of a capture.
 pub struct Batch {
     pub entries: Vec<Entry>,
-    /// The key of an entry that is too large to copy without a pause. It is still owed.
+    /// The key of an entry that is too large to copy without a pause. It is still pending.
     pub large: Option<Vec<u8>>,
 }
 
@@ -36,31 +36,31 @@ impl Capture {
     pub(super) fn new(db: usize, segments: usize) -> Self {
         Self {
             db,
-            settled: vec![Marks::default(); segments],
+            done: vec![Marks::default(); segments],
             next: 0,
             kept: Vec::new(),
         }
     }
 
-    pub(super) fn is_owed(&self, segment: usize, bucket: usize) -> bool {
-        segment >= self.next && !self.settled[segment].has(bucket)
+    pub(super) fn is_pending(&self, segment: usize, bucket: usize) -> bool {
+        segment >= self.next && !self.done[segment].has(bucket)
     }
 
     pub(super) fn is_finished(&self) -> bool {
-        self.next == self.settled.len() && self.kept.is_empty()
+        self.next == self.done.len() && self.kept.is_empty()
     }
 
     #[cold]
-    pub(super) fn settle(&mut self, segment: usize, bucket: usize) {
-        self.settled[segment].add(bucket);
+    pub(super) fn mark_done(&mut self, segment: usize, bucket: usize) {
+        self.done[segment].add(bucket);
     }
 
-    /// Copies an entry that is about to change, if it is owed.
+    /// Copies an entry that is about to change, if it is pending.
     #[cold]
     pub(super) fn keep(&mut self, segment: usize, bucket: usize, entry: &Entry) {
-        if self.is_owed(segment, bucket) {
-            self.kept.push(entry.copied(entry.key()));
-            self.settle(segment, bucket);
+        if self.is_pending(segment, bucket) {
+            self.kept.push(entry.copied());
+            self.mark_done(segment, bucket);
         }
     }
 
@@ -75,8 +75,8 @@ impl Capture {
         let (mut entries, mut copied) = (std::mem::take(&mut self.kept), 0);
         while let Some(segment) = segments.get(self.next) {
             for bucket in 0..segment.buckets() {
-                let is_owed = |_: &&Entry| self.is_owed(self.next, bucket);
-                let Some(entry) = segment.get(bucket).filter(is_owed) else {
+                let is_pending = |_: &&Entry| self.is_pending(self.next, bucket);
+                let Some(entry) = segment.get(bucket).filter(is_pending) else {
                     continue;
                 };
                 if let Some(ahead) = segment.get(bucket + LOOKAHEAD) {
@@ -88,8 +88,8 @@ impl Capture {
                     return Batch { entries, large };
                 }
                 copied += entry.size();
-                entries.push(entry.copied(entry.key()));
-                self.settle(self.next, bucket);
+                entries.push(entry.copied());
+                self.mark_done(self.next, bucket);
             }
             self.next += 1;
         }
@@ -97,33 +97,33 @@ impl Capture {
         Batch { entries, large }
     }
 
-    /// The addresses of the entries that are owed from some segments.
-    pub(super) fn owed(&self, segments: &[Segment], among: Range<usize>) -> HashSet<usize> {
-        let owed_from = |index: usize| {
-            let owed = entries(&segments[index]).filter(move |it| self.is_owed(index, it.0));
-            owed.map(|(_, entry)| entry.address())
+    /// The addresses of the entries that are pending in some segments.
+    pub(super) fn pending(&self, segments: &[Segment], among: Range<usize>) -> HashSet<usize> {
+        let pending_in = |index: usize| {
+            let pending = entries(&segments[index]).filter(move |it| self.is_pending(index, it.0));
+            pending.map(|(_, entry)| entry.address())
         };
-        among.flat_map(owed_from).collect()
+        among.flat_map(pending_in).collect()
     }
 
-    /// Follows the `owed` entries from the `old` segments into the `new` ones that replace them.
-    pub(super) fn follow(&mut self, old: Range<usize>, new: &[Segment], owed: &HashSet<usize>) {
+    /// Follows the `pending` entries from the `old` segments into the `new` ones that replace them.
+    pub(super) fn follow(&mut self, old: Range<usize>, new: &[Segment], pending: &HashSet<usize>) {
         let marks = |segment| {
             let mut marks = Marks::default();
-            let settled = entries(segment).filter(|(_, it)| !owed.contains(&it.address()));
-            settled.for_each(|(bucket, _)| marks.add(bucket));
+            let done = entries(segment).filter(|(_, it)| !pending.contains(&it.address()));
+            done.for_each(|(bucket, _)| marks.add(bucket));
             marks
         };
         self.next = match self.next.checked_sub(old.end) {
             Some(beyond) => old.start + new.len() + beyond,
             None => self.next.min(old.start),
         };
-        self.settled.splice(old, new.iter().map(marks));
+        self.done.splice(old, new.iter().map(marks));
     }
 
     /// Follows a table that has lost its last entry, and with it its segments.
     pub(super) fn forget_segments(&mut self) {
-        (self.settled, self.next) = (Vec::new(), 0);
+        (self.done, self.next) = (Vec::new(), 0);
     }
 }
 

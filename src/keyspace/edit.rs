@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::journal::{Event, Journal};
 use super::key::Key;
 use super::table::{Counted, Slot};
 use super::{Entry, Keyspace};
+use super::{Event, OpContext};
 use crate::values::{Value, ValueType};
 
 /// A value that is open for change. Call [`Edit::record`] for what was done to it.
@@ -15,7 +15,7 @@ use crate::values::{Value, ValueType};
 /// is deleted. A key that was made for this edit stays only if something was recorded.
 pub struct Edit<'a, T: ValueType> {
     keyspace: &'a mut Keyspace,
-    journal: &'a mut Journal,
+    op: &'a mut OpContext,
     key: Key<'a>,
     slot: Slot,
     before: Counted,
@@ -28,7 +28,7 @@ impl<'a, T: ValueType> Edit<'a, T> {
     #[inline]
     pub fn open(
         keyspace: &'a mut Keyspace,
-        journal: &'a mut Journal,
+        op: &'a mut OpContext,
         key: Key<'a>,
         slot: Slot,
     ) -> Self {
@@ -38,7 +38,7 @@ impl<'a, T: ValueType> Edit<'a, T> {
         entry.value_mut();
         Self {
             keyspace,
-            journal,
+            op,
             key,
             slot,
             before,
@@ -48,10 +48,10 @@ impl<'a, T: ValueType> Edit<'a, T> {
     }
 
     /// Opens an empty `T` under a key that does not exist.
-    pub fn create(keyspace: &'a mut Keyspace, journal: &'a mut Journal, key: Key<'a>) -> Self {
+    pub fn create(keyspace: &'a mut Keyspace, op: &'a mut OpContext, key: Key<'a>) -> Self {
         let entry = Entry::from_value(key.name, T::default().into());
-        let slot = keyspace.insert(key, entry, journal);
-        let mut edit = Self::open(keyspace, journal, key, slot);
+        let slot = keyspace.insert(key, entry, op);
+        let mut edit = Self::open(keyspace, op, key, slot);
         edit.is_tentative = true;
         edit
     }
@@ -59,9 +59,9 @@ impl<'a, T: ValueType> Edit<'a, T> {
     #[inline]
     pub fn record(&mut self, event: Event) {
         if std::mem::take(&mut self.is_tentative) {
-            self.journal.record(self.key, Event::NEW);
+            self.op.journal.record(self.key, Event::NEW);
         }
-        self.journal.record(self.key, event);
+        self.op.journal.record(self.key, event);
     }
 
     #[inline]
@@ -98,7 +98,7 @@ impl<T: ValueType> Drop for Edit<'_, T> {
             self.keyspace
                 .change_table(self.key.db, |table| table.remove(self.slot));
             if !self.is_tentative {
-                self.journal.record(self.key, Event::DEL);
+                self.op.journal.record(self.key, Event::DEL);
             }
         }
     }

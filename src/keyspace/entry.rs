@@ -47,7 +47,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn from_string(key: &[u8], value: &[u8]) -> Self {
+    pub(super) fn from_string(key: &[u8], value: &[u8]) -> Self {
         let Some((key_len, value_len)) = inline_lengths(key, value) else {
             return Self::boxed(key, Value::String(value.to_vec()));
         };
@@ -65,7 +65,7 @@ impl Entry {
         entry
     }
 
-    pub fn from_value(key: &[u8], value: Value) -> Self {
+    pub(super) fn from_value(key: &[u8], value: Value) -> Self {
         match &value {
             Value::String(text) if inline_lengths(key, text).is_some() => {
                 Self::from_string(key, text)
@@ -171,8 +171,12 @@ impl Entry {
         unsafe { &mut *self.body().cast::<Value>() }
     }
 
-    /// A copy of the value, deadline and usage, under this or another key.
-    pub fn copied(&self, key: &[u8]) -> Self {
+    /// A copy of the value, deadline and usage.
+    pub(super) fn copied(&self) -> Self {
+        self.copied_as(self.key())
+    }
+
+    fn copied_as(&self, key: &[u8]) -> Self {
         let copy = match self.value() {
             Some(value) => Self::boxed(key, value.clone()),
             None => Self::from_string(key, self.string().unwrap_or_default()),
@@ -181,9 +185,12 @@ impl Entry {
     }
 
     /// The same value, deadline and usage under another key.
-    pub fn renamed(mut self, key: &[u8]) -> Self {
+    pub(super) fn renamed(mut self, key: &[u8]) -> Self {
+        if self.key() == key {
+            return self;
+        }
         if !self.is_boxed() {
-            return self.copied(key);
+            return self.copied_as(key);
         }
         let value = std::mem::replace(self.value_mut(), Value::String(Vec::new()));
         Self::boxed(key, value).with_history_of(&self)

@@ -1,7 +1,7 @@
 //! A shard's part in eviction: naming candidates, and removing those that are chosen.
 
 use super::usage::Usage;
-use super::{Entry, Event, Journal, Key, KeyHash, Keyspace, Meter, Table};
+use super::{Entry, Event, Key, KeyHash, Keyspace, Meter, OpContext, Table};
 use crate::config::Ranking;
 
 /// Which keys may be evicted, and in what order.
@@ -71,7 +71,7 @@ impl Keyspace {
         &mut self,
         candidate: &Candidate,
         victims: Victims,
-        journal: &mut Journal,
+        op: &mut OpContext,
     ) -> Option<usize> {
         let Candidate {
             hash,
@@ -87,18 +87,18 @@ impl Keyspace {
         })?;
         let entry = self.remove(db, slot);
         let key = Key::new(db, entry.key());
-        if entry.is_expired(journal.now) {
-            journal.counts.expired += 1;
-            journal.record(key, Event::EXPIRED);
+        if entry.is_expired(op.now) {
+            op.counts.expired += 1;
+            op.journal.record(key, Event::EXPIRED);
         } else {
-            journal.counts.evicted += 1;
-            journal.record(key, Event::EVICTED);
-            if journal.meter.is_adaptive() {
-                self.remember_ghost(hash, journal.meter.frequency(usage).unwrap_or(0));
+            op.counts.evicted += 1;
+            op.journal.record(key, Event::EVICTED);
+            if op.meter.is_adaptive() {
+                self.remember_ghost(hash, op.meter.frequency(usage).unwrap_or(0));
             }
         }
         let size = entry.size();
-        journal.discard(entry);
+        op.discard(entry);
         Some(size)
     }
 

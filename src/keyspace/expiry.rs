@@ -1,7 +1,7 @@
 //! Removing what has expired, on access and in the background.
 
 use super::table::Counted;
-use super::{Event, Journal, Key, Keyspace, Slot, Table};
+use super::{Event, Key, Keyspace, OpContext, Slot, Table};
 use crate::clock::{Millis, NEVER};
 
 /// How many hash fields one step of the sweep may remove one by one.
@@ -15,12 +15,12 @@ impl Keyspace {
     }
 
     /// Removes some of what has expired in one segment. Call it until [`Self::due`] is in the future.
-    pub fn sweep(&mut self, journal: &mut Journal) {
-        let (now, mut budget) = (journal.now, FIELDS_PER_STEP);
+    pub fn sweep(&mut self, op: &mut OpContext) {
+        let (now, mut budget) = (op.now, FIELDS_PER_STEP);
         for db in 0..self.tables.len() {
             let sweep = |table: &mut Table| {
                 table.sweep(now, |table, slot| {
-                    budget -= expire(table, db, slot, budget, journal)
+                    budget -= expire(table, db, slot, budget, op)
                 })
             };
             if self.change_table(db, sweep) {
@@ -36,39 +36,38 @@ impl Keyspace {
         &mut self,
         key: Key,
         slot: Slot,
-        journal: &mut Journal,
+        op: &mut OpContext,
     ) -> Option<Slot> {
         // The segment still notes the deadline, so the next sweep will see if it should shrink.
-        self.change_table(key.db, |table| {
-            expire(table, key.db, slot, usize::MAX, journal)
-        });
+        self.change_table(key.db, |table| expire(table, key.db, slot, usize::MAX, op));
         self.find_as_is(key)
     }
 }
 
 /// Removes an entry that is due, or else up to `limit` of its members, which it counts.
-fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, journal: &mut Journal) -> usize {
-    let (entry, now) = (table.get(slot), journal.now);
+fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, op: &mut OpContext) -> usize {
+    let (entry, now) = (table.get(slot), op.now);
     let last_event = if entry.is_expired(now) {
-        journal.counts.expired += 1;
+        op.counts.expired += 1;
         Event::EXPIRED
     } else if limit == 0 {
         return 0;
     } else {
-        journal.record(Key::new(db, entry.key()), Event::FIELDS_EXPIRED);
+        op.journal
+            .record(Key::new(db, entry.key()), Event::FIELDS_EXPIRED);
         let Some(len) = entry.value().and_then(|it| it.len_if_all_expired(now)) else {
             let entry = table.get_mut(slot);
             let before = Counted::of(entry);
             let removed = entry.value_mut().remove_some_expired(now, limit);
-            journal.counts.expired_fields += removed as u64;
+            op.counts.expired_fields += removed as u64;
             table.recount(slot, before);
             return removed;
         };
-        journal.counts.expired_fields += len as u64;
+        op.counts.expired_fields += len as u64;
         Event::DEL
     };
     let entry = table.remove_in_place(slot);
-    journal.record(Key::new(db, entry.key()), last_event);
-    journal.discard(entry);
+    op.journal.record(Key::new(db, entry.key()), last_event);
+    op.discard(entry);
     0
 }

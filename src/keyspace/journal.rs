@@ -1,10 +1,6 @@
 //! The record of what a command, expiry or eviction did, from which everything else follows.
 
-use super::entry::Entry;
 use super::key::{Key, OwnedKey};
-use super::prefetch::Sighting;
-use super::usage::Meter;
-use crate::clock::Millis;
 use crate::config::EventClasses;
 
 /// What an event means for those who depend on the key.
@@ -108,39 +104,29 @@ pub struct Change {
     pub event: Event,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct KeyCounts {
-    pub hits: u64,
-    pub misses: u64,
-    pub expired: u64,
-    pub expired_fields: u64,
-    pub evicted: u64,
-}
-
-/// Each worker has one, and lends it to every keyspace that it works on.
+/// The changes since the last commit.
 #[derive(Default)]
 pub struct Journal {
-    /// Fixed for the length of a command, transaction or script.
-    pub now: Millis,
-    pub meter: Meter,
-    /// Where to look first for the key of the request that is running.
-    pub sighting: Sighting,
     /// Whether anyone may care about changes. While nobody does, none is kept.
     pub is_followed: bool,
     pub changes: Vec<Change>,
-    /// Removed entries that are too large to free without a pause.
-    pub garbage: Vec<Entry>,
-    pub counts: KeyCounts,
-    /// How many changes a snapshot would have to save. It is never reset.
-    pub writes: u64,
-    /// The bytes of new keys since the adaptive clock last ticked.
-    pub inserted_bytes: usize,
+    count: u64,
 }
 
 impl Journal {
+    /// How many changes there have ever been, of those that a snapshot would have to save.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Counts changes that have no event each, as in a flush.
+    pub fn count_changes(&mut self, changes: usize) {
+        self.count += changes as u64;
+    }
+
     #[inline]
     pub fn record(&mut self, key: Key, event: Event) {
-        self.writes += u64::from(!matches!(event.effect, Effect::None | Effect::Invalidated));
+        self.count += u64::from(!matches!(event.effect, Effect::None | Effect::Invalidated));
         self.announce(key, event);
     }
 
@@ -158,21 +144,5 @@ impl Journal {
             key: key.into(),
             event,
         });
-    }
-
-    #[inline]
-    pub fn discard(&mut self, entry: Entry) {
-        if entry.is_slow_to_free() {
-            self.garbage.push(entry);
-        }
-    }
-}
-
-impl Entry {
-    #[inline]
-    pub fn is_slow_to_free(&self) -> bool {
-        const LARGE: usize = 128 * 1024;
-        // A string is one block, however long.
-        self.string().is_none() && self.size() > LARGE
     }
 }

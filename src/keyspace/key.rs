@@ -54,6 +54,12 @@ pub struct ShardSet(u64);
 const _: () = assert!(SHARDS <= u64::BITS as usize);
 
 impl ShardSet {
+    pub const ALL: Self = Self(u64::MAX >> (u64::BITS as usize - SHARDS));
+
+    pub fn are_before(self, shard: usize) -> bool {
+        self.0 >> shard == 0
+    }
+
     #[inline]
     pub fn add(&mut self, shard: usize) {
         self.0 |= 1 << shard;

@@ -8,6 +8,7 @@ mod expiry;
 mod ghosts;
 mod journal;
 mod key;
+mod op;
 mod prefetch;
 mod relocation;
 mod segment;
@@ -22,15 +23,17 @@ pub use capture::Batch;
 pub use edit::Edit;
 pub use entry::Entry;
 pub use eviction::{Candidate, Victims};
-pub use journal::{Change, Effect, Event, Journal, KeyCounts};
+pub use journal::{Change, Effect, Event};
 pub use key::{Key, KeyHash, OwnedKey, SHARDS, ShardSet};
-pub use prefetch::{Outline, Sighting};
+pub use op::{KeyCounts, OpContext};
+pub use prefetch::{PrefetchHint, TableLayout};
 pub use segment::{prefetch, prefetch_for_write};
 pub use table::{Slot, Table, Totals};
-pub use usage::Meter;
+pub use usage::{Meter, Usage};
 
 use crate::clock::{Millis, NEVER};
 use crate::heap::block_size;
+use crate::values::Value;
 use ghosts::Ghosts;
 use table::Counted;
 
@@ -88,22 +91,22 @@ impl Keyspace {
 
     /// Finds a live key. Whatever of it has expired is removed on the way.
     #[inline(always)]
-    pub fn find(&mut self, key: Key, journal: &mut Journal) -> Option<Slot> {
-        let (slot, entry) = self.find_sighted(key, &journal.sighting)?;
-        if entry.due() < journal.now {
-            return self.expire_on_access(key, slot, journal);
+    pub fn find(&mut self, key: Key, op: &mut OpContext) -> Option<Slot> {
+        let (slot, entry) = self.find_hinted(key, &op.hint)?;
+        if entry.due() < op.now {
+            return self.expire_on_access(key, slot, op);
         }
         Some(slot)
     }
 
     /// [`Self::find`] and [`Self::get`] in one, which is quicker while nothing here is due.
     #[inline(always)]
-    pub fn read(&mut self, key: Key, journal: &mut Journal) -> Option<&Entry> {
-        if self.due < journal.now {
-            let slot = self.find(key, journal)?;
+    pub fn read(&mut self, key: Key, op: &mut OpContext) -> Option<&Entry> {
+        if self.due < op.now {
+            let slot = self.find(key, op)?;
             return Some(self.get(key.db, slot));
         }
-        Some(self.find_sighted(key, &journal.sighting)?.1)
+        Some(self.find_hinted(key, &op.hint)?.1)
     }
 
     /// Finds a key without a look at its deadline.
@@ -120,39 +123,60 @@ impl Keyspace {
 
     /// Writes a string over whatever the key holds.
     #[inline]
-    pub fn set_string(&mut self, key: Key, value: &[u8], expiry: Expiry, journal: &mut Journal) {
-        let now = journal.now;
+    pub fn set_string(&mut self, key: Key, value: &[u8], expiry: Expiry, op: &mut OpContext) {
+        let now = op.now;
         let set_expiry = |entry: &mut Entry| match expiry {
             Expiry::Never => entry.set_deadline(None, now),
             Expiry::At(deadline) => entry.set_deadline(Some(deadline), now),
             Expiry::Keep => {}
         };
-        let Some(slot) = self.find(key, journal) else {
+        let Some(slot) = self.find(key, op) else {
             let mut entry = Entry::from_string(key.name, value);
             set_expiry(&mut entry);
-            self.insert(key, entry, journal);
-            return journal.record(key, Event::NEW);
+            self.insert(key, entry, op);
+            return op.journal.record(key, Event::NEW);
         };
         self.change_entry(key.db, slot, |entry| {
             if !entry.overwrite_in_place(value) {
                 let new = Entry::from_string(key.name, value).with_history_of(entry);
-                journal.discard(std::mem::replace(entry, new));
+                op.discard(std::mem::replace(entry, new));
             }
             set_expiry(entry);
-            entry.set_usage(journal.meter.used(entry.usage()));
+            entry.set_usage(op.meter.used(entry.usage()));
         });
     }
 
-    /// Puts a whole entry in place of whatever the key holds.
-    pub fn put(&mut self, key: Key, entry: Entry, journal: &mut Journal) {
-        match self.find(key, journal) {
+    /// Puts a value in place of whatever the key holds. One that has no usage yet starts as new.
+    pub fn store(
+        &mut self,
+        key: Key,
+        value: Value,
+        deadline: Option<Millis>,
+        usage: Usage,
+        op: &mut OpContext,
+    ) {
+        let mut entry = Entry::from_value(key.name, value);
+        entry.set_deadline(deadline, op.now);
+        entry.set_usage(usage);
+        self.put(key, entry, op);
+    }
+
+    pub fn copy(&mut self, key: Key, op: &mut OpContext) -> Option<Entry> {
+        let slot = self.find(key, op)?;
+        Some(self.get(key.db, slot).copied())
+    }
+
+    /// Puts an entry that was removed or copied, from any key, in place of what this one holds.
+    pub fn put(&mut self, key: Key, entry: Entry, op: &mut OpContext) {
+        let entry = entry.renamed(key.name);
+        match self.find(key, op) {
             Some(slot) => {
                 let old = self.remove(key.db, slot);
-                journal.discard(old);
+                op.discard(old);
             }
-            None => journal.record(key, Event::NEW),
+            None => op.journal.record(key, Event::NEW),
         }
-        self.insert(key, entry, journal);
+        self.insert(key, entry, op);
     }
 
     pub fn set_deadline(
@@ -160,11 +184,11 @@ impl Keyspace {
         db: usize,
         slot: Slot,
         deadline: Option<Millis>,
-        journal: &Journal,
+        op: &OpContext,
     ) {
         self.change_entry(db, slot, |entry| {
-            entry.set_deadline(deadline, journal.now);
-            entry.set_usage(journal.meter.used(entry.usage()));
+            entry.set_deadline(deadline, op.now);
+            entry.set_usage(op.meter.used(entry.usage()));
         });
     }
 
@@ -193,8 +217,8 @@ impl Keyspace {
     }
 
     #[inline(always)]
-    fn find_sighted(&self, key: Key, sighting: &Sighting) -> Option<(Slot, &Entry)> {
-        let (table, slot) = (self.table(key.db)?, sighting.slot_of(key.hash));
+    fn find_hinted(&self, key: Key, hint: &PrefetchHint) -> Option<(Slot, &Entry)> {
+        let (table, slot) = (self.table(key.db)?, hint.slot_of(key.hash));
         match table.try_get(slot) {
             Some(entry) if entry.key() == key.name => Some((slot, entry)),
             _ => self.find_as_is(key).map(|slot| (slot, table.get(slot))),
@@ -203,8 +227,8 @@ impl Keyspace {
 
     /// Adds a key that does not exist. One that has no usage yet starts as new.
     #[inline]
-    fn insert(&mut self, key: Key, entry: Entry, journal: &mut Journal) -> Slot {
-        let meter = &journal.meter;
+    fn insert(&mut self, key: Key, entry: Entry, op: &mut OpContext) -> Slot {
+        let meter = &op.meter;
         if entry.usage() == Default::default() {
             let ghost = meter
                 .is_adaptive()
@@ -212,7 +236,7 @@ impl Keyspace {
                 .flatten();
             entry.set_usage(ghost.map_or(meter.fresh(), |count| meter.returning(count)));
         }
-        journal.inserted_bytes += entry.size();
+        op.inserted_bytes += entry.size();
         self.note_due(entry.due());
         if key.db >= self.tables.len() {
             self.extend_tables(key.db);

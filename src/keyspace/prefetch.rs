@@ -8,7 +8,7 @@ const CACHE_LINE: usize = 64;
 
 /// Where a key seemed to be a moment ago. It outlives the lock, so it is never more than a hint.
 #[derive(Clone, Copy)]
-pub struct Sighting {
+pub struct PrefetchHint {
     pub hash: KeyHash,
     slot: Slot,
     /// The addresses that the next step will read.
@@ -17,19 +17,19 @@ pub struct Sighting {
 
 /// A worker's own copy of where one table's segments lie, so that the first step takes no lock.
 #[derive(Default)]
-pub struct Outline {
+pub struct TableLayout {
     shape: u64,
     starts: Vec<u32>,
     segments: Vec<Homes>,
 }
 
-impl Default for Sighting {
+impl Default for PrefetchHint {
     fn default() -> Self {
         Self::of(KeyHash(0))
     }
 }
 
-impl Sighting {
+impl PrefetchHint {
     /// A key that is yet to be looked for.
     #[inline]
     pub fn of(hash: KeyHash) -> Self {
@@ -43,9 +43,9 @@ impl Sighting {
     /// A prefetch holds the processor up until its page is found, and an entry's two lines often
     /// share one. So all the first lines go first, and their pages are found side by side.
     #[inline]
-    pub fn prefetch_entries(sightings: &[Self]) {
-        sightings.iter().for_each(|it| prefetch(it.lines[0]));
-        sightings.iter().for_each(|it| prefetch(it.lines[1]));
+    pub fn prefetch_entries(hints: &[Self]) {
+        hints.iter().for_each(|it| prefetch(it.lines[0]));
+        hints.iter().for_each(|it| prefetch(it.lines[1]));
     }
 
     /// A probe often runs over the end of its first lines: it reads 16 control bytes at once, and
@@ -74,9 +74,9 @@ impl Sighting {
     }
 }
 
-impl Outline {
+impl TableLayout {
     #[inline]
-    pub fn sight_bucket(&self, key: &mut Sighting) {
+    pub fn locate_bucket(&self, key: &mut PrefetchHint) {
         key.slot.segment = segment_index(&self.starts, key.hash.position());
         if let Some(homes) = self.segments.get(key.slot.segment) {
             key.lines = homes.addresses(key.hash);
@@ -97,11 +97,11 @@ impl Keyspace {
     /// Takes the first entry with the key's tag for the key, as its name is not loaded yet.
     /// Without one, it aims at what an insert will need.
     #[inline]
-    pub fn sight_entry(&self, db: usize, key: &mut Sighting, outline: &mut Outline) {
+    pub fn locate_entry(&self, db: usize, key: &mut PrefetchHint, layout: &mut TableLayout) {
         let Some(table) = self.table(db) else { return };
-        if outline.shape != table.shape() {
-            outline.renew(table);
-            outline.sight_bucket(key);
+        if layout.shape != table.shape() {
+            layout.renew(table);
+            layout.locate_bucket(key);
         }
         let Some(segment) = table.segments().get(key.slot.segment) else {
             return;

@@ -18,7 +18,7 @@ impl Keyspace {
         });
         for (hash, address) in movers {
             let slot = self.tables[db].find(hash, |entry| entry.address() == address)?;
-            self.change_entry(db, slot, |entry| *entry = entry.copied(entry.key()));
+            self.change_entry(db, slot, |entry| *entry = entry.copied());
         }
         next
     }

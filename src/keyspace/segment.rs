@@ -1,6 +1,6 @@
 //! One small hash table, with a note of where its deadlines are.
 //!
-//! A segment never grows by itself: when it is full, its table deals the entries out afresh.
+//! A segment never grows by itself: when it is full, its table rehashes the entries into new ones.
 #![allow(unsafe_code)]
 
 use std::num::NonZero;
@@ -28,7 +28,7 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// The most that 2,048 buckets hold. More would lengthen the pause of dealing them out; half
+    /// The most that 2,048 buckets hold. More would lengthen the pause of rehashing them; half
     /// as many make 8 KB blocks, of which mimalloc wastes one in each page of eight.
     pub const CAPACITY: usize = 1792;
 

@@ -25,20 +25,20 @@ fn set(keyspace: &mut Keyspace, number: usize, expiry: Expiry) {
         Key::new(0, &name(number)),
         b"v",
         expiry,
-        &mut Journal::default(),
+        &mut OpContext::default(),
     );
 }
 
-fn remove(keyspace: &mut Keyspace, name: &[u8], journal: &mut Journal) -> Option<Entry> {
-    let slot = keyspace.find(Key::new(0, name), journal)?;
+fn remove(keyspace: &mut Keyspace, name: &[u8], op: &mut OpContext) -> Option<Entry> {
+    let slot = keyspace.find(Key::new(0, name), op)?;
     Some(keyspace.remove(0, slot))
 }
 
-fn check(keyspace: &mut Keyspace, model: &mut Model, journal: &mut Journal) {
-    while keyspace.due() < journal.now {
-        keyspace.sweep(journal);
+fn check(keyspace: &mut Keyspace, model: &mut Model, op: &mut OpContext) {
+    while keyspace.due() < op.now {
+        keyspace.sweep(op);
     }
-    model.retain(|_, (_, deadline)| deadline.is_none_or(|deadline| deadline >= journal.now));
+    model.retain(|_, (_, deadline)| deadline.is_none_or(|deadline| deadline >= op.now));
     let table = keyspace.table(0).unwrap();
     let contents = table.iter().map(|it| {
         (
@@ -64,14 +64,14 @@ fn check(keyspace: &mut Keyspace, model: &mut Model, journal: &mut Journal) {
 fn it_behaves_like_a_map_with_deadlines() {
     let mut rng = SmallRng::seed_from_u64(7);
     let (mut keyspace, mut model) = (Keyspace::default(), Model::new());
-    let mut journal = Journal {
+    let mut op = OpContext {
         now: 1,
-        ..Journal::default()
+        ..OpContext::default()
     };
-    let mut outline = Outline::default();
+    let mut layout = TableLayout::default();
     for step in 0..80_000 {
-        journal.now += 1;
-        let (now, name) = (journal.now, name(rng.random_range(0..6000)));
+        op.now += 1;
+        let (now, name) = (op.now, name(rng.random_range(0..6000)));
         let key = Key::new(0, &name);
         if model
             .get(&name)
@@ -79,16 +79,16 @@ fn it_behaves_like_a_map_with_deadlines() {
         {
             model.remove(&name);
         }
-        // A sighting may be of another key, or out of date, and must mislead nothing.
+        // A hint may be of another key, or out of date, and must mislead nothing.
         if rng.random() {
             let other = KeyHash::of(&self::name(step % 6000));
-            journal.sighting = Sighting::of(if rng.random() { key.hash } else { other });
-            outline.sight_bucket(&mut journal.sighting);
-            keyspace.sight_entry(0, &mut journal.sighting, &mut outline);
+            op.hint = PrefetchHint::of(if rng.random() { key.hash } else { other });
+            layout.locate_bucket(&mut op.hint);
+            keyspace.locate_entry(0, &mut op.hint, &mut layout);
         }
-        journal.sighting.hash = key.hash;
+        op.hint.hash = key.hash;
         if rng.random() {
-            let value = keyspace.read(key, &mut journal).and_then(Entry::string);
+            let value = keyspace.read(key, &mut op).and_then(Entry::string);
             assert_eq!(value, model.get(&name).map(|it| &it.0[..]));
         }
         let deadline = rng
@@ -96,24 +96,24 @@ fn it_behaves_like_a_map_with_deadlines() {
             .then(|| now + rng.random_range(0..9000));
         // The table grows and shrinks by turns.
         let is_shrinking = step / 20_000 % 2 == 1;
-        match (rng.random_range(0..20), keyspace.find(key, &mut journal)) {
+        match (rng.random_range(0..20), keyspace.find(key, &mut op)) {
             (0, Some(slot)) => {
-                keyspace.set_deadline(0, slot, deadline, &journal);
+                keyspace.set_deadline(0, slot, deadline, &op);
                 model.get_mut(&name).unwrap().1 = deadline;
             }
             (1, Some(slot)) => {
-                Edit::<Vec<u8>>::open(&mut keyspace, &mut journal, key, slot).push(b'+');
+                Edit::<Vec<u8>>::open(&mut keyspace, &mut op, key, slot).push(b'+');
                 model.get_mut(&name).unwrap().0.push(b'+');
             }
             (2, Some(slot)) => {
                 let other = self::name(rng.random_range(0..6000));
                 let entry = keyspace.remove(0, slot).renamed(&other);
-                keyspace.put(Key::new(0, &other), entry, &mut journal);
+                keyspace.put(Key::new(0, &other), entry, &mut op);
                 let moved = model.remove(&name).unwrap();
                 model.insert(other, moved);
             }
             (choice, _) if (choice == 3) != is_shrinking => {
-                let removed = remove(&mut keyspace, &name, &mut journal);
+                let removed = remove(&mut keyspace, &name, &mut op);
                 let value = removed.map(|entry| entry.string().unwrap().to_vec());
                 assert_eq!(value, model.remove(&name).map(|it| it.0));
             }
@@ -125,7 +125,7 @@ fn it_behaves_like_a_map_with_deadlines() {
                 };
                 let value = vec![step as u8; rng.random_range(len)];
                 let expiry = deadline.map_or(Expiry::Never, Expiry::At);
-                keyspace.set_string(key, &value, expiry, &mut journal);
+                keyspace.set_string(key, &value, expiry, &mut op);
                 model.insert(name, (value, deadline));
             }
         }
@@ -134,11 +134,11 @@ fn it_behaves_like_a_map_with_deadlines() {
             while let Some(from) = position {
                 position = keyspace.relocate(0, from);
             }
-            check(&mut keyspace, &mut model, &mut journal);
+            check(&mut keyspace, &mut model, &mut op);
         }
     }
     for name in model.keys() {
-        remove(&mut keyspace, name, &mut journal).unwrap();
+        remove(&mut keyspace, name, &mut op).unwrap();
     }
     assert_eq!(keyspace.size(), 0);
 }
@@ -155,7 +155,7 @@ fn a_scan_returns_each_lasting_key_once_while_the_table_grows_and_shrinks() {
             if step / 10 % 2 == 0 {
                 set(&mut keyspace, number, Expiry::Never);
             } else {
-                remove(&mut keyspace, &name(number), &mut Journal::default());
+                remove(&mut keyspace, &name(number), &mut OpContext::default());
             }
         }
         step += 1;
@@ -163,33 +163,33 @@ fn a_scan_returns_each_lasting_key_once_while_the_table_grows_and_shrinks() {
     assert!((0..1000).all(|number| seen.contains(&name(number))));
 }
 
-/// A hash of 5,000 fields, and a journal whose time is past the deadline of `expired` of them.
-fn hash_with_expired_fields(expired: usize) -> (Keyspace, Key<'static>, Journal) {
+/// A hash of 5,000 fields, and a op whose time is past the deadline of `expired` of them.
+fn hash_with_expired_fields(expired: usize) -> (Keyspace, Key<'static>, OpContext) {
     let mut hash = Hash::default();
     (0..5000).for_each(|number| _ = hash.insert(&name(number), b"v"));
     (0..expired).for_each(|number| hash.set_deadline(&name(number), Some(10)));
-    let (mut keyspace, key, mut journal) =
-        (Keyspace::default(), Key::new(0, b"h"), Journal::default());
-    keyspace.put(key, Entry::from_value(key.name, hash.into()), &mut journal);
-    journal.now = 11;
-    (keyspace, key, journal)
+    let (mut keyspace, key, mut op) =
+        (Keyspace::default(), Key::new(0, b"h"), OpContext::default());
+    keyspace.put(key, Entry::from_value(key.name, hash.into()), &mut op);
+    op.now = 11;
+    (keyspace, key, op)
 }
 
 #[test]
 fn the_sweep_takes_fields_in_steps_and_an_access_takes_the_rest() {
     for ends_by_access in [false, true] {
-        let (mut keyspace, key, mut journal) = hash_with_expired_fields(4999);
-        keyspace.sweep(&mut journal);
-        assert!((1..1000).contains(&journal.counts.expired_fields));
+        let (mut keyspace, key, mut op) = hash_with_expired_fields(4999);
+        keyspace.sweep(&mut op);
+        assert!((1..1000).contains(&op.counts.expired_fields));
         let slot = keyspace.find_as_is(key).unwrap();
-        assert!(keyspace.get(0, slot).is_live(journal.now));
+        assert!(keyspace.get(0, slot).is_live(op.now));
         if ends_by_access {
-            assert!(keyspace.find(key, &mut journal).is_some());
+            assert!(keyspace.find(key, &mut op).is_some());
         }
-        while !ends_by_access && keyspace.due() < journal.now {
-            keyspace.sweep(&mut journal);
+        while !ends_by_access && keyspace.due() < op.now {
+            keyspace.sweep(&mut op);
         }
-        assert_eq!(journal.counts.expired_fields, 4999);
+        assert_eq!(op.counts.expired_fields, 4999);
         let table = keyspace.table(0).unwrap();
         assert_eq!(
             table.totals().entry_bytes,
@@ -200,12 +200,12 @@ fn the_sweep_takes_fields_in_steps_and_an_access_takes_the_rest() {
 
 #[test]
 fn a_hash_whose_fields_have_all_expired_goes_in_one_step() {
-    let (mut keyspace, key, mut journal) = hash_with_expired_fields(5000);
+    let (mut keyspace, key, mut op) = hash_with_expired_fields(5000);
     let entry = keyspace.get(0, keyspace.find_as_is(key).unwrap());
     assert!(entry.is_live(10) && !entry.is_live(11));
-    keyspace.sweep(&mut journal);
+    keyspace.sweep(&mut op);
     assert!(keyspace.find_as_is(key).is_none());
-    assert_eq!(journal.counts.expired_fields, 5000);
+    assert_eq!(op.counts.expired_fields, 5000);
 }
 
 #[test]
@@ -227,19 +227,19 @@ fn sampling_finds_the_only_volatile_key() {
 
 /// Lookups would stay right without this, but lose their speed.
 #[test]
-fn an_outline_follows_a_growing_table_to_its_keys() {
-    let (mut keyspace, mut outline, mut sighted) = (Keyspace::default(), Outline::default(), 0);
+fn a_layout_follows_a_growing_table_to_its_keys() {
+    let (mut keyspace, mut layout, mut located) = (Keyspace::default(), TableLayout::default(), 0);
     for number in 0..10_000 {
         set(&mut keyspace, number, Expiry::Never);
         let wanted = name(number / 2);
-        let mut key = Sighting::of(KeyHash::of(&wanted));
-        outline.sight_bucket(&mut key);
-        keyspace.sight_entry(0, &mut key, &mut outline);
+        let mut key = PrefetchHint::of(KeyHash::of(&wanted));
+        layout.locate_bucket(&mut key);
+        keyspace.locate_entry(0, &mut key, &mut layout);
         let entry = keyspace.table(0).unwrap().try_get(key.slot_of(key.hash));
-        sighted += usize::from(entry.unwrap().key() == wanted);
+        located += usize::from(entry.unwrap().key() == wanted);
     }
     // Now and then, another key with the same tag comes first.
-    assert!(sighted > 9000, "{sighted}");
+    assert!(located > 9000, "{located}");
 }
 
 #[test]
@@ -268,9 +268,9 @@ fn more_keys_at_one_position_than_a_segment_holds_are_all_kept() {
     let names: Vec<_> = (0..12_000)
         .map(|number| [if number % 2 == 0 { COLLIDING } else { b"" }, &name(number)].concat())
         .collect();
-    let (mut keyspace, mut journal) = (Keyspace::default(), Journal::default());
+    let (mut keyspace, mut op) = (Keyspace::default(), OpContext::default());
     for name in &names {
-        keyspace.set_string(Key::new(0, name), b"v", Expiry::At(9), &mut journal);
+        keyspace.set_string(Key::new(0, name), b"v", Expiry::At(9), &mut op);
     }
     let (table, mut cursor) = (&mut keyspace.tables[0], Some(0));
     let (mut scanned, mut sampled) = (BTreeSet::new(), BTreeSet::new());
@@ -284,9 +284,9 @@ fn more_keys_at_one_position_than_a_segment_holds_are_all_kept() {
     });
     assert!(scanned == names.iter().cloned().collect() && sampled == scanned);
     for name in names.iter().step_by(2) {
-        remove(&mut keyspace, name, &mut journal).unwrap();
+        remove(&mut keyspace, name, &mut op).unwrap();
     }
-    journal.now = 10;
-    check(&mut keyspace, &mut Model::new(), &mut journal);
+    op.now = 10;
+    check(&mut keyspace, &mut Model::new(), &mut op);
     assert_eq!(keyspace.size(), 0);
 }

@@ -3,7 +3,7 @@
 use crate::clock::Millis;
 use crate::config::{Config, Policy, Ranking};
 
-/// Two bits say which kind of record this is, so that none is misread after a change of policy.
+/// Two bits say which scheme of record this is, so that none is misread after a change of policy.
 ///
 /// ```text
 /// recency:     | 1 | time of last use, in units of 16 ms  |
@@ -14,7 +14,7 @@ use crate::config::{Config, Policy, Ranking};
 pub struct Usage(u32);
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Kind {
+enum Scheme {
     #[default]
     Recency = 1,
     Frequency = 2,
@@ -33,9 +33,9 @@ pub const MAX_ADAPTIVE_COUNT: u32 = 15;
 /// Stamps and reads usage records, at one moment and under one policy.
 #[derive(Clone, Copy, Default)]
 pub struct Meter {
-    kind: Kind,
+    scheme: Scheme,
     count_bits: u32,
-    /// The present, in this kind's unit.
+    /// The present, in this scheme's unit.
     time: u32,
     log_factor: u32,
     decay_minutes: u32,
@@ -44,18 +44,18 @@ pub struct Meter {
 impl Meter {
     /// `tick` is the adaptive policy's clock, which counts turnover rather than time.
     pub fn new(config: &Config, now: Millis, tick: u32) -> Self {
-        let (kind, count_bits, time) = match config.maxmemory_policy {
+        let (scheme, count_bits, time) = match config.maxmemory_policy {
             Policy::AllKeys(Ranking::Lfu) | Policy::Volatile(Ranking::Lfu) => {
-                (Kind::Frequency, 8, (now / MINUTE) as u32)
+                (Scheme::Frequency, 8, (now / MINUTE) as u32)
             }
             Policy::AllKeys(Ranking::Adaptive) | Policy::Volatile(Ranking::Adaptive) => {
-                (Kind::Adaptive, 4, tick)
+                (Scheme::Adaptive, 4, tick)
             }
-            _ => (Kind::Recency, 0, (now / RECENCY_UNIT) as u32),
+            _ => (Scheme::Recency, 0, (now / RECENCY_UNIT) as u32),
         };
         let (log_factor, decay_minutes) = (config.lfu_log_factor, config.lfu_decay_time);
         Self {
-            kind,
+            scheme,
             count_bits,
             time,
             log_factor,
@@ -65,7 +65,7 @@ impl Meter {
 
     #[inline]
     pub fn is_adaptive(&self) -> bool {
-        self.kind == Kind::Adaptive
+        self.scheme == Scheme::Adaptive
     }
 
     /// The record of a new key.
@@ -73,7 +73,7 @@ impl Meter {
     pub fn fresh(&self) -> Usage {
         self.stamp(
             0,
-            if self.kind == Kind::Frequency {
+            if self.scheme == Scheme::Frequency {
                 FIRST_FREQUENCY
             } else {
                 0
@@ -89,10 +89,10 @@ impl Meter {
     /// The record after one more use.
     #[inline(always)]
     pub fn used(&self, usage: Usage) -> Usage {
-        let count = match self.kind {
-            Kind::Recency => 0,
-            Kind::Frequency => self.maybe_raise(self.decayed_count(usage)),
-            Kind::Adaptive => {
+        let count = match self.scheme {
+            Scheme::Recency => 0,
+            Scheme::Frequency => self.maybe_raise(self.decayed_count(usage)),
+            Scheme::Adaptive => {
                 let (age, count) = self.read(usage);
                 MAX_ADAPTIVE_COUNT.min(count + u32::from(age >= BURST_TICKS))
             }
@@ -104,12 +104,12 @@ impl Meter {
     #[inline]
     pub fn staleness(&self, usage: Usage) -> u64 {
         let (age, count) = self.read(usage);
-        match self.kind {
-            Kind::Recency => age.into(),
-            Kind::Frequency => u64::from(255 - self.decayed_count(usage)) << 32 | u64::from(age),
-            Kind::Adaptive if age < BURST_TICKS => age.into(),
+        match self.scheme {
+            Scheme::Recency => age.into(),
+            Scheme::Frequency => u64::from(255 - self.decayed_count(usage)) << 32 | u64::from(age),
+            Scheme::Adaptive if age < BURST_TICKS => age.into(),
             // Age over count, where a key that was never used again counts as an eighth.
-            Kind::Adaptive => {
+            Scheme::Adaptive => {
                 let weight = 256u32.checked_div(count).unwrap_or(8 * 256);
                 (2 * u64::from(age) + 1) * u64::from(weight)
             }
@@ -123,25 +123,25 @@ impl Meter {
         } else {
             0
         };
-        (self.kind == Kind::Recency).then_some(Millis::from(age) * RECENCY_UNIT)
+        (self.scheme == Scheme::Recency).then_some(Millis::from(age) * RECENCY_UNIT)
     }
 
     /// How often the key is used, if the policy keeps that.
     pub fn frequency(&self, usage: Usage) -> Option<u32> {
-        match self.kind {
-            Kind::Recency => None,
-            Kind::Frequency => Some(self.decayed_count(usage)),
-            Kind::Adaptive => Some(self.read(usage).1),
+        match self.scheme {
+            Scheme::Recency => None,
+            Scheme::Frequency => Some(self.decayed_count(usage)),
+            Scheme::Adaptive => Some(self.read(usage).1),
         }
     }
 
     /// The record of a key that arrives with a history. What the policy does not keep is ignored.
     pub fn restored(&self, idle_time: Option<Millis>, frequency: Option<u8>) -> Usage {
-        match (self.kind, idle_time, frequency) {
-            (Kind::Recency, Some(idle), _) => {
+        match (self.scheme, idle_time, frequency) {
+            (Scheme::Recency, Some(idle), _) => {
                 self.stamp((idle / RECENCY_UNIT).min(self.oldest().into()) as u32, 0)
             }
-            (Kind::Frequency, _, Some(count)) => self.stamp(0, count.into()),
+            (Scheme::Frequency, _, Some(count)) => self.stamp(0, count.into()),
             _ => self.fresh(),
         }
     }
@@ -149,7 +149,7 @@ impl Meter {
     #[inline]
     fn stamp(&self, age: u32, count: u32) -> Usage {
         let time = self.time.wrapping_sub(age) & self.time_mask();
-        Usage((self.kind as u32) << PAYLOAD_BITS | time << self.count_bits | count)
+        Usage((self.scheme as u32) << PAYLOAD_BITS | time << self.count_bits | count)
     }
 
     /// The age and the count. Another policy's record reads as old and unused.
@@ -168,7 +168,7 @@ impl Meter {
 
     #[inline]
     fn is_mine(&self, usage: Usage) -> bool {
-        usage.0 >> PAYLOAD_BITS == self.kind as u32
+        usage.0 >> PAYLOAD_BITS == self.scheme as u32
     }
 
     #[inline]

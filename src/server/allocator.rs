@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use crate::commands::Instance;
+use crate::dispatch::Instance;
 use crate::engine::{Compaction, Engine, work_in_slices};
 use crate::insight::process::resident_bytes;
 

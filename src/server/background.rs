@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
-use crate::commands::Instance;
+use crate::dispatch::Instance;
 use crate::engine::{Engine, work_in_slices};
 
 /// The rest after a round is this many times its work, within the bounds below. Longer rests make

@@ -14,7 +14,7 @@ use socket2::{Domain, Type};
 use tokio::net::{TcpListener, UnixListener};
 
 use super::StartError;
-use super::admission::{Door, TOO_MANY_CLIENTS};
+use super::acceptor::{Acceptor, TOO_MANY_CLIENTS};
 use super::socket::Transport;
 use crate::config::{BindAddress, Config};
 
@@ -121,13 +121,13 @@ impl Drop for UnixSocket {
     }
 }
 
-pub async fn accept_tcp(door: Arc<Door>, listener: TcpListener, is_tls: bool) {
+pub async fn accept_tcp(acceptor: Arc<Acceptor>, listener: TcpListener, is_tls: bool) {
     let mut spare = Spare::new();
     loop {
         match listener.accept().await {
-            Ok((stream, _)) if !spare.is_held() => turn_away(&door, stream),
+            Ok((stream, _)) if !spare.is_held() => refuse_at_once(&acceptor, stream),
             Ok((stream, remote)) => {
-                if let Err(error) = door.admit_tcp(stream, remote, is_tls) {
+                if let Err(error) = acceptor.admit_tcp(stream, remote, is_tls) {
                     tracing::debug!("Lost client {remote}: {error}");
                 }
             }
@@ -136,20 +136,20 @@ pub async fn accept_tcp(door: Arc<Door>, listener: TcpListener, is_tls: bool) {
     }
 }
 
-pub async fn accept_unix(door: Arc<Door>, socket: UnixSocket) {
+pub async fn accept_unix(acceptor: Arc<Acceptor>, socket: UnixSocket) {
     let (address, mut spare) = (format!("{}:0", socket.path.display()), Spare::new());
     loop {
         match socket.listener.accept().await {
-            Ok((stream, _)) if !spare.is_held() => turn_away(&door, stream),
-            Ok((stream, _)) => door.admit_unix(stream, &address),
+            Ok((stream, _)) if !spare.is_held() => refuse_at_once(&acceptor, stream),
+            Ok((stream, _)) => acceptor.admit_unix(stream, &address),
             Err(error) => spare.recover_from(error).await,
         }
     }
 }
 
 /// Refuses a client at once, because the next one needs its descriptor.
-fn turn_away(door: &Door, stream: impl Transport) {
-    door.count_refusal();
+fn refuse_at_once(acceptor: &Acceptor, stream: impl Transport) {
+    acceptor.count_refusal();
     _ = stream.socket().send(TOO_MANY_CLIENTS.as_bytes());
     // Closing with a request unread would reset the connection, and could lose the error.
     _ = stream.socket().recv(&mut [MaybeUninit::uninit(); 4096]);

@@ -1,15 +1,14 @@
 //! Listeners, workers and the connection loop, behind a small handle.
 
-mod admission;
+mod acceptor;
 pub mod allocator;
 mod background;
-mod buffers;
-mod connection;
 mod listeners;
 pub mod offline;
 mod patrol;
 mod snapshots;
 mod socket;
+mod socket_loop;
 mod stopper;
 
 use std::io;
@@ -23,12 +22,12 @@ use std::time::Duration;
 
 use tokio::runtime::{self, Runtime};
 
-use crate::commands::Instance;
-pub(crate) use crate::commands::Urgency;
 use crate::config::{Config, SavePoints, Setting};
-use crate::engine::{Db, Gates};
-use admission::Door;
-pub use admission::MOST_FAREWELLS;
+use crate::dispatch::Instance;
+use crate::engine::WorkerLocks;
+pub(crate) use crate::lua::Urgency;
+use acceptor::Acceptor;
+pub use acceptor::MAX_LINGERING;
 use listeners::UnixSocket;
 pub(crate) use stopper::Stopper;
 
@@ -111,11 +110,11 @@ impl Server {
         // The caller may be async, and then it may not block on a runtime.
         let (finished, wait) = mpsc::channel::<()>();
         self.runtime.spawn(async move {
-            let mut pass = instance.engine.gates.enter_alone().await;
-            let mut db = Db::new(&instance.engine, &mut pass);
-            assert!(db.go_alone());
-            db.advance_clock(by.as_millis().try_into().unwrap_or(i64::MAX));
-            db.release();
+            let millis = by.as_millis().try_into().unwrap_or(i64::MAX);
+            instance
+                .engine
+                .exclusively(|db, exclusive| db.advance_clock(millis, exclusive))
+                .await;
             instance.engine.alarm.ring();
             instance.snapshots.changed.notify_one();
             drop(finished);
@@ -171,15 +170,15 @@ impl Server {
             snapshots::load(&instance, runtime.handle())?;
             tokio::spawn(snapshots::keep_schedule(instance.clone()));
         }
-        let door = Door::new(instance.clone());
+        let acceptor = Acceptor::new(instance.clone());
         for listener in tcp {
-            tokio::spawn(listeners::accept_tcp(door.clone(), listener, false));
+            tokio::spawn(listeners::accept_tcp(acceptor.clone(), listener, false));
         }
         for listener in tls {
-            tokio::spawn(listeners::accept_tcp(door.clone(), listener, true));
+            tokio::spawn(listeners::accept_tcp(acceptor.clone(), listener, true));
         }
         if let Some(socket) = unix {
-            tokio::spawn(listeners::accept_unix(door, socket));
+            tokio::spawn(listeners::accept_unix(acceptor, socket));
         }
         crate::http::serve(&instance, http);
         tokio::spawn(background::run(instance.clone()));
@@ -263,7 +262,7 @@ impl OwnedRuntime {
             .thread_name("cachesrv-worker")
             .thread_stack_size(WORKER_STACK)
             .on_thread_start(move || {
-                Gates::assign_to_this_thread(started_threads.fetch_add(1, Relaxed))
+                WorkerLocks::assign_to_this_thread(started_threads.fetch_add(1, Relaxed))
             })
             .enable_all()
             .build()?;

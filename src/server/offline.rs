@@ -6,11 +6,10 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::{StartError, private_config};
 use crate::clients::{Endpoints, Peer};
-use crate::commands::snapshots;
-use crate::commands::{Context, Instance, Session, Stop};
 use crate::config::{Config, Setting};
-use crate::engine::{Db, Gates};
-use crate::resp::Reply;
+use crate::dispatch::{Connection, Instance};
+use crate::engine::WorkerLocks;
+use crate::persistence;
 pub use crate::resp::{Limits, Reader};
 pub use crate::snapshot::payload::with_checksum;
 
@@ -27,9 +26,7 @@ pub struct OfflineServer(Arc<Instance>);
 pub struct OfflineClient {
     instance: Arc<Instance>,
     runtime: Runtime,
-    session: Session,
-    reader: Reader,
-    reply: Reply,
+    connection: Connection,
 }
 
 impl Peer for Instance {
@@ -47,17 +44,12 @@ impl OfflineServer {
 
     /// Makes the calling thread the given worker, with one client.
     pub fn connect(&self, worker: usize) -> Result<OfflineClient, StartError> {
-        Gates::assign_to_this_thread(worker);
-        let (engine, peer) = (&self.0.engine, Arc::downgrade(&self.0));
-        let client = engine
-            .clients
-            .register(Endpoints::default(), peer, engine.clock.now());
+        WorkerLocks::assign_to_this_thread(worker);
+        let peer = Arc::downgrade(&self.0);
         Ok(OfflineClient {
             instance: self.0.clone(),
             runtime: Builder::new_current_thread().build()?,
-            session: Session::new(client, true),
-            reader: Reader::default(),
-            reply: Reply::default(),
+            connection: Connection::new(self.0.clone(), Endpoints::default(), peer),
         })
     }
 }
@@ -66,34 +58,33 @@ impl OfflineClient {
     /// Loads a snapshot file that lacks its checksum, as a start would. For RESTORE, see
     /// [`with_checksum`].
     pub fn load_snapshot(&mut self, unchecked: &[u8]) -> Result<(), String> {
-        let (engine, file) = (&self.instance.engine, [unchecked, &[0; 8]].concat());
-        let mut pass = self.runtime.block_on(engine.gates.enter_alone());
-        let mut db = Db::new(engine, &mut pass);
-        let outcome = snapshots::load(&self.instance, &mut db, &file[..], file.len() as u64);
+        let (instance, file) = (&*self.instance, [unchecked, &[0; 8]].concat());
+        let libraries = self
+            .runtime
+            .block_on(instance.engine.exclusively(|db, exclusive| {
+                persistence::load(
+                    &instance.snapshots,
+                    db,
+                    &file[..],
+                    file.len() as u64,
+                    exclusive,
+                )
+            }));
+        let outcome = libraries.and_then(|libraries| instance.load_libraries(&libraries));
         outcome.map_err(|cause| cause.to_string())
     }
 
     /// Runs the requests in `input` and returns their replies.
     pub fn send(&mut self, input: &[u8]) -> &[u8] {
-        self.reply.bytes.clear();
-        self.reader.buffer().extend_from_slice(input);
-        let (gates, mut stop) = (&self.instance.engine.gates, Stop::Paused);
-        while stop != Stop::Drained && !self.session.is_closing {
-            let mut pass = match stop {
-                Stop::NeedsAlone => self.runtime.block_on(gates.enter_alone()),
-                _ => self.runtime.block_on(gates.enter()),
-            };
-            let mut cx = Context::new(
-                &self.instance,
-                &mut pass,
-                &mut self.session,
-                &mut self.reply,
-            );
-            stop = cx.run_batch(&mut self.reader);
-            if cx.session.waiting.is_some() && self.reader.is_empty() {
+        let connection = &mut self.connection;
+        connection.mark_sent(connection.output().len());
+        connection.receive(|buffer| buffer.extend_from_slice(input));
+        while connection.has_requests() && !connection.is_closing() {
+            self.runtime.block_on(connection.run());
+            if connection.is_blocked() && !connection.has_input() {
                 break;
             }
         }
-        &self.reply.bytes
+        connection.output()
     }
 }

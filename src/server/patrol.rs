@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use crate::commands::Instance;
+use crate::dispatch::Instance;
 
 const INTERVAL: Duration = Duration::from_millis(250);
 

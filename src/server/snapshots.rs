@@ -9,10 +9,9 @@ use tokio::time::timeout;
 use tracing::{info, warn};
 
 use super::{StartError, WORKER_STACK};
-use crate::commands::Instance;
-use crate::commands::snapshots::{self, Next};
 use crate::config::{Config, SavePoints};
-use crate::engine::{Db, Pass};
+use crate::dispatch::Instance;
+use crate::persistence::{self, Next};
 use crate::snapshot::check_writable;
 
 /// No write tells the schedule of itself, so changes are counted this often, and ever less often
@@ -38,8 +37,10 @@ pub fn check_schedule(config: &mut Config) -> Result<(), StartError> {
 
 pub fn load(instance: &Instance, runtime: &Handle) -> Result<(), StartError> {
     let load = || {
-        let mut pass = runtime.block_on(instance.engine.gates.enter_alone());
-        snapshots::load_file(instance, &mut alone(instance, &mut pass))
+        let libraries = runtime.block_on(instance.engine.exclusively(|db, exclusive| {
+            persistence::load_file(&instance.snapshots, db, exclusive)
+        }))?;
+        instance.load_libraries(&libraries)
     };
     // The caller's thread may belong to another runtime, and libraries need a worker's stack.
     let outcome = thread::scope(|scope| {
@@ -82,17 +83,21 @@ pub async fn keep_schedule(instance: Arc<Instance>) {
 
 /// Returns the number of unsaved changes.
 async fn save_if_due(instance: &Instance) -> u64 {
-    let mut pass = instance.engine.gates.enter_alone().await;
-    let mut db = alone(instance, &mut pass);
-    let changes = instance.unsaved_changes(&mut db);
-    // A client may have begun one during the wait for the gates.
-    if let Next::SaveAfter(enough) = instance.snapshots.next(db.config(), db.now())
-        && changes >= enough
-    {
-        info!("Saving, after {changes} changes");
-        instance.start_background_save(&mut db);
-    }
-    changes
+    let snapshots = &instance.snapshots;
+    instance
+        .engine
+        .exclusively(|db, exclusive| {
+            let changes = snapshots.unsaved_changes(db, exclusive);
+            // A client may have begun one during the wait for the workers.
+            if let Next::SaveAfter(enough) = snapshots.next(db.config(), db.now())
+                && changes >= enough
+            {
+                info!("Saving, after {changes} changes");
+                instance.save_in_background(db, exclusive);
+            }
+            changes
+        })
+        .await
 }
 
 /// Waits until the server may stop, and returns whether it saved all that it should have.
@@ -108,7 +113,7 @@ pub async fn stop(instance: &Instance) -> bool {
         } else {
             snapshots.abandon();
         }
-        return !snapshots.is_owed(&instance.engine.config());
+        return !snapshots.is_outstanding(&instance.engine.config());
     }
 }
 
@@ -116,21 +121,20 @@ pub async fn stop(instance: &Instance) -> bool {
 async fn save_before_stop(instance: &Instance) -> bool {
     let snapshots = &instance.snapshots;
     let is_wanted = || snapshots.is_scheduled(&instance.engine.config());
-    if is_wanted() {
-        let mut pass = instance.engine.gates.enter_alone().await;
-        snapshots.status().is_saving_to_stop = true;
-        if is_wanted() && instance.save(&mut alone(instance, &mut pass)).is_err() {
-            snapshots.status().is_saving_to_stop = false;
-            return false;
-        }
-        // Before the gates open, so that no write comes after the snapshot.
-        snapshots.close();
+    if !is_wanted() {
+        return true;
     }
-    true
-}
-
-fn alone<'a>(instance: &'a Instance, pass: &'a mut Pass) -> Db<'a> {
-    let mut db = Db::new(&instance.engine, pass);
-    assert!(db.go_alone(), "the pass holds every gate");
-    db
+    instance
+        .engine
+        .exclusively(|db, exclusive| {
+            snapshots.status().is_saving_to_stop = true;
+            if is_wanted() && instance.save(db, exclusive).is_err() {
+                snapshots.status().is_saving_to_stop = false;
+                return false;
+            }
+            // Before the workers go on, so that no write comes after the snapshot.
+            snapshots.close();
+            true
+        })
+        .await
 }

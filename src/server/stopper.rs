@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::commands::{Instance, Urgency};
+use crate::dispatch::Instance;
+use crate::lua::Urgency;
 
 /// None of its methods waits for a command or a script.
 pub(crate) struct Stopper(pub(super) Arc<Instance>);
@@ -23,6 +24,6 @@ impl Stopper {
 
     /// Whether the process could end now without losing what a stop should save.
     pub fn is_saved(&self) -> bool {
-        !self.0.snapshots.is_owed(&self.0.engine.config())
+        !self.0.snapshots.is_outstanding(&self.0.engine.config())
     }
 }

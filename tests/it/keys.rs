@@ -100,3 +100,28 @@ fn idle_time_and_frequency_follow_the_policy() {
     server.advance_millis(120_000);
     assert_eq!(client.call("OBJECT FREQ k"), "6");
 }
+
+#[test]
+fn walks_over_the_shards_see_no_half_of_a_command() {
+    let server = TestServer::with(&[("threads", "4")]);
+    let (mut mover, mut reader) = (server.client(), server.client());
+    mover.call("SET k0 v");
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for step in 0..2000 {
+                mover.check(&[(&format!("RENAME k{step} k{}", step + 1), "OK")]);
+            }
+        });
+        for _ in 0..300 {
+            assert_eq!(reader.call("DBSIZE"), "1");
+            assert!(reader.call("RANDOMKEY").starts_with('k'));
+            assert_eq!(reader.call("SCAN 0").matches('k').count(), 1);
+        }
+    });
+    reader.check(&[
+        ("MULTI", "OK"),
+        ("SET z v", "QUEUED"),
+        ("DBSIZE", "QUEUED"),
+        ("EXEC", "[OK, 2]"),
+    ]);
+}

@@ -19,6 +19,7 @@ mod hashes;
 mod http;
 mod hyperloglog;
 mod keys;
+mod layering;
 mod limits;
 mod linearizability;
 mod lists;

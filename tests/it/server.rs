@@ -239,3 +239,42 @@ fn a_request_with_a_wrong_numkeys_has_no_keys() {
         ("COMMAND GETKEYS ZUNIONSTORE d 2 a b", "[d, a, b]"),
     ]);
 }
+
+#[test]
+fn rows_give_key_positions_categories_and_access() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    for (name, start) in [
+        (
+            "zunionstore",
+            "[[zunionstore, -4, [write, denyoom, movablekeys], 1, 1, 1,",
+        ),
+        (
+            "spublish",
+            "[[spublish, 3, [pubsub, loading, stale, fast], 1, 1, 1,",
+        ),
+        (
+            "flushall",
+            "[[flushall, -1, [write], 0, 0, 0, [@keyspace, @write, @slow, @dangerous],",
+        ),
+        (
+            "cache.get",
+            "[[cache.get, -2, [blocking, fast], 1, 1, 1, [@write, @string,",
+        ),
+    ] {
+        let row = client.call(&format!("COMMAND INFO {name}"));
+        assert!(row.starts_with(start), "{row}");
+    }
+    client.check(&[
+        ("COMMAND GETKEYSANDFLAGS SET a 1", "[[a, [OW, update]]]"),
+        (
+            "COMMAND GETKEYSANDFLAGS SORT a STORE b",
+            "[[a, [RO, access]], [b, [OW, update]]]",
+        ),
+    ]);
+    let refusal = client.call("EVAL_RO 'return redis.call(\"cache.get\", \"k\")' 0");
+    assert!(
+        refusal.starts_with("ERR Write commands are not allowed"),
+        "{refusal}"
+    );
+}

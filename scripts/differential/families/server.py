@@ -22,7 +22,14 @@ FAMILY = Family(
         Template("LOLWUT [VERSION (5 || ten)]", garble=False),
         "ACL (WHOAMI | USERS | LIST | GETUSER <user> | GENPASS [1..4096 || 0 | 4097 | ten])",
         "ACL CAT [string || unknown]",
-        Template("COMMAND GETKEYSANDFLAGS (GET <key> | STRLEN | PING)", garble=False),
+        Template(
+            """COMMAND GETKEYSANDFLAGS (GET <key> | STRLEN | PING | SET <key> v [GET | IFEQ v | NX]
+            | DELEX <key> [IFEQ v] | BITFIELD <key> [GET u8 0] [OVERFLOW SAT] [SET u8 0 1]
+            | SORT <key> [BY w_*] [STORE <key>] | ZUNIONSTORE <key> 2 <key> <key>
+            | GEORADIUS <key> 0 0 1 m [STORE <key>] | RENAME <key> <key> | SPUBLISH news hello
+            | XREAD [COUNT 1] STREAMS <key> <key> 0 0 | EVAL_RO script (0 | 1) <key>)""",
+            garble=False,
+        ),
     ],
     rules={
         "ACL|GENPASS SLOWLOG|LEN LOLWUT LATENCY|DOCTOR MEMORY|DOCTOR": same_shape,

@@ -2,6 +2,7 @@
 
 use super::{SETBIT, bit_offset, grow};
 use crate::commands::prelude::*;
+use crate::dispatch::key_specs::Access;
 use crate::keyspace::Effect;
 use crate::values::bits::{Field, Overflow};
 
@@ -91,9 +92,22 @@ fn field(db: &Db, kind: &[u8], offset: &[u8]) -> Result<Field> {
     })
 }
 
-command!("bitfield", arity -2, WRITE | DENYOOM, keys 1..=1, bitfield,
+command!("bitfield", arity -2, BITMAP, WRITE | DENYOOM, keys [at(1) READ | UPDATE], bitfield,
     "key [GET type offset | SET type offset value | INCRBY type offset increment | OVERFLOW (WRAP | SAT | FAIL)]...",
-    "Reads, sets and adds to integers packed in a string.");
+    "Reads, sets and adds to integers packed in a string.",
+    access_by: access_of_bitfield);
+
+fn access_of_bitfield(args: Args) -> Access {
+    let mut rest = &args[2..];
+    loop {
+        rest = match rest {
+            [] => return Access::READ,
+            [word, _, _, later @ ..] if word.is("get") => later,
+            [word, _, later @ ..] if word.is("overflow") => later,
+            _ => return Access::READ | Access::UPDATE,
+        };
+    }
+}
 
 fn bitfield(cx: &mut Context, args: Args) -> Result {
     let operations = parse(&cx.db, &args[2..])?;
@@ -125,7 +139,7 @@ fn bitfield(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("bitfield_ro", arity -2, READONLY | FAST, keys 1..=1, bitfield_ro,
+command!("bitfield_ro", arity -2, BITMAP, READONLY | FAST, keys [at(1) READ], bitfield_ro,
     "key [GET type offset]...", "Reads integers packed in a string.");
 
 fn bitfield_ro(cx: &mut Context, args: Args) -> Result {

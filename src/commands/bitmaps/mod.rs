@@ -21,7 +21,7 @@ fn bit_offset(db: &Db, number: &[u8], scale: u32) -> Result<u64> {
         .ok_or(Error::other("bit offset is not an integer or out of range"))
 }
 
-command!("setbit", arity 4, WRITE | DENYOOM, keys 1..=1, setbit,
+command!("setbit", arity 4, BITMAP, WRITE | DENYOOM, keys [at(1) READ | UPDATE], setbit,
     "key offset value", "Sets or clears a bit, and returns what it was.");
 
 fn setbit(cx: &mut Context, args: Args) -> Result {
@@ -44,7 +44,7 @@ fn setbit(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("getbit", arity 3, READONLY | FAST, keys 1..=1, getbit,
+command!("getbit", arity 3, BITMAP, READONLY | FAST, keys [at(1) READ], getbit,
     "key offset", "Returns a bit.");
 
 fn getbit(cx: &mut Context, args: Args) -> Result {
@@ -88,7 +88,7 @@ impl Span {
     }
 }
 
-command!("bitcount", arity -2, READONLY, keys 1..=1, bitcount,
+command!("bitcount", arity -2, BITMAP, READONLY, keys [at(1) READ], bitcount,
     "key [start end [BYTE | BIT]]", "Counts the set bits.");
 
 fn bitcount(cx: &mut Context, args: Args) -> Result {
@@ -109,7 +109,7 @@ fn bitcount(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("bitpos", arity -3, READONLY, keys 1..=1, bitpos,
+command!("bitpos", arity -3, BITMAP, READONLY, keys [at(1) READ], bitpos,
     "key bit [start [end [BYTE | BIT]]]", "Finds the first bit that is set, or clear.");
 
 fn bitpos(cx: &mut Context, args: Args) -> Result {
@@ -138,7 +138,8 @@ fn bitpos(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("bitop", arity -4, WRITE | DENYOOM, keys 2..=-1, bitop,
+command!("bitop", arity -4, BITMAP, WRITE | DENYOOM, keys [at(2) UPDATE | WHOLE, range(3, -1) READ],
+    bitop,
     "(AND | OR | XOR | NOT) destination key...", "Stores a bitwise combination of strings.");
 
 fn bitop(cx: &mut Context, args: Args) -> Result {

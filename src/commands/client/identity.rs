@@ -16,7 +16,7 @@ pub fn client_name(text: &[u8]) -> Result<String> {
     label(text, "Client names")
 }
 
-command!("client|id", arity 2, NOSCRIPT, keys none, id,
+command!("client|id", arity 2, CONNECTION, NOSCRIPT | ANYTIME | KEEPS_CACHING, keys [], id,
     "", "Returns the connection's number.");
 
 fn id(cx: &mut Context, _: Args) -> Result {
@@ -24,8 +24,10 @@ fn id(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("client|setname", arity 3, NOSCRIPT, keys none, set_name,
-    "connection-name", "Names the connection. An empty name removes it.");
+command!("client|setname", arity 3, CONNECTION, NOSCRIPT | ANYTIME | KEEPS_CACHING, keys [],
+    set_name,
+    "connection-name", "Names the connection. An empty name removes it.",
+    routing: &["all_nodes", "all_succeeded"]);
 
 fn set_name(cx: &mut Context, args: Args) -> Result {
     cx.session.client.profile.lock().name = client_name(args[2])?;
@@ -33,7 +35,8 @@ fn set_name(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("client|getname", arity 2, NOSCRIPT, keys none, get_name,
+command!("client|getname", arity 2, CONNECTION, NOSCRIPT | ANYTIME | KEEPS_CACHING, keys [],
+    get_name,
     "", "Returns the connection's name.");
 
 fn get_name(cx: &mut Context, _: Args) -> Result {
@@ -42,8 +45,10 @@ fn get_name(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("client|setinfo", arity 4, NOSCRIPT, keys none, set_info,
-    "(LIB-NAME libname | LIB-VER libver)", "Says which client library this is.");
+command!("client|setinfo", arity 4, CONNECTION, NOSCRIPT | ANYTIME | KEEPS_CACHING, keys [],
+    set_info,
+    "(LIB-NAME libname | LIB-VER libver)", "Says which client library this is.",
+    routing: &["all_nodes", "all_succeeded"]);
 
 fn set_info(cx: &mut Context, args: Args) -> Result {
     let (mut profile, option) = (cx.session.client.profile.lock(), args[2].shown());

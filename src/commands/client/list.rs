@@ -37,7 +37,8 @@ impl Class {
     }
 }
 
-command!("client|info", arity 2, NOSCRIPT, keys none, info,
+command!("client|info", arity 2, CONNECTION, NOSCRIPT | ANYTIME | RANDOM | KEEPS_CACHING, keys [],
+    info,
     "", "Describes this connection.");
 
 fn info(cx: &mut Context, _: Args) -> Result {
@@ -46,7 +47,8 @@ fn info(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("client|list", arity -2, ADMIN | NOSCRIPT, keys none, list,
+command!("client|list", arity -2, CONNECTION, ADMIN | NOSCRIPT | ANYTIME | RANDOM | KEEPS_CACHING,
+    keys [], list,
     "[TYPE (NORMAL | PUBSUB) | ID client-id...]", "Describes connections, one on each line.");
 
 fn list(cx: &mut Context, args: Args) -> Result {
@@ -189,11 +191,11 @@ impl<'a> Filter<'a> {
     }
 }
 
-// It runs alone so that no victim is in the middle of a batch.
-command!("client|kill", arity -3, ADMIN | NOSCRIPT | ALONE, keys none, kill,
+// It is exclusive, so that no victim is in the middle of a batch.
+command!("client|kill", arity -3, CONNECTION,
+    ADMIN | NOSCRIPT | ANYTIME | KEEPS_CACHING | EXCLUSIVE, keys [], kill,
     "(ip:port | [ID client-id] [TYPE (NORMAL | PUBSUB)] [USER username] [ADDR ip:port] \
-     [LADDR ip:port] [SKIPME (YES | NO)] [MAXAGE seconds])",
-    "Closes connections.");
+     [LADDR ip:port] [SKIPME (YES | NO)] [MAXAGE seconds])", "Closes connections.");
 
 fn kill(cx: &mut Context, args: Args) -> Result {
     if let [_, _, address] = args {

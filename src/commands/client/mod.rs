@@ -7,6 +7,3 @@ mod switches;
 mod tracking;
 
 pub use identity::client_name;
-pub use pause::Pause;
-pub use switches::Replies;
-pub use tracking::Tracking;

@@ -3,14 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::commands::prelude::*;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Replies {
-    #[default]
-    On,
-    Off,
-    SkipNext,
-}
+use crate::dispatch::Replies;
 
 pub fn is_on(arg: &[u8]) -> Result<bool> {
     match &*arg.keyword() {
@@ -20,8 +13,8 @@ pub fn is_on(arg: &[u8]) -> Result<bool> {
     }
 }
 
-// Inside MULTI it would leave holes in EXEC's array.
-command!("client|reply", arity 3, NOSCRIPT | NO_MULTI, keys none, reply,
+command!("client|reply", arity 3, CONNECTION, NOSCRIPT | ANYTIME | MUTES | KEEPS_CACHING, keys [],
+    reply,
     "(ON | OFF | SKIP)", "Turns replies on or off, or skips the next.");
 
 fn reply(cx: &mut Context, args: Args) -> Result {
@@ -40,7 +33,8 @@ fn reply(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("client|no-evict", arity 3, ADMIN | NOSCRIPT, keys none, no_evict,
+command!("client|no-evict", arity 3, CONNECTION, ADMIN | NOSCRIPT | ANYTIME | KEEPS_CACHING,
+    keys [], no_evict,
     "(ON | OFF)", "Spares this connection when `maxmemory-clients` is reached.");
 
 fn no_evict(cx: &mut Context, args: Args) -> Result {
@@ -50,12 +44,13 @@ fn no_evict(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("client|no-touch", arity 3, NOSCRIPT, keys none, no_touch,
+command!("client|no-touch", arity 3, CONNECTION, NOSCRIPT | ANYTIME | KEEPS_CACHING, keys [],
+    no_touch,
     "(ON | OFF)", "Keeps this connection's commands, except TOUCH, from counting as uses of keys.");
 
 fn no_touch(cx: &mut Context, args: Args) -> Result {
     let is_on = is_on(args[2])?;
-    cx.session.modes.leaves_no_trace = is_on;
+    cx.session.modes.no_touch = is_on;
     cx.session.client.profile.lock().no_touch = is_on;
     cx.review_modes();
     cx.reply.ok();

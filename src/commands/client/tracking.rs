@@ -1,62 +1,15 @@
-//! Client-side caching, as a connection asks for it. The tables are in `engine/tracking.rs`.
+//! Client-side caching, as a connection asks for it.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::switches::is_on;
-use crate::clients::{ClientId, Route, Tracker, registration_size};
+use crate::clients::{ClientId, Route, Tracker};
 use crate::commands::prelude::*;
-use crate::commands::table::Command;
+use crate::dispatch::{Choice, Tracking};
 
 /// Every write is compared with every prefix, and a new prefix with all the others.
 const MAX_PREFIXES: usize = 1024;
-
-pub struct Tracking {
-    tracker: Arc<Tracker>,
-    choice: Choice,
-    /// Whether CLIENT CACHING has reversed `choice` for the next command.
-    is_reversed: bool,
-    prefixes: BTreeSet<Box<[u8]>>,
-}
-
-impl Tracking {
-    /// The memory of its prefixes.
-    pub fn size(&self) -> usize {
-        self.prefixes.iter().map(|it| registration_size(it)).sum()
-    }
-}
-
-/// Which reads are tracked.
-#[derive(Clone, Copy, PartialEq)]
-enum Choice {
-    All,
-    OptIn,
-    OptOut,
-}
-
-impl Context<'_> {
-    /// No shard may be held.
-    pub(in crate::commands) fn end_tracked_request(&mut self, command: Option<&Command>) {
-        /// Bounds the pause after a lowered limit. The background goes on from there.
-        const MOST_TRIMMED: usize = 256;
-        let Some(tracking) = &mut self.session.modes.tracking else {
-            return;
-        };
-        // CLIENT CACHING holds for a whole transaction, and outlasts other CLIENT commands.
-        tracking.is_reversed &= self.session.transaction.is_some()
-            || command.is_some_and(|it| it.parent_name() == Some("client"));
-        if !self.is_kept_out && self.db.trim_tracking(MOST_TRIMMED) {
-            self.db.engine.alarm.ring();
-        }
-    }
-
-    pub(in crate::commands) fn stop_tracking(&mut self) {
-        if let Some(tracking) = self.session.modes.tracking.take() {
-            self.db.stop_tracking(&tracking.tracker);
-            self.collect_messages();
-        }
-    }
-}
 
 #[derive(Default)]
 struct Request<'a> {
@@ -160,10 +113,11 @@ impl<'a> Request<'a> {
     }
 }
 
-command!("client|tracking", arity -3, NOSCRIPT, keys none,
-    alone if |args| args.iter().any(|arg| arg.is("bcast")), tracking,
+command!("client|tracking", arity -3, CONNECTION, NOSCRIPT | ANYTIME | KEEPS_CACHING, keys [],
+    tracking,
     "(ON | OFF) [REDIRECT client-id] [PREFIX prefix]... [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
-    "Asks to be told when keys change that this connection has read, or that have a prefix.");
+    "Asks to be told when keys change that this connection has read, or that have a prefix.",
+    exclusive_if: |args| args.iter().any(|arg| arg.is("bcast")));
 
 fn tracking(cx: &mut Context, args: Args) -> Result {
     let request = Request::parse(&cx.db, &args[3..])?;
@@ -194,14 +148,17 @@ fn start(cx: &mut Context, mut request: Request) {
     if request.is_broadcast && request.prefixes.is_empty() {
         request.prefixes.push(b"");
     }
+    let tracker = tracking.tracker.clone();
+    (tracking.prefixes).extend(request.prefixes.iter().map(|it| Box::from(*it)));
     for prefix in request.prefixes {
-        tracking.prefixes.insert(prefix.into());
-        cx.db.follow_prefix(&tracking.tracker, prefix);
+        let exclusive = cx.exclusive();
+        cx.db.follow_prefix(&tracker, prefix, exclusive);
     }
     cx.review_modes();
 }
 
-command!("client|caching", arity 3, NOSCRIPT, keys none, caching,
+command!("client|caching", arity 3, CONNECTION, NOSCRIPT | ANYTIME | KEEPS_CACHING, keys [],
+    caching,
     "(YES | NO)", "Opts the next command in to tracking, or out of it.");
 
 fn caching(cx: &mut Context, args: Args) -> Result {
@@ -224,7 +181,8 @@ fn caching(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("client|getredir", arity 2, NOSCRIPT, keys none, get_redirect,
+command!("client|getredir", arity 2, CONNECTION, NOSCRIPT | ANYTIME | KEEPS_CACHING, keys [],
+    get_redirect,
     "", "Returns who gets this connection's invalidations: 0 for itself, -1 without tracking.");
 
 fn get_redirect(cx: &mut Context, _: Args) -> Result {
@@ -237,7 +195,8 @@ fn get_redirect(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("client|trackinginfo", arity 2, NOSCRIPT, keys none, info,
+command!("client|trackinginfo", arity 2, CONNECTION, NOSCRIPT | ANYTIME | KEEPS_CACHING, keys [],
+    info,
     "", "Describes this connection's tracking.");
 
 fn info(cx: &mut Context, args: Args) -> Result {
@@ -254,12 +213,6 @@ fn info(cx: &mut Context, args: Args) -> Result {
 }
 
 impl Tracking {
-    /// The tracker, if the running command's reads are to be remembered.
-    pub fn tracker_of_reads(&self) -> Option<&Arc<Tracker>> {
-        let is_chosen = (self.choice == Choice::OptIn) == self.is_reversed;
-        (is_chosen && !self.tracker.is_broadcast).then_some(&self.tracker)
-    }
-
     fn flags(&self) -> Vec<&'static str> {
         let route = self.tracker.route.lock();
         let flags = [

@@ -42,7 +42,7 @@ fn show_distance(distance: f64) -> String {
     format!("{distance:.4}")
 }
 
-command!("geoadd", arity -5, WRITE | DENYOOM, keys 1..=1, geoadd,
+command!("geoadd", arity -5, GEO, WRITE | DENYOOM, keys [at(1) UPDATE], geoadd,
     "key [NX | XX] [CH] (longitude latitude member)...", "Adds places, or moves them.");
 
 fn geoadd(cx: &mut Context, args: Args) -> Result {
@@ -78,7 +78,7 @@ fn geoadd(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("geopos", arity -2, READONLY, keys 1..=1, geopos,
+command!("geopos", arity -2, GEO, READONLY, keys [at(1) READ], geopos,
     "key [member...]", "Returns the longitude and latitude of places.");
 
 fn geopos(cx: &mut Context, args: Args) -> Result {
@@ -93,7 +93,7 @@ fn geopos(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("geohash", arity -2, READONLY, keys 1..=1, geohash,
+command!("geohash", arity -2, GEO, READONLY, keys [at(1) READ], geohash,
     "key [member...]", "Returns the geohash strings of places.");
 
 fn geohash(cx: &mut Context, args: Args) -> Result {
@@ -106,7 +106,7 @@ fn geohash(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("geodist", arity -4, READONLY, keys 1..=1, geodist,
+command!("geodist", arity -4, GEO, READONLY, keys [at(1) READ], geodist,
     "key member1 member2 [M | KM | FT | MI]", "Returns the distance between two places.");
 
 fn geodist(cx: &mut Context, args: Args) -> Result {

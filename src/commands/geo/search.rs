@@ -7,43 +7,35 @@ use crate::values::Element;
 use crate::values::geo::{Area, Point};
 use crate::values::sorted_set::SortedSet;
 
-command!("geosearch", arity -7, READONLY, keys 1..=1,
+command!("geosearch", arity -7, GEO, READONLY, keys [at(1) READ],
     |cx, args| search(cx, args, Form::Search),
     "key (FROMMEMBER member | FROMLONLAT longitude latitude) \
      (BYRADIUS radius unit | BYBOX width height unit) [ASC | DESC] [COUNT count [ANY]] \
-     [WITHCOORD] [WITHDIST] [WITHHASH]",
-    "Returns the places within a circle or a box.");
-command!("geosearchstore", arity -8, WRITE | DENYOOM, keys 1..=2,
+     [WITHCOORD] [WITHDIST] [WITHHASH]", "Returns the places within a circle or a box.");
+command!("geosearchstore", arity -8, GEO, WRITE | DENYOOM, keys [at(1) UPDATE | WHOLE, at(2) READ],
     |cx, args| search(cx, args, Form::SearchStore),
     "destination source (FROMMEMBER member | FROMLONLAT longitude latitude) \
      (BYRADIUS radius unit | BYBOX width height unit) [ASC | DESC] [COUNT count [ANY]] [STOREDIST]",
     "Stores the places within a circle or a box.");
-command!("georadius", arity -6, WRITE | DENYOOM, keys by source_and_destination,
+command!("georadius", arity -6, GEO, WRITE | DENYOOM,
+    keys [at(1) READ, after("STORE", 6) UPDATE | WHOLE, after("STOREDIST", 6) UPDATE | WHOLE],
     |cx, args| search(cx, args, Form::Radius { may_store: true }),
     "key longitude latitude radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] \
      [ASC | DESC] [STORE key | STOREDIST key]",
     "An old form of GEOSEARCH and GEOSEARCHSTORE, around a position.");
-command!("georadius_ro", arity -6, READONLY, keys 1..=1,
+command!("georadius_ro", arity -6, GEO, READONLY, keys [at(1) READ],
     |cx, args| search(cx, args, Form::Radius { may_store: false }),
     "key longitude latitude radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] \
-     [ASC | DESC]",
-    "An old form of GEOSEARCH, around a position.");
-command!("georadiusbymember", arity -5, WRITE | DENYOOM, keys by source_and_destination,
+     [ASC | DESC]", "An old form of GEOSEARCH, around a position.");
+command!("georadiusbymember", arity -5, GEO, WRITE | DENYOOM,
+    keys [at(1) READ, after("STORE", 5) UPDATE | WHOLE, after("STOREDIST", 5) UPDATE | WHOLE],
     |cx, args| search(cx, args, Form::RadiusByMember { may_store: true }),
     "key member radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] [ASC | DESC] \
-     [STORE key | STOREDIST key]",
-    "An old form of GEOSEARCH and GEOSEARCHSTORE, around a member.");
-command!("georadiusbymember_ro", arity -5, READONLY, keys 1..=1,
+     [STORE key | STOREDIST key]", "An old form of GEOSEARCH and GEOSEARCHSTORE, around a member.");
+command!("georadiusbymember_ro", arity -5, GEO, READONLY, keys [at(1) READ],
     |cx, args| search(cx, args, Form::RadiusByMember { may_store: false }),
     "key member radius unit [WITHCOORD] [WITHDIST] [WITHHASH] [COUNT count [ANY]] [ASC | DESC]",
     "An old form of GEOSEARCH, around a member.");
-
-fn source_and_destination(args: Args) -> Vec<usize> {
-    let follows_store = |at: &usize| args[at - 1].is("store") || args[at - 1].is("storedist");
-    [1].into_iter()
-        .chain((6..args.len()).filter(follows_store))
-        .collect()
-}
 
 struct Found<'a> {
     member: Element<'a>,

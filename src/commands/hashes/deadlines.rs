@@ -16,19 +16,18 @@ const LATEST_DEADLINE: i64 = (1 << 46) - 1;
 const SECONDS: i64 = 1000;
 const MILLIS: i64 = 1;
 
-command!("hexpire", arity -6, WRITE | FAST, keys 1..=1,
+command!("hexpire", arity -6, HASH, WRITE | FAST, keys [at(1) UPDATE],
     |cx, args| expire(cx, args, SECONDS, cx.db.now()),
-    "key seconds [NX | XX | GT | LT] FIELDS numfields field...",
-    "Gives fields a TTL in seconds.");
-command!("hpexpire", arity -6, WRITE | FAST, keys 1..=1,
+    "key seconds [NX | XX | GT | LT] FIELDS numfields field...", "Gives fields a TTL in seconds.");
+command!("hpexpire", arity -6, HASH, WRITE | FAST, keys [at(1) UPDATE],
     |cx, args| expire(cx, args, MILLIS, cx.db.now()),
     "key milliseconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Gives fields a TTL in milliseconds.");
-command!("hexpireat", arity -6, WRITE | FAST, keys 1..=1,
+command!("hexpireat", arity -6, HASH, WRITE | FAST, keys [at(1) UPDATE],
     |cx, args| expire(cx, args, SECONDS, 0),
     "key unix-time-seconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Makes fields expire at a Unix time in seconds.");
-command!("hpexpireat", arity -6, WRITE | FAST, keys 1..=1,
+command!("hpexpireat", arity -6, HASH, WRITE | FAST, keys [at(1) UPDATE],
     |cx, args| expire(cx, args, MILLIS, 0),
     "key unix-time-milliseconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Makes fields expire at a Unix time in milliseconds.");
@@ -141,16 +140,16 @@ fn take_fields<'a>(args: &mut Args<'a>) -> Result<Args<'a>> {
     Ok(&taken[1..])
 }
 
-command!("httl", arity -5, READONLY | FAST, keys 1..=1,
+command!("httl", arity -5, HASH, READONLY | FAST | RANDOM, keys [at(1) READ],
     |cx, args| report(cx, args, SECONDS, cx.db.now()),
     "key FIELDS numfields field...", "Returns the TTLs of fields in seconds.");
-command!("hpttl", arity -5, READONLY | FAST, keys 1..=1,
+command!("hpttl", arity -5, HASH, READONLY | FAST | RANDOM, keys [at(1) READ],
     |cx, args| report(cx, args, MILLIS, cx.db.now()),
     "key FIELDS numfields field...", "Returns the TTLs of fields in milliseconds.");
-command!("hexpiretime", arity -5, READONLY | FAST, keys 1..=1,
+command!("hexpiretime", arity -5, HASH, READONLY | FAST, keys [at(1) READ],
     |cx, args| report(cx, args, SECONDS, 0),
     "key FIELDS numfields field...", "Returns when fields expire, in Unix seconds.");
-command!("hpexpiretime", arity -5, READONLY | FAST, keys 1..=1,
+command!("hpexpiretime", arity -5, HASH, READONLY | FAST, keys [at(1) READ],
     |cx, args| report(cx, args, MILLIS, 0),
     "key FIELDS numfields field...", "Returns when fields expire, in Unix milliseconds.");
 
@@ -167,7 +166,7 @@ fn report(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
     Ok(())
 }
 
-command!("hpersist", arity -5, WRITE | FAST, keys 1..=1, hpersist,
+command!("hpersist", arity -5, HASH, WRITE | FAST, keys [at(1) UPDATE], hpersist,
     "key FIELDS numfields field...", "Takes the TTL off fields.");
 
 fn hpersist(cx: &mut Context, args: Args) -> Result {

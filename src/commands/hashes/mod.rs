@@ -7,9 +7,9 @@ use super::prelude::*;
 use crate::number::add_decimals;
 use crate::values::hash::Hash;
 
-command!("hset", arity -4, WRITE | DENYOOM | FAST, keys 1..=1, hset,
+command!("hset", arity -4, HASH, WRITE | DENYOOM | FAST, keys [at(1) UPDATE], hset,
     "key (field value)...", "Sets fields of a hash, and counts the new ones.");
-command!("hmset", arity -4, WRITE | DENYOOM | FAST, keys 1..=1, hmset,
+command!("hmset", arity -4, HASH, WRITE | DENYOOM | FAST, keys [at(1) UPDATE], hmset,
     "key (field value)...", "Sets fields of a hash. An older form of HSET.");
 
 fn hset(cx: &mut Context, args: Args) -> Result {
@@ -37,7 +37,7 @@ fn set_fields(cx: &mut Context, args: Args) -> Result<usize> {
     Ok(added)
 }
 
-command!("hsetnx", arity 4, WRITE | DENYOOM | FAST, keys 1..=1, hsetnx,
+command!("hsetnx", arity 4, HASH, WRITE | DENYOOM | FAST, keys [at(1) INSERT], hsetnx,
     "key field value", "Sets a field that does not exist yet.");
 
 fn hsetnx(cx: &mut Context, args: Args) -> Result {
@@ -51,11 +51,11 @@ fn hsetnx(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hdel", arity -3, WRITE | FAST, keys 1..=1,
+command!("hdel", arity -3, HASH, WRITE | FAST, keys [at(1) DELETE],
     |cx, args| elements::remove_each(cx, args, Hash::remove, Event::hash("hdel")),
     "key field...", "Deletes fields of a hash.");
 
-command!("hincrby", arity 4, WRITE | DENYOOM | FAST, keys 1..=1, hincrby,
+command!("hincrby", arity 4, HASH, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE], hincrby,
     "key field increment", "Adds to the integer in a field.");
 
 fn hincrby(cx: &mut Context, args: Args) -> Result {
@@ -70,7 +70,8 @@ fn hincrby(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hincrbyfloat", arity 4, WRITE | DENYOOM | FAST, keys 1..=1, hincrbyfloat,
+command!("hincrbyfloat", arity 4, HASH, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE],
+    hincrbyfloat,
     "key field increment", "Adds to the decimal number in a field.");
 
 fn hincrbyfloat(cx: &mut Context, args: Args) -> Result {
@@ -89,7 +90,7 @@ fn hincrbyfloat(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hget", arity 3, READONLY | FAST, keys 1..=1, hget,
+command!("hget", arity 3, HASH, READONLY | FAST, keys [at(1) READ], hget,
     "key field", "Returns the value of a field.");
 
 fn hget(cx: &mut Context, args: Args) -> Result {
@@ -99,7 +100,7 @@ fn hget(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hmget", arity -3, READONLY | FAST, keys 1..=1, hmget,
+command!("hmget", arity -3, HASH, READONLY | FAST, keys [at(1) READ], hmget,
     "key field...", "Returns the values of several fields.");
 
 fn hmget(cx: &mut Context, args: Args) -> Result {
@@ -112,7 +113,7 @@ fn hmget(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hexists", arity 3, READONLY | FAST, keys 1..=1, hexists,
+command!("hexists", arity 3, HASH, READONLY | FAST, keys [at(1) INSPECT], hexists,
     "key field", "Tells whether a field exists.");
 
 fn hexists(cx: &mut Context, args: Args) -> Result {
@@ -122,7 +123,7 @@ fn hexists(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hstrlen", arity 3, READONLY | FAST, keys 1..=1, hstrlen,
+command!("hstrlen", arity 3, HASH, READONLY | FAST, keys [at(1) INSPECT], hstrlen,
     "key field", "Returns the length of a field's value.");
 
 fn hstrlen(cx: &mut Context, args: Args) -> Result {
@@ -134,7 +135,7 @@ fn hstrlen(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hlen", arity 2, READONLY | FAST, keys 1..=1, hlen,
+command!("hlen", arity 2, HASH, READONLY | FAST, keys [at(1) INSPECT], hlen,
     "key", "Counts the fields of a hash.");
 
 fn hlen(cx: &mut Context, args: Args) -> Result {
@@ -142,7 +143,7 @@ fn hlen(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hgetall", arity 2, READONLY, keys 1..=1, hgetall,
+command!("hgetall", arity 2, HASH, READONLY | UNORDERED, keys [at(1) READ], hgetall,
     "key", "Returns all the fields of a hash with their values.");
 
 fn hgetall(cx: &mut Context, args: Args) -> Result {
@@ -155,7 +156,7 @@ fn hgetall(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hkeys", arity 2, READONLY, keys 1..=1, hkeys,
+command!("hkeys", arity 2, HASH, READONLY | UNORDERED, keys [at(1) READ], hkeys,
     "key", "Returns all the fields of a hash.");
 
 fn hkeys(cx: &mut Context, args: Args) -> Result {
@@ -168,7 +169,7 @@ fn hkeys(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hvals", arity 2, READONLY, keys 1..=1, hvals,
+command!("hvals", arity 2, HASH, READONLY | UNORDERED, keys [at(1) READ], hvals,
     "key", "Returns all the values of a hash.");
 
 fn hvals(cx: &mut Context, args: Args) -> Result {
@@ -181,8 +182,9 @@ fn hvals(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hrandfield", arity -2, READONLY, keys 1..=1, elements::random::<Hash>,
+command!("hrandfield", arity -2, HASH, READONLY | RANDOM, keys [at(1) READ],
+    elements::random::<Hash>,
     "key [count [WITHVALUES]]", "Returns fields at random. A negative count allows repeats.");
-command!("hscan", arity -3, READONLY, keys 1..=1, elements::scan::<Hash>,
+command!("hscan", arity -3, HASH, READONLY | RANDOM, keys [at(1) READ], elements::scan::<Hash>,
     "key cursor [MATCH pattern] [COUNT count] [NOVALUES]",
     "Lists the fields of a hash, a few at a time.");

@@ -1,12 +1,13 @@
 //! Commands on a whole database.
 
-use crate::commands::args::ScanOptions;
+use crate::args::ScanOptions;
 use crate::commands::connection::database_index;
 use crate::commands::prelude::*;
 use crate::glob;
 
-command!("keys", arity 2, READONLY | ALONE, keys none, keys,
-    "pattern", "Lists all the keys that match a pattern.");
+command!("keys", arity 2, GENERIC, READONLY | UNORDERED | WALKS_SHARDS, keys [], keys,
+    "pattern", "Lists all the keys that match a pattern.",
+    categories: categories!(KEYSPACE | DANGEROUS), routing: &["all_shards"]);
 
 fn keys(cx: &mut Context, args: Args) -> Result {
     let array = cx.reply.open_array();
@@ -19,8 +20,9 @@ fn keys(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("scan", arity -2, READONLY | ALONE, keys none, scan,
-    "cursor [MATCH pattern] [COUNT count] [TYPE type]", "Lists keys, a few at a time.");
+command!("scan", arity -2, GENERIC, READONLY | RANDOM | WALKS_SHARDS, keys [], scan,
+    "cursor [MATCH pattern] [COUNT count] [TYPE type]", "Lists keys, a few at a time.",
+    routing: &["special", "special"]);
 
 fn scan(cx: &mut Context, args: Args) -> Result {
     let (cursor, mut wanted_type) = (ScanOptions::cursor(args[1])?, None);
@@ -47,45 +49,52 @@ fn scan(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("randomkey", arity 1, READONLY | ALONE, keys none, randomkey,
-    "", "Returns a key at random.");
+command!("randomkey", arity 1, GENERIC, READONLY | RANDOM | WALKS_SHARDS, keys [], randomkey,
+    "", "Returns a key at random.",
+    routing: &["all_shards", "special"]);
 
 fn randomkey(cx: &mut Context, _: Args) -> Result {
     cx.reply.optional_bulk(cx.db.random_key());
     Ok(())
 }
 
-command!("dbsize", arity 1, READONLY | FAST | ALONE, keys none, dbsize,
-    "", "Counts the keys of the database.");
+command!("dbsize", arity 1, SERVER, READONLY | FAST | WALKS_SHARDS, keys [], dbsize,
+    "", "Counts the keys of the database.",
+    categories: categories!(KEYSPACE), routing: &["all_shards", "agg_sum"]);
 
 fn dbsize(cx: &mut Context, _: Args) -> Result {
     cx.reply.integer(cx.db.totals(cx.db.selected()).keys);
     Ok(())
 }
 
-command!("flushdb", arity -1, WRITE | ALONE, keys none,
-    |cx, args| flush(cx, args, Some(cx.db.selected())),
-    "[ASYNC | SYNC]", "Empties the database. Memory is freed in the background.");
-command!("flushall", arity -1, WRITE | ALONE, keys none,
-    |cx, args| flush(cx, args, None),
-    "[ASYNC | SYNC]", "Empties all databases. Memory is freed in the background.");
+command!("flushdb", arity -1, SERVER, WRITE, keys [],
+    exclusive |cx, args, exclusive| flush(cx, args, exclusive, Some(cx.db.selected())),
+    "[ASYNC | SYNC]", "Empties the database. Memory is freed in the background.",
+    categories: categories!(KEYSPACE | DANGEROUS), routing: &["all_shards", "all_succeeded"]);
+command!("flushall", arity -1, SERVER, WRITE, keys [], exclusive |cx, args, exclusive| flush(cx, args, exclusive, None),
+    "[ASYNC | SYNC]", "Empties all databases. Memory is freed in the background.",
+    categories: categories!(KEYSPACE | DANGEROUS), routing: &["all_shards", "all_succeeded"]);
 
-fn flush(cx: &mut Context, args: Args, only: Option<usize>) -> Result {
+fn flush(cx: &mut Context, args: Args, exclusive: Exclusive, only: Option<usize>) -> Result {
     match args {
         [_] => {}
         [_, mode] if mode.is("ASYNC") || mode.is("SYNC") => {}
         _ => return Err(Error::Syntax),
     }
-    cx.db.flush(only);
-    cx.has_unsaved_flush |= only.is_none();
+    cx.db.flush(only, exclusive);
+    if only.is_none() {
+        // Or a crash could bring the keys back.
+        cx.save_before_reply(exclusive);
+    }
     cx.reply.ok();
     Ok(())
 }
 
-command!("swapdb", arity 3, WRITE | FAST | ALONE, keys none, swapdb,
-    "index1 index2", "Swaps the contents of two databases.");
+command!("swapdb", arity 3, SERVER, WRITE | FAST, keys [], exclusive swapdb,
+    "index1 index2", "Swaps the contents of two databases.",
+    categories: categories!(KEYSPACE | DANGEROUS));
 
-fn swapdb(cx: &mut Context, args: Args) -> Result {
+fn swapdb(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     for (arg, complaint) in [
         (args[1], "invalid first DB index"),
         (args[2], "invalid second DB index"),
@@ -96,6 +105,7 @@ fn swapdb(cx: &mut Context, args: Args) -> Result {
     cx.db.swap(
         database_index(&cx.db, args[1])?,
         database_index(&cx.db, args[2])?,
+        exclusive,
     );
     cx.reply.ok();
     Ok(())

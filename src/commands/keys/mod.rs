@@ -7,10 +7,12 @@ mod object;
 use super::prelude::*;
 use crate::keyspace::Entry;
 
-command!("del", arity -2, WRITE, keys 1..=-1, del,
-    "key...", "Deletes keys. Large values are freed in the background.");
-command!("unlink", arity -2, WRITE | FAST, keys 1..=-1, del,
-    "key...", "The same as DEL.");
+command!("del", arity -2, GENERIC, WRITE, keys [range(1, -1) DELETE | WHOLE], del,
+    "key...", "Deletes keys. Large values are freed in the background.",
+    routing: &["multi_shard", "agg_sum"]);
+command!("unlink", arity -2, GENERIC, WRITE | FAST, keys [range(1, -1) DELETE | WHOLE], del,
+    "key...", "The same as DEL.",
+    routing: &["multi_shard", "agg_sum"]);
 
 fn del(cx: &mut Context, args: Args) -> Result {
     cx.reply
@@ -18,8 +20,9 @@ fn del(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("exists", arity -2, READONLY | FAST, keys 1..=-1, exists,
-    "key...", "Counts how many of these keys exist.");
+command!("exists", arity -2, GENERIC, READONLY | FAST, keys [range(1, -1) INSPECT], exists,
+    "key...", "Counts how many of these keys exist.",
+    routing: &["multi_shard", "agg_sum"]);
 
 fn exists(cx: &mut Context, args: Args) -> Result {
     cx.reply.integer(
@@ -31,8 +34,9 @@ fn exists(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("touch", arity -2, READONLY | FAST, keys 1..=-1, touch,
-    "key...", "Marks keys as used, and counts those that exist.");
+command!("touch", arity -2, GENERIC, READONLY | FAST | TOUCHES, keys [range(1, -1) INSPECT], touch,
+    "key...", "Marks keys as used, and counts those that exist.",
+    routing: &["multi_shard", "agg_sum"]);
 
 fn touch(cx: &mut Context, args: Args) -> Result {
     cx.reply.integer(
@@ -44,7 +48,7 @@ fn touch(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("type", arity 2, READONLY | FAST, keys 1..=1, type_of,
+command!("type", arity 2, GENERIC, READONLY | FAST, keys [at(1) INSPECT], type_of,
     "key", "Returns the type of a key's value.");
 
 fn type_of(cx: &mut Context, args: Args) -> Result {

@@ -11,7 +11,8 @@ fn same_object() -> Error {
     Error::other("source and destination objects are the same")
 }
 
-command!("rename", arity 3, WRITE, keys 1..=2, rename,
+command!("rename", arity 3, GENERIC, WRITE, keys [at(1) READ | DELETE, at(2) UPDATE | WHOLE],
+    rename,
     "key newkey", "Renames a key, replacing any that has the new name.");
 
 fn rename(cx: &mut Context, args: Args) -> Result {
@@ -20,7 +21,8 @@ fn rename(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("renamenx", arity 3, WRITE | FAST, keys 1..=2, renamenx,
+command!("renamenx", arity 3, GENERIC, WRITE | FAST,
+    keys [at(1) READ | DELETE, at(2) INSERT | WHOLE], renamenx,
     "key newkey", "Renames a key if the new name is free.");
 
 fn renamenx(cx: &mut Context, args: Args) -> Result {
@@ -38,13 +40,13 @@ fn rename_key(db: &mut Db, from: &[u8], to: &[u8]) -> Result {
         return db.peek(from).map(|_| ()).ok_or(Error::NoSuchKey);
     }
     let entry = db.take(from, LATER).ok_or(Error::NoSuchKey)?;
-    db.put(entry.renamed(to), LATER);
+    db.put(to, entry, LATER);
     db.record(from, Event::generic("rename_from"));
     db.record(to, Event::generic("rename_to"));
     Ok(())
 }
 
-command!("move", arity 3, WRITE | FAST, keys 1..=1, move_key,
+command!("move", arity 3, GENERIC, WRITE | FAST, keys [at(1) READ | UPDATE], move_key,
     "key db", "Moves a key to another database, if the name is free there.");
 
 fn move_key(cx: &mut Context, args: Args) -> Result {
@@ -56,7 +58,7 @@ fn move_key(cx: &mut Context, args: Args) -> Result {
     let entry = is_free.then(|| cx.db.take(key, LATER)).flatten();
     cx.reply.integer(entry.is_some());
     if let Some(entry) = entry {
-        cx.db.within(target, |db| db.put(entry, LATER));
+        cx.db.within(target, |db| db.put(key, entry, LATER));
         cx.db.record(key, Event::generic("move_from"));
         cx.db
             .within(target, |db| db.record(key, Event::generic("move_to")));
@@ -64,7 +66,7 @@ fn move_key(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("copy", arity -3, WRITE | DENYOOM, keys 1..=2, copy,
+command!("copy", arity -3, GENERIC, WRITE | DENYOOM, keys [at(1) READ, at(2) UPDATE | WHOLE], copy,
     "source destination [DB index] [REPLACE]", "Copies a key's value and TTL.");
 
 fn copy(cx: &mut Context, args: Args) -> Result {
@@ -81,12 +83,12 @@ fn copy(cx: &mut Context, args: Args) -> Result {
         return Err(same_object());
     }
     let is_free = replaces || !cx.db.within(target, |db| db.contains(to));
-    let copy = cx.db.entry(from).filter(|_| is_free);
-    let copy = copy.map(|source| source.copied(to));
+    let is_possible = cx.db.entry(from).is_some() && is_free;
+    let copy = is_possible.then(|| cx.db.copy(from)).flatten();
     cx.reply.integer(copy.is_some());
     if let Some(copy) = copy {
         cx.db
-            .within(target, |db| db.put(copy, Event::generic("copy_to")));
+            .within(target, |db| db.put(to, copy, Event::generic("copy_to")));
     }
     Ok(())
 }

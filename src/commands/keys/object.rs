@@ -25,7 +25,7 @@ fn untracked(reason: &str) -> Error {
     ))
 }
 
-command!("object|encoding", arity 3, READONLY, keys 2..=2, encoding,
+command!("object|encoding", arity 3, GENERIC, READONLY | RANDOM, keys [at(2) INSPECT], encoding,
     "key", "Returns the name that Redis has for the nearest of its storage forms.");
 
 fn encoding(cx: &mut Context, args: Args) -> Result {
@@ -41,7 +41,7 @@ fn encoding(cx: &mut Context, args: Args) -> Result {
     })
 }
 
-command!("object|refcount", arity 3, READONLY, keys 2..=2, refcount,
+command!("object|refcount", arity 3, GENERIC, READONLY | RANDOM, keys [at(2) INSPECT], refcount,
     "key", "Returns 1 for a key that exists: no two keys share a value.");
 
 fn refcount(cx: &mut Context, args: Args) -> Result {
@@ -51,7 +51,7 @@ fn refcount(cx: &mut Context, args: Args) -> Result {
     })
 }
 
-command!("object|idletime", arity 3, READONLY, keys 2..=2, idletime,
+command!("object|idletime", arity 3, GENERIC, READONLY | RANDOM, keys [at(2) INSPECT], idletime,
     "key", "Returns the seconds since a key was used, unless the policy is LFU or adaptive.");
 
 fn idletime(cx: &mut Context, args: Args) -> Result {
@@ -67,7 +67,7 @@ fn idletime(cx: &mut Context, args: Args) -> Result {
     })
 }
 
-command!("object|freq", arity 3, READONLY, keys 2..=2, freq,
+command!("object|freq", arity 3, GENERIC, READONLY | RANDOM, keys [at(2) INSPECT], freq,
     "key", "Returns how often a key is used, if the policy is LFU or adaptive.");
 
 fn freq(cx: &mut Context, args: Args) -> Result {

@@ -4,22 +4,21 @@ use std::time::Duration;
 
 use crate::commands::elements::{MultiPop, pop_first, reply_elements};
 use crate::commands::prelude::*;
-use crate::commands::table::counted_keys;
 use crate::engine::{Awaited, Wait};
 use crate::keyspace::Edit;
 use crate::values::list::End::{self, Back, Front};
 use crate::values::list::List;
 
-command!("lpush", arity -3, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("lpush", arity -3, LIST, WRITE | DENYOOM | FAST, keys [at(1) INSERT],
     |cx, args| push(cx, args, Front),
     "key element...", "Adds elements at the head of a list.");
-command!("rpush", arity -3, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("rpush", arity -3, LIST, WRITE | DENYOOM | FAST, keys [at(1) INSERT],
     |cx, args| push(cx, args, Back),
     "key element...", "Adds elements at the tail of a list.");
-command!("lpushx", arity -3, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("lpushx", arity -3, LIST, WRITE | DENYOOM | FAST, keys [at(1) INSERT],
     |cx, args| push_if_exists(cx, args, Front),
     "key element...", "Adds elements at the head of a list that exists.");
-command!("rpushx", arity -3, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("rpushx", arity -3, LIST, WRITE | DENYOOM | FAST, keys [at(1) INSERT],
     |cx, args| push_if_exists(cx, args, Back),
     "key element...", "Adds elements at the tail of a list that exists.");
 
@@ -45,10 +44,10 @@ fn add(mut list: Edit<List>, end: End, elements: Args) -> usize {
     list.len()
 }
 
-command!("lpop", arity -2, WRITE | FAST, keys 1..=1,
+command!("lpop", arity -2, LIST, WRITE | FAST, keys [at(1) READ | DELETE],
     |cx, args| pop(cx, args, Front),
     "key [count]", "Takes elements from the head of a list.");
-command!("rpop", arity -2, WRITE | FAST, keys 1..=1,
+command!("rpop", arity -2, LIST, WRITE | FAST, keys [at(1) READ | DELETE],
     |cx, args| pop(cx, args, Back),
     "key [count]", "Takes elements from the tail of a list.");
 
@@ -83,10 +82,10 @@ fn discard(mut list: Edit<List>, end: End, count: usize) {
     }
 }
 
-command!("blpop", arity -3, WRITE | BLOCKING, keys 1..=-2,
+command!("blpop", arity -3, LIST, WRITE | BLOCKING, keys [range(1, -2) READ | DELETE],
     |cx, args| blocking_pop(cx, args, Front),
     "key... timeout", "Takes the head of the first list that has one, or waits for it.");
-command!("brpop", arity -3, WRITE | BLOCKING, keys 1..=-2,
+command!("brpop", arity -3, LIST, WRITE | BLOCKING, keys [range(1, -2) READ | DELETE],
     |cx, args| blocking_pop(cx, args, Back),
     "key... timeout", "Takes the tail of the first list that has one, or waits for it.");
 
@@ -95,7 +94,7 @@ fn blocking_pop(cx: &mut Context, args: Args, end: End) -> Result {
     cx.pop_or_wait(&args[1..last], args[last].timeout()?, named_pop(end, None))
 }
 
-command!("lmpop", arity -4, WRITE, keys by |args| counted_keys(args, 1), lmpop,
+command!("lmpop", arity -4, LIST, WRITE, keys [counted(1) READ | DELETE], lmpop,
     "numkeys key... (LEFT | RIGHT) [COUNT count]",
     "Takes elements from the first list that has any.");
 
@@ -104,7 +103,7 @@ fn lmpop(cx: &mut Context, args: Args) -> Result {
     pop_first(cx, keys, named_pop(side, Some(count)))
 }
 
-command!("blmpop", arity -5, WRITE | BLOCKING, keys by |args| counted_keys(args, 2), blmpop,
+command!("blmpop", arity -5, LIST, WRITE | BLOCKING, keys [counted(2) READ | DELETE], blmpop,
     "timeout numkeys key... (LEFT | RIGHT) [COUNT count]",
     "Takes elements from the first list that has any, or waits for them.");
 
@@ -129,17 +128,20 @@ fn named_pop(
     }
 }
 
-command!("lmove", arity 5, WRITE | DENYOOM, keys 1..=2,
+command!("lmove", arity 5, LIST, WRITE | DENYOOM, keys [at(1) READ | DELETE, at(2) INSERT],
     |cx, args| move_now(cx, args, (end(args[3])?, end(args[4])?)),
-    "source destination (LEFT | RIGHT) (LEFT | RIGHT)", "Moves an element from one list to another.");
-command!("rpoplpush", arity 3, WRITE | DENYOOM, keys 1..=2,
+    "source destination (LEFT | RIGHT) (LEFT | RIGHT)",
+    "Moves an element from one list to another.");
+command!("rpoplpush", arity 3, LIST, WRITE | DENYOOM, keys [at(1) READ | DELETE, at(2) INSERT],
     |cx, args| move_now(cx, args, (Back, Front)),
     "source destination", "Moves a list's tail to another's head. An older form of LMOVE.");
-command!("blmove", arity 6, WRITE | DENYOOM | BLOCKING, keys 1..=2,
+command!("blmove", arity 6, LIST, WRITE | DENYOOM | BLOCKING,
+    keys [at(1) READ | DELETE, at(2) INSERT],
     |cx, args| move_or_wait(cx, args, (end(args[3])?, end(args[4])?), args[5].timeout()?),
     "source destination (LEFT | RIGHT) (LEFT | RIGHT) timeout",
     "Moves an element from one list to another, or waits for one.");
-command!("brpoplpush", arity 4, WRITE | DENYOOM | BLOCKING, keys 1..=2,
+command!("brpoplpush", arity 4, LIST, WRITE | DENYOOM | BLOCKING,
+    keys [at(1) READ | DELETE, at(2) INSERT],
     |cx, args| move_or_wait(cx, args, (Back, Front), args[3].timeout()?),
     "source destination timeout",
     "Moves a list's tail to another's head, or waits for one. An older form of BLMOVE.");
@@ -156,7 +158,7 @@ fn move_or_wait(
     ends: (End, End),
     timeout: Option<Duration>,
 ) -> Result {
-    if cx.is_nested || cx.db.contains(args[1]) {
+    if cx.is_nested() || cx.db.contains(args[1]) {
         return move_now(cx, args, ends);
     }
     let destination = args[2].to_vec();
@@ -171,7 +173,7 @@ fn move_or_wait(
         is_list
     };
     let wait = Wait {
-        reaches_far: true,
+        needs_exclusive: true,
         ..Wait::new(
             vec![args[1].into()],
             Awaited::Value,

@@ -6,7 +6,7 @@ use super::elements::{index_range, reply_elements, signed_count, unlimited_if_ze
 use super::prelude::*;
 use crate::values::list::{End, List};
 
-command!("llen", arity 2, READONLY | FAST, keys 1..=1, llen,
+command!("llen", arity 2, LIST, READONLY | FAST, keys [at(1) INSPECT], llen,
     "key", "Returns the length of a list.");
 
 fn llen(cx: &mut Context, args: Args) -> Result {
@@ -14,7 +14,7 @@ fn llen(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("lindex", arity 3, READONLY, keys 1..=1, lindex,
+command!("lindex", arity 3, LIST, READONLY, keys [at(1) READ], lindex,
     "key index", "Returns the element at an index.");
 
 fn lindex(cx: &mut Context, args: Args) -> Result {
@@ -26,7 +26,7 @@ fn lindex(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("lset", arity 4, WRITE | DENYOOM, keys 1..=1, lset,
+command!("lset", arity 4, LIST, WRITE | DENYOOM, keys [at(1) UPDATE], lset,
     "key index element", "Overwrites the element at an index.");
 
 fn lset(cx: &mut Context, args: Args) -> Result {
@@ -43,7 +43,7 @@ fn index_in(list: &List, arg: &[u8]) -> Result<Option<usize>> {
     Ok(index_range(index, index, list.len()).next())
 }
 
-command!("lrange", arity 4, READONLY, keys 1..=1, lrange,
+command!("lrange", arity 4, LIST, READONLY, keys [at(1) READ], lrange,
     "key start stop", "Returns the elements between two indexes.");
 
 fn lrange(cx: &mut Context, args: Args) -> Result {
@@ -57,7 +57,7 @@ fn lrange(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("ltrim", arity 4, WRITE, keys 1..=1, ltrim,
+command!("ltrim", arity 4, LIST, WRITE, keys [at(1) DELETE], ltrim,
     "key start stop", "Keeps only the elements between two indexes.");
 
 fn ltrim(cx: &mut Context, args: Args) -> Result {
@@ -73,7 +73,7 @@ fn ltrim(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("linsert", arity 5, WRITE | DENYOOM, keys 1..=1, linsert,
+command!("linsert", arity 5, LIST, WRITE | DENYOOM, keys [at(1) INSERT], linsert,
     "key (BEFORE | AFTER) pivot element", "Inserts an element beside another.");
 
 fn linsert(cx: &mut Context, args: Args) -> Result {
@@ -96,7 +96,7 @@ fn linsert(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("lrem", arity 4, WRITE, keys 1..=1, lrem,
+command!("lrem", arity 4, LIST, WRITE, keys [at(1) DELETE], lrem,
     "key count element",
     "Removes copies of an element: all for a count of 0, from the tail for a negative one.");
 
@@ -113,9 +113,8 @@ fn lrem(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("lpos", arity -3, READONLY, keys 1..=1, lpos,
-    "key element [RANK rank] [COUNT num-matches] [MAXLEN len]",
-    "Finds the indexes of an element.");
+command!("lpos", arity -3, LIST, READONLY, keys [at(1) READ], lpos,
+    "key element [RANK rank] [COUNT num-matches] [MAXLEN len]", "Finds the indexes of an element.");
 
 fn lpos(cx: &mut Context, args: Args) -> Result {
     const ZERO_RANK: &str = "RANK can't be zero: use 1 to start from the first match, 2 from the \

@@ -1,45 +1,46 @@
 //! EVAL and SCRIPT.
 
-use super::cache::Sha;
-use super::lua::Kind;
-use super::run::{Access, Request, declared_keys};
 use crate::commands::prelude::*;
+use crate::dispatch::{ScriptCall, ScriptMode};
+use crate::lua::{ProgramType, Sha};
 
-command!("eval", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT, keys by declared_keys,
-    |cx, args| eval(cx, args, Access::ReadWrite),
+command!("eval", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | STALE | MAY_WRITE | EXCLUSIVE,
+    keys [counted(2) READ | UPDATE], |cx, args| eval(cx, args, ScriptMode::ReadWrite),
     "script numkeys [key...] [arg...]", "Runs a Lua script as one atomic step.");
-command!("eval_ro", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT | READONLY, keys by declared_keys,
-    |cx, args| eval(cx, args, Access::ReadOnly),
+command!("eval_ro", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | READONLY | STALE | EXCLUSIVE,
+    keys [counted(2) READ], |cx, args| eval(cx, args, ScriptMode::ReadOnly),
     "script numkeys [key...] [arg...]", "Runs a Lua script that may not write.");
 
-fn eval(cx: &mut Context, args: Args, access: Access) -> Result {
-    let request = Request::new(args, args[2].integer()?, access)?;
+fn eval(cx: &mut Context, args: Args, mode: ScriptMode) -> Result {
+    let request = ScriptCall::new(args, args[2].integer()?, mode)?;
     let limit = cx.db.config().script_memory_limit;
     let program = cx.instance.scripts.cache.lock().remember(args[1], limit)?;
-    program.run(cx, request)
+    cx.run_script(&program, request)
 }
 
-command!("evalsha", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT, keys by declared_keys,
-    |cx, args| evalsha(cx, args, Access::ReadWrite),
+command!("evalsha", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | STALE | MAY_WRITE | EXCLUSIVE,
+    keys [counted(2) READ | UPDATE], |cx, args| evalsha(cx, args, ScriptMode::ReadWrite),
     "sha1 numkeys [key...] [arg...]", "Runs a cached Lua script, named by its SHA-1.");
-command!("evalsha_ro", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT | READONLY, keys by declared_keys,
-    |cx, args| evalsha(cx, args, Access::ReadOnly),
+command!("evalsha_ro", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | READONLY | STALE | EXCLUSIVE,
+    keys [counted(2) READ], |cx, args| evalsha(cx, args, ScriptMode::ReadOnly),
     "sha1 numkeys [key...] [arg...]", "Runs a cached Lua script that may not write.");
 
-fn evalsha(cx: &mut Context, args: Args, access: Access) -> Result {
+fn evalsha(cx: &mut Context, args: Args, mode: ScriptMode) -> Result {
     let unknown = || Error::coded("NOSCRIPT No matching script. Please use EVAL.");
     let sha = sha(args[1]).ok_or_else(unknown)?;
-    let request = Request::new(args, args[2].integer()?, access)?;
+    let request = ScriptCall::new(args, args[2].integer()?, mode)?;
     let program = cx.instance.scripts.cache.lock().get(&sha);
-    program.ok_or_else(unknown)?.run(cx, request)
+    let program = program.ok_or_else(unknown)?;
+    cx.run_script(&program, request)
 }
 
 fn sha(arg: &[u8]) -> Option<Sha> {
     Some(Sha::try_from(arg).ok()?.map(|it| it.to_ascii_lowercase()))
 }
 
-command!("script|load", arity 3, NOSCRIPT, keys none, load,
-    "script", "Caches a script without running it, and returns its SHA-1.");
+command!("script|load", arity 3, SCRIPTING, NOSCRIPT | STALE, keys [], load,
+    "script", "Caches a script without running it, and returns its SHA-1.",
+    routing: &["all_nodes", "all_succeeded"]);
 
 fn load(cx: &mut Context, args: Args) -> Result {
     let limit = cx.db.config().script_memory_limit;
@@ -48,8 +49,9 @@ fn load(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("script|exists", arity -3, NOSCRIPT, keys none, exists,
-    "sha1...", "Tells which of these scripts are cached.");
+command!("script|exists", arity -3, SCRIPTING, NOSCRIPT, keys [], exists,
+    "sha1...", "Tells which of these scripts are cached.",
+    routing: &["all_shards", "agg_logical_and"]);
 
 fn exists(cx: &mut Context, args: Args) -> Result {
     let cache = cx.instance.scripts.cache.lock();
@@ -61,8 +63,9 @@ fn exists(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("script|flush", arity -2, NOSCRIPT, keys none, flush,
-    "[ASYNC | SYNC]", "Forgets all cached scripts.");
+command!("script|flush", arity -2, SCRIPTING, NOSCRIPT, keys [], flush,
+    "[ASYNC | SYNC]", "Forgets all cached scripts.",
+    routing: &["all_nodes", "all_succeeded"]);
 
 fn flush(cx: &mut Context, args: Args) -> Result {
     match &args[2..] {
@@ -75,16 +78,17 @@ fn flush(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("script|kill", arity 2, NOSCRIPT | ALLOW_BUSY, keys none, kill,
-    "", "Ends a script that has run too long, unless it has written.");
+command!("script|kill", arity 2, SCRIPTING, NOSCRIPT | ALLOW_BUSY, keys [], kill,
+    "", "Ends a script that has run too long, unless it has written.",
+    routing: &["all_shards", "one_succeeded"]);
 
 fn kill(cx: &mut Context, _: Args) -> Result {
-    cx.instance.scripts.watchdog.kill(Kind::Script)?;
+    cx.instance.scripts.watchdog.kill(ProgramType::Script)?;
     cx.reply.ok();
     Ok(())
 }
 
-command!("script|debug", arity 3, NOSCRIPT, keys none, debug,
+command!("script|debug", arity 3, SCRIPTING, NOSCRIPT, keys [], debug,
     "NO", "Confirms that the Lua debugger is off. cachesrv has none.");
 
 fn debug(cx: &mut Context, args: Args) -> Result {

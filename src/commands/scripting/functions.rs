@@ -1,27 +1,28 @@
 //! FCALL and FUNCTION.
 
-use super::libraries::{Library, OnConflict};
-use super::lua::Kind;
-use super::run::{Access, Request, declared_keys};
 use crate::commands::prelude::*;
+use crate::dispatch::{ScriptCall, ScriptMode};
+use crate::lua::{Library, OnConflict, ProgramType};
 use crate::snapshot::payload::{self, Payload};
 
-command!("fcall", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT, keys by declared_keys,
-    |cx, args| fcall(cx, args, Access::ReadWrite),
+command!("fcall", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | STALE | MAY_WRITE | EXCLUSIVE,
+    keys [counted(2) READ | UPDATE], |cx, args| fcall(cx, args, ScriptMode::ReadWrite),
     "function numkeys [key...] [arg...]", "Runs a library's function as one atomic step.");
-command!("fcall_ro", arity -3, ALONE | NOSCRIPT | RUNS_SCRIPT | READONLY, keys by declared_keys,
-    |cx, args| fcall(cx, args, Access::ReadOnly),
+command!("fcall_ro", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | READONLY | STALE | EXCLUSIVE,
+    keys [counted(2) READ], |cx, args| fcall(cx, args, ScriptMode::ReadOnly),
     "function numkeys [key...] [arg...]", "Runs a function that has the no-writes flag.");
 
-fn fcall(cx: &mut Context, args: Args, access: Access) -> Result {
+fn fcall(cx: &mut Context, args: Args, mode: ScriptMode) -> Result {
     let program = cx.instance.scripts.libraries.lock().function(args[1]);
     let program = program.ok_or(Error::other("Function not found"))?;
     let key_count = (args[2].integer()).or(Err(Error::other("Bad number of keys provided")))?;
-    program.run(cx, Request::new(args, key_count, access)?)
+    cx.run_script(&program, ScriptCall::new(args, key_count, mode)?)
 }
 
-command!("function|load", arity -3, WRITE | DENYOOM | ALONE | NOSCRIPT, keys none, load,
-    "[REPLACE] code", "Adds a library of Lua functions, and returns its name.");
+command!("function|load", arity -3, SCRIPTING, WRITE | DENYOOM | NOSCRIPT | EXCLUSIVE, keys [],
+    load,
+    "[REPLACE] code", "Adds a library of Lua functions, and returns its name.",
+    routing: &["all_shards", "all_succeeded"]);
 
 fn load(cx: &mut Context, args: Args) -> Result {
     let (options, source) = args[2..].split_at(args.len() - 3);
@@ -36,25 +37,27 @@ fn load(cx: &mut Context, args: Args) -> Result {
     let limit = cx.db.config().script_memory_limit;
     let mut libraries = cx.instance.scripts.libraries.lock();
     let names = libraries.load(source, on_conflict, limit)?;
-    cx.db.worker.journal.writes += 1;
+    cx.db.record_keyless_change();
     cx.reply.bulk(&names[0]);
     Ok(())
 }
 
-command!("function|delete", arity 3, WRITE | ALONE | NOSCRIPT, keys none, delete,
-    "library", "Removes a library and its functions.");
+command!("function|delete", arity 3, SCRIPTING, WRITE | NOSCRIPT | EXCLUSIVE, keys [], delete,
+    "library", "Removes a library and its functions.",
+    routing: &["all_shards", "all_succeeded"]);
 
 fn delete(cx: &mut Context, args: Args) -> Result {
     if !cx.instance.scripts.libraries.lock().delete(args[2]) {
         return Err(Error::other("Library not found"));
     }
-    cx.db.worker.journal.writes += 1;
+    cx.db.record_keyless_change();
     cx.reply.ok();
     Ok(())
 }
 
-command!("function|flush", arity -2, WRITE | ALONE | NOSCRIPT, keys none, flush,
-    "[ASYNC | SYNC]", "Removes all libraries.");
+command!("function|flush", arity -2, SCRIPTING, WRITE | NOSCRIPT | EXCLUSIVE, keys [], flush,
+    "[ASYNC | SYNC]", "Removes all libraries.",
+    routing: &["all_shards", "all_succeeded"]);
 
 fn flush(cx: &mut Context, args: Args) -> Result {
     const BAD_MODE: &str = "FUNCTION FLUSH only supports SYNC|ASYNC option";
@@ -65,12 +68,12 @@ fn flush(cx: &mut Context, args: Args) -> Result {
         _ => return Err(Error::subcommand_syntax(args)),
     }
     *cx.instance.scripts.libraries.lock() = Default::default();
-    cx.db.worker.journal.writes += 1;
+    cx.db.record_keyless_change();
     cx.reply.ok();
     Ok(())
 }
 
-command!("function|dump", arity 2, NOSCRIPT, keys none, dump,
+command!("function|dump", arity 2, SCRIPTING, NOSCRIPT, keys [], dump,
     "", "Returns all libraries in the form that FUNCTION RESTORE takes.");
 
 fn dump(cx: &mut Context, _: Args) -> Result {
@@ -82,8 +85,10 @@ fn dump(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("function|restore", arity -3, WRITE | DENYOOM | ALONE | NOSCRIPT, keys none, restore,
-    "payload [FLUSH | APPEND | REPLACE]", "Loads all the libraries of a FUNCTION DUMP, or none.");
+command!("function|restore", arity -3, SCRIPTING, WRITE | DENYOOM | NOSCRIPT | EXCLUSIVE, keys [],
+    restore,
+    "payload [FLUSH | APPEND | REPLACE]", "Loads all the libraries of a FUNCTION DUMP, or none.",
+    routing: &["all_shards", "all_succeeded"]);
 
 fn restore(cx: &mut Context, args: Args) -> Result {
     const BAD_POLICY: &str =
@@ -100,12 +105,12 @@ fn restore(cx: &mut Context, args: Args) -> Result {
     let sources = Payload::open(args[2]).or(Err(unsealed))?.libraries();
     let sources = sources.map_err(|fault| Error::other(format!("Bad payload: {fault}")))?;
     (cx.instance.scripts).load_libraries(&sources, on_conflict, cx.db.config())?;
-    cx.db.worker.journal.writes += 1;
+    cx.db.record_keyless_change();
     cx.reply.ok();
     Ok(())
 }
 
-command!("function|list", arity -2, NOSCRIPT, keys none, list,
+command!("function|list", arity -2, SCRIPTING, NOSCRIPT | UNORDERED, keys [], list,
     "[LIBRARYNAME pattern] [WITHCODE]", "Describes the libraries and their functions.");
 
 fn list(cx: &mut Context, args: Args) -> Result {
@@ -155,8 +160,9 @@ fn describe(reply: &mut Reply, library: &Library, with_code: bool) {
     }
 }
 
-command!("function|stats", arity 2, NOSCRIPT | ALLOW_BUSY, keys none, stats,
-    "", "Shows the function that has run too long, and counts the libraries.");
+command!("function|stats", arity 2, SCRIPTING, NOSCRIPT | ALLOW_BUSY | RANDOM, keys [], stats,
+    "", "Shows the function that has run too long, and counts the libraries.",
+    routing: &["all_shards", "special"]);
 
 fn stats(cx: &mut Context, _: Args) -> Result {
     let (scripts, reply) = (&cx.instance.scripts, &mut *cx.reply);
@@ -164,7 +170,9 @@ fn stats(cx: &mut Context, _: Args) -> Result {
     reply.bulk("running_script");
     match &*scripts.watchdog.overdue() {
         None => reply.null(),
-        Some(overdue) if overdue.kind == Kind::Script => return Err(overdue.kind.busy_error()),
+        Some(overdue) if overdue.kind == ProgramType::Script => {
+            return Err(overdue.kind.busy_error());
+        }
         Some(overdue) => {
             reply.map(3);
             reply.bulk("name");
@@ -187,11 +195,12 @@ fn stats(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("function|kill", arity 2, NOSCRIPT | ALLOW_BUSY, keys none, kill,
-    "", "Ends a function that has run too long, unless it has written.");
+command!("function|kill", arity 2, SCRIPTING, NOSCRIPT | ALLOW_BUSY, keys [], kill,
+    "", "Ends a function that has run too long, unless it has written.",
+    routing: &["all_shards", "one_succeeded"]);
 
 fn kill(cx: &mut Context, _: Args) -> Result {
-    cx.instance.scripts.watchdog.kill(Kind::Function)?;
+    cx.instance.scripts.watchdog.kill(ProgramType::Function)?;
     cx.reply.ok();
     Ok(())
 }

@@ -2,16 +2,15 @@
 
 use rand::seq::IndexedRandom;
 
-use super::command::CATEGORIES;
 use crate::clients::{DEFAULT_USER, password_hash};
 use crate::commands::prelude::*;
-use crate::commands::table::Command;
+use crate::dispatch::{Categories, Command};
 
 fn hash(cx: &Context) -> Option<String> {
     cx.db.config().requirepass.as_deref().map(password_hash)
 }
 
-command!("acl|whoami", arity 2, NOSCRIPT, keys none, who_am_i,
+command!("acl|whoami", arity 2, SERVER, NOSCRIPT | ANYTIME, keys [], who_am_i,
     "", "Returns `default`.");
 
 fn who_am_i(cx: &mut Context, _: Args) -> Result {
@@ -19,7 +18,7 @@ fn who_am_i(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("acl|users", arity 2, ADMIN | NOSCRIPT, keys none, users,
+command!("acl|users", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], users,
     "", "Lists the one user.");
 
 fn users(cx: &mut Context, _: Args) -> Result {
@@ -27,7 +26,7 @@ fn users(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("acl|list", arity 2, ADMIN | NOSCRIPT, keys none, list,
+command!("acl|list", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], list,
     "", "Returns the one user's rules.");
 
 fn list(cx: &mut Context, _: Args) -> Result {
@@ -39,7 +38,7 @@ fn list(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("acl|getuser", arity 3, ADMIN | NOSCRIPT, keys none, get_user,
+command!("acl|getuser", arity 3, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], get_user,
     "username", "Describes a user.");
 
 fn get_user(cx: &mut Context, args: Args) -> Result {
@@ -63,8 +62,9 @@ fn get_user(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("acl|setuser", arity -3, ADMIN | NOSCRIPT | SECRET, keys none, set_user,
-    "username [rule...]", "Always fails: there is one user, whose password is `requirepass`.");
+command!("acl|setuser", arity -3, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], set_user,
+    "username [rule...]", "Always fails: there is one user, whose password is `requirepass`.",
+    routing: &["all_nodes", "all_succeeded"], secret_if: |_, index| index > 1);
 
 fn set_user(_: &mut Context, _: Args) -> Result {
     Err(Error::other(
@@ -73,24 +73,26 @@ fn set_user(_: &mut Context, _: Args) -> Result {
     ))
 }
 
-command!("acl|cat", arity -2, NOSCRIPT, keys none, categories,
+command!("acl|cat", arity -2, SERVER, NOSCRIPT | ANYTIME, keys [], categories,
     "[category]", "Lists the categories of commands, or the commands in one.");
 
 fn categories(cx: &mut Context, args: Args) -> Result {
     match &args[2..] {
-        [] => cx.reply.bulks(CATEGORIES),
-        [name] if CATEGORIES.iter().any(|it| name.is(it)) => {
-            let members = Command::all().iter().filter(|it| it.is_in_category(name));
-            cx.reply
-                .bulks(members.map(|it| it.name).collect::<Vec<_>>());
+        [] => cx.reply.bulks(Vec::from_iter(Categories::all().names())),
+        [name] => {
+            let unknown = || Error::other(format!("Unknown category '{}'", name.shown()));
+            let category = Categories::named(name).ok_or_else(unknown)?;
+            let members = Command::all()
+                .iter()
+                .filter(|it| it.all_categories().contains(category));
+            cx.reply.bulks(Vec::from_iter(members.map(|it| it.name)));
         }
-        [name] => return Err(Error::other(format!("Unknown category '{}'", name.shown()))),
         _ => return Err(Error::subcommand_syntax(args)),
     }
     Ok(())
 }
 
-command!("acl|genpass", arity -2, NOSCRIPT, keys none, generate_password,
+command!("acl|genpass", arity -2, SERVER, NOSCRIPT | ANYTIME, keys [], generate_password,
     "[bits]", "Returns a random password in hexadecimal, of 256 bits unless told otherwise.");
 
 fn generate_password(cx: &mut Context, args: Args) -> Result {

@@ -2,93 +2,104 @@
 
 use super::syntax::{self, Argument, Shape};
 use crate::commands::prelude::*;
-use crate::commands::table::{Command, Flags, Keys};
+use crate::dispatch::key_specs::{Access, Place};
+use crate::dispatch::{Categories, Command, Flags};
 use crate::glob;
+use crate::pubsub::Scope;
 
-/// Redis's ACL categories.
-pub const CATEGORIES: [&str; 21] = [
-    "keyspace",
-    "read",
-    "write",
-    "set",
-    "sortedset",
-    "list",
-    "hash",
-    "string",
-    "bitmap",
-    "hyperloglog",
-    "geo",
-    "stream",
-    "pubsub",
-    "admin",
-    "fast",
-    "slow",
-    "blocking",
-    "dangerous",
-    "connection",
-    "transaction",
-    "scripting",
-];
+fn flag_names(command: &Command) -> Vec<&'static str> {
+    let is_movable = |place| !matches!(place, Place::Range { .. });
+    let names = [
+        ("write", command.is(Flags::WRITE)),
+        ("readonly", command.is(Flags::READONLY)),
+        ("denyoom", command.is(Flags::DENYOOM)),
+        ("admin", command.is(Flags::ADMIN)),
+        ("pubsub", command.is(Flags::PUBSUB)),
+        ("noscript", command.is(Flags::NOSCRIPT)),
+        ("blocking", command.is(Flags::BLOCKING)),
+        ("loading", command.is(Flags::LOADING)),
+        ("stale", command.is(Flags::STALE)),
+        ("skip_monitor", command.is(Flags::RUNS_SCRIPT)),
+        ("skip_slowlog", command.is(Flags::RUNS_QUEUE)),
+        ("fast", command.is(Flags::FAST)),
+        ("no_auth", command.is(Flags::NO_AUTH)),
+        ("no_mandatory_keys", command.is(Flags::RUNS_SCRIPT)),
+        ("no_async_loading", command.is(Flags::NO_ASYNC_LOADING)),
+        ("no_multi", command.is(Flags::NO_MULTI)),
+        (
+            "movablekeys",
+            command.key_specs.iter().any(|it| is_movable(it.place)),
+        ),
+        ("allow_busy", command.is(Flags::ALLOW_BUSY)),
+    ];
+    names.iter().filter(|it| it.1).map(|it| it.0).collect()
+}
 
-impl Command {
-    /// The group that Redis's documentation would list it in.
-    pub fn group(&self) -> &'static str {
-        match self.family() {
-            "keys" | "expiry" | "sort" => "generic",
-            "client" => "connection",
-            "config" | "doctor" | "snapshots" => "server",
-            "strings" => "string",
-            "hashes" => "hash",
-            "lists" => "list",
-            "sets" => "set",
-            "sorted_sets" => "sorted-set",
-            "bitmaps" => "bitmap",
-            "streams" => "stream",
-            family => family,
-        }
-    }
+fn access_names(access: Access) -> Vec<&'static str> {
+    let mode = match access.contains(Access::WHOLE) {
+        true if access.contains(Access::DELETE) => "RM",
+        true => "OW",
+        false if access.intersects(Access::WRITES | Access::REENCODE) => "RW",
+        false => "RO",
+    };
+    let names = [
+        ("access", Access::READ),
+        ("update", Access::UPDATE),
+        ("insert", Access::INSERT),
+        ("delete", Access::DELETE),
+    ];
+    let present = names.iter().filter(|it| access.contains(it.1));
+    [mode].into_iter().chain(present.map(|it| it.0)).collect()
+}
 
-    pub(super) fn is_in_category(&self, category: &[u8]) -> bool {
-        match &*category.keyword() {
-            b"READ" => self.is(Flags::READONLY),
-            b"WRITE" => self.is(Flags::WRITE),
-            b"ADMIN" | b"DANGEROUS" => self.is(Flags::ADMIN),
-            b"FAST" => self.is(Flags::FAST),
-            b"SLOW" => !self.is(Flags::FAST),
-            b"BLOCKING" => self.is(Flags::BLOCKING),
-            b"KEYSPACE" => self.group() == "generic",
-            b"SORTEDSET" => self.group() == "sorted-set",
-            b"TRANSACTION" => self.group() == "transactions",
-            _ => category.is(self.group()),
-        }
-    }
+fn tips(command: &Command) -> Vec<String> {
+    let output = [
+        ("nondeterministic_output", Flags::RANDOM),
+        ("nondeterministic_output_order", Flags::UNORDERED),
+    ];
+    let output = output
+        .iter()
+        .filter(|it| command.is(it.1))
+        .map(|it| it.0.into());
+    let policies = ["request", "response"]
+        .iter()
+        .zip(command.routing.unwrap_or_default());
+    output
+        .chain(policies.map(|(side, policy)| format!("{side}_policy:{policy}")))
+        .collect()
+}
 
-    fn flag_names(&self) -> Vec<&'static str> {
-        let names = [
-            ("write", self.is(Flags::WRITE)),
-            ("readonly", self.is(Flags::READONLY)),
-            ("denyoom", self.is(Flags::DENYOOM)),
-            ("admin", self.is(Flags::ADMIN)),
-            ("pubsub", self.is(Flags::PUBSUB)),
-            ("noscript", self.is(Flags::NOSCRIPT)),
-            ("blocking", self.is(Flags::BLOCKING)),
-            ("fast", self.is(Flags::FAST)),
-            ("no_auth", self.is(Flags::NO_AUTH)),
-            ("no_multi", self.is(Flags::NO_MULTI)),
-            ("movablekeys", matches!(self.keys, Keys::Found(_))),
-            ("allow_busy", self.is(Flags::ALLOW_BUSY)),
-        ];
-        names.iter().filter(|it| it.1).map(|it| it.0).collect()
-    }
+/// What cluster clients route by: the keys, and shard channels, which hash to slots as keys do.
+fn routed_places(command: &Command) -> Vec<(Place, Vec<&'static str>)> {
+    let keys = command.key_specs.iter().map(|spec| {
+        let variable = command.access_by.map(|_| "variable_flags");
+        (
+            spec.place,
+            access_names(spec.access)
+                .into_iter()
+                .chain(variable)
+                .collect(),
+        )
+    });
+    let channels = command
+        .channels
+        .filter(|it| it.scope() == Scope::ShardChannel);
+    keys.chain(channels.map(|it| (it.place(), vec!["not_key"])))
+        .collect()
+}
 
-    /// The most that it may do to any of its keys.
-    fn key_flags(&self) -> &'static [&'static str] {
-        if self.is(Flags::READONLY) {
-            &["RO", "access"]
-        } else {
-            &["RW", "access", "update"]
-        }
-    }
+/// The first key, the last and the step, over the runs of keys that adjoin the first.
+fn legacy_range(places: impl Iterator<Item = Place>) -> (isize, isize, isize) {
+    let mut ranges = places.filter_map(|place| match place {
+        Place::Range { first, last, step } => Some((first as isize, last, step as isize)),
+        _ => None,
+    });
+    let (first, last, step) = ranges.next().unwrap_or_default();
+    let last = ranges.fold(
+        last,
+        |last, next| if next.0 == last + 1 { next.1 } else { last },
+    );
+    (first, last, step)
 }
 
 fn top_level() -> Vec<&'static Command> {
@@ -108,10 +119,12 @@ fn status_set(reply: &mut Reply, words: &[impl AsRef<[u8]>]) {
     words.iter().for_each(|word| reply.status(word));
 }
 
-command!("command", arity -1, NONE, keys none, info,
-    "", "Describes every command.");
-command!("command|info", arity -2, NONE, keys none, info,
-    "[command-name...]", "Returns the arity, flags and key positions of commands.");
+command!("command", arity -1, SERVER, ANYTIME | UNORDERED, keys [], info,
+    "", "Describes every command.",
+    categories: categories!(CONNECTION));
+command!("command|info", arity -2, SERVER, ANYTIME | UNORDERED, keys [], info,
+    "[command-name...]", "Returns the arity, flags and key positions of commands.",
+    categories: categories!(CONNECTION));
 
 fn info(cx: &mut Context, args: Args) -> Result {
     let commands: Vec<_> = match args {
@@ -132,70 +145,90 @@ fn describe(reply: &mut Reply, command: &Command) {
     reply.array(10);
     reply.bulk(command.name);
     reply.integer(command.arity);
-    status_set(reply, &command.flag_names());
-    let (first, last, step) = match command.keys {
-        Keys::Range { first, last, step } => (first, last, step),
-        Keys::None | Keys::Found(_) => (0, 0, 0),
-    };
+    status_set(reply, &flag_names(command));
+    let places = routed_places(command);
+    let (first, last, step) = legacy_range(places.iter().map(|it| it.0));
     reply.integer(first);
     reply.integer(last);
     reply.integer(step);
-    let categories = CATEGORIES
-        .iter()
-        .filter(|it| command.is_in_category(it.as_bytes()));
-    status_set(
-        reply,
-        &categories.map(|it| format!("@{it}")).collect::<Vec<_>>(),
-    );
-    // Tips are for cluster clients.
-    reply.set(0);
-    describe_keys(reply, command);
+    let categories = command.all_categories().names().map(|it| format!("@{it}"));
+    status_set(reply, &Vec::from_iter(categories));
+    let tips = tips(command);
+    reply.set(tips.len());
+    tips.iter().for_each(|tip| reply.bulk(tip));
+    reply.set(places.len());
+    for (place, flags) in places {
+        reply.map(3);
+        status_set(reply.field("flags"), &flags);
+        describe_place(reply, place);
+    }
     reply.set(command.subcommands().count());
     command.subcommands().for_each(|it| describe(reply, it));
 }
 
-fn describe_keys(reply: &mut Reply, command: &Command) {
-    let search = |reply: &mut Reply, name, kind, spec: &[(&str, isize)]| {
+fn describe_place(reply: &mut Reply, place: Place) {
+    let search = |reply: &mut Reply, name, kind, fields| {
         reply.field(name).map(2);
         reply.field("type").bulk(kind);
-        reply.field("spec").map(spec.len());
-        spec.iter()
-            .for_each(|(name, value)| reply.field(name).integer(*value));
+        reply.field("spec").map(fields);
     };
-    if matches!(command.keys, Keys::None) {
-        return reply.set(0);
-    }
-    reply.set(1);
-    reply.map(3);
-    status_set(reply.field("flags"), command.key_flags());
-    if let Keys::Range { first, last, step } = command.keys {
-        let (first, step) = (first as isize, step as isize);
-        let last = if last < 0 { last } else { last - first };
-        search(reply, "begin_search", "index", &[("index", first)]);
-        search(
-            reply,
-            "find_keys",
-            "range",
-            &[("lastkey", last), ("keystep", step), ("limit", 0)],
-        );
+    let (keyword, start) = match place {
+        Place::Range { first: index, .. } | Place::Counted { count_at: index } => (None, index),
+        Place::After { keyword, from } => (Some(keyword), from),
+        Place::Streams { from } => (Some("STREAMS"), from),
+        Place::Found(_) => {
+            // This sends a client to COMMAND GETKEYS.
+            search(reply, "begin_search", "unknown", 0);
+            return search(reply, "find_keys", "unknown", 0);
+        }
+    };
+    if let Some(keyword) = keyword {
+        search(reply, "begin_search", "keyword", 2);
+        reply.field("keyword").bulk(keyword);
+        reply.field("startfrom").integer(start);
     } else {
-        // This sends a client to COMMAND GETKEYS.
-        search(reply, "begin_search", "unknown", &[]);
-        search(reply, "find_keys", "unknown", &[]);
+        search(reply, "begin_search", "index", 1);
+        reply.field("index").integer(start);
+    }
+    let range = |last, step, limit| {
+        (
+            "range",
+            [("lastkey", last), ("keystep", step), ("limit", limit)],
+        )
+    };
+    let (kind, fields) = match place {
+        Place::Range {
+            last: last @ ..0,
+            step,
+            ..
+        } => range(last, step as isize, 0),
+        Place::Range { last, step, .. } => range(last - start as isize, step as isize, 0),
+        Place::Counted { .. } => (
+            "keynum",
+            [("keynumidx", 0), ("firstkey", 1), ("keystep", 1)],
+        ),
+        Place::Streams { .. } => range(-1, 1, 2),
+        Place::After { .. } | Place::Found(_) => range(0, 1, 0),
+    };
+    search(reply, "find_keys", kind, fields.len());
+    for (name, value) in fields {
+        reply.field(name).integer(value);
     }
 }
 
-command!("command|count", arity 2, NONE, keys none, count,
-    "", "Counts the commands.");
+command!("command|count", arity 2, SERVER, ANYTIME, keys [], count,
+    "", "Counts the commands.",
+    categories: categories!(CONNECTION));
 
 fn count(cx: &mut Context, _: Args) -> Result {
     cx.reply.integer(top_level().len());
     Ok(())
 }
 
-command!("command|list", arity -2, NONE, keys none, list,
+command!("command|list", arity -2, SERVER, ANYTIME | UNORDERED, keys [], list,
     "[FILTERBY (MODULE module-name | ACLCAT category | PATTERN pattern)]",
-    "Names the commands and subcommands.");
+    "Names the commands and subcommands.",
+    categories: categories!(CONNECTION));
 
 fn list(cx: &mut Context, args: Args) -> Result {
     let mut commands: Vec<_> = Command::all().iter().collect();
@@ -203,7 +236,10 @@ fn list(cx: &mut Context, args: Args) -> Result {
         [] => {}
         [option, kind, value] if option.is("filterby") => match &*kind.keyword() {
             b"MODULE" => commands.clear(),
-            b"ACLCAT" => commands.retain(|it| it.is_in_category(value)),
+            b"ACLCAT" => {
+                let category = Categories::named(value).unwrap_or(Categories::empty());
+                commands.retain(|it| it.all_categories().intersects(category));
+            }
             b"PATTERN" => {
                 let pattern = value.to_ascii_lowercase();
                 commands.retain(|it| glob::matches(&pattern, it.name.as_bytes()));
@@ -216,8 +252,9 @@ fn list(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("command|docs", arity -2, NONE, keys none, docs,
-    "[command-name...]", "Returns the summaries and arguments of commands.");
+command!("command|docs", arity -2, SERVER, ANYTIME | UNORDERED, keys [], docs,
+    "[command-name...]", "Returns the summaries and arguments of commands.",
+    categories: categories!(CONNECTION));
 
 fn docs(cx: &mut Context, args: Args) -> Result {
     let commands = match &args[2..] {
@@ -235,7 +272,7 @@ fn document_all(reply: &mut Reply, commands: &[&Command]) {
         let fields = 2 + usize::from(!arguments.is_empty()) + usize::from(command.has_subcommands);
         reply.field(command.name).map(fields);
         reply.field("summary").bulk(command.summary);
-        reply.field("group").bulk(command.group());
+        reply.field("group").bulk(command.group.name);
         if !arguments.is_empty() {
             document_arguments(reply, &arguments);
         }
@@ -279,38 +316,43 @@ fn document_arguments(reply: &mut Reply, arguments: &[Argument]) {
     }
 }
 
-command!("command|getkeys", arity -3, NONE, keys none, get_keys,
-    "command [arg...]", "Picks the keys out of a request.");
+command!("command|getkeys", arity -3, SERVER, ANYTIME, keys [], get_keys,
+    "command [arg...]", "Picks the keys out of a request.",
+    categories: categories!(CONNECTION));
 
 fn get_keys(cx: &mut Context, args: Args) -> Result {
-    cx.reply.bulks(keys_of(&args[2..])?.1);
+    cx.reply.bulks(keys_of(&args[2..])?.iter().map(|it| it.0));
     Ok(())
 }
 
-command!("command|getkeysandflags", arity -3, NONE, keys none, get_keys_and_flags,
-    "command [arg...]", "Picks the keys out of a request, and says whether it may write them.");
+command!("command|getkeysandflags", arity -3, SERVER, ANYTIME, keys [], get_keys_and_flags,
+    "command [arg...]", "Picks the keys out of a request, and says what it does to each.",
+    categories: categories!(CONNECTION));
 
 fn get_keys_and_flags(cx: &mut Context, args: Args) -> Result {
-    let (command, keys) = keys_of(&args[2..])?;
+    let keys = keys_of(&args[2..])?;
     cx.reply.array(keys.len());
-    for key in keys {
+    for (key, access) in keys {
         cx.reply.array(2);
         cx.reply.bulk(key);
-        status_set(cx.reply, command.key_flags());
+        status_set(cx.reply, &access_names(access));
     }
     Ok(())
 }
 
-fn keys_of(request: Args<'_>) -> Result<(&'static Command, Vec<&[u8]>)> {
+fn keys_of(request: Args<'_>) -> Result<Vec<(&[u8], Access)>> {
     let command = Command::of(request).ok_or(Error::other("Invalid command specified"))?;
-    if matches!(command.keys, Keys::None) {
+    if command.key_specs.is_empty() {
         return Err(Error::other("The command has no key arguments"));
     }
     let complaint = Error::other("Invalid number of arguments specified for command");
     command.check_arity(request).or(Err(complaint))?;
-    let keys: Vec<_> = command.keys(request).collect();
-    if keys.is_empty() && command.family() != "scripting" {
+    let is_lacking = |place: Place| {
+        matches!(place, Place::Counted { .. } | Place::Streams { .. })
+            && place.words(request).next().is_none()
+    };
+    if !command.is(Flags::RUNS_SCRIPT) && command.key_specs.iter().any(|it| is_lacking(it.place)) {
         return Err(Error::other("Invalid arguments specified for command"));
     }
-    Ok((command, keys))
+    Ok(command.accesses(request).collect())
 }

@@ -4,7 +4,7 @@ use super::info::databases;
 use crate::commands::prelude::*;
 use crate::keyspace::{Entry, Totals};
 
-command!("memory|usage", arity -3, READONLY, keys 2..=2, usage,
+command!("memory|usage", arity -3, SERVER, READONLY, keys [at(2) INSPECT], usage,
     "key [SAMPLES count]", "Returns the bytes allocated for a key and its value, exactly.");
 
 fn usage(cx: &mut Context, args: Args) -> Result {
@@ -23,8 +23,9 @@ fn usage(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("memory|stats", arity 2, ALONE, keys none, stats,
-    "", "Says where the memory goes.");
+command!("memory|stats", arity 2, SERVER, RANDOM | EXCLUSIVE, keys [], stats,
+    "", "Says where the memory goes.",
+    routing: &["all_shards", "special"]);
 
 fn stats(cx: &mut Context, _: Args) -> Result {
     let (engine, databases) = (cx.db.engine, databases(&mut cx.db));
@@ -63,8 +64,9 @@ fn stats(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("memory|doctor", arity 2, NONE, keys none, doctor,
-    "", "Says where else to look.");
+command!("memory|doctor", arity 2, SERVER, RANDOM, keys [], doctor,
+    "", "Says where else to look.",
+    routing: &["all_shards", "special"]);
 
 fn doctor(cx: &mut Context, _: Args) -> Result {
     cx.reply

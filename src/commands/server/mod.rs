@@ -10,32 +10,23 @@ mod standalone;
 mod syntax;
 mod test_clock;
 
-use super::Urgency;
 use super::prelude::*;
+use crate::lua::Urgency;
+use crate::version::REDIS_VERSION;
 pub use info::statistics;
 
-/// The Redis whose commands we have. Clients choose features by it.
-pub const REDIS_VERSION: &str = "7.4.0";
-
-command!("time", arity 1, FAST, keys none, time,
+command!("time", arity 1, SERVER, FAST | ANYTIME | RANDOM, keys [], time,
     "", "Returns the server's clock, as Unix seconds and microseconds.");
 
 fn time(cx: &mut Context, _: Args) -> Result {
-    let micros = unix_micros(&cx.db);
+    let micros = cx.db.now_micros();
     cx.reply.array(2);
     cx.reply.bulk_integer(micros / 1_000_000);
     cx.reply.bulk_integer(micros % 1_000_000);
     Ok(())
 }
 
-fn unix_micros(db: &Db) -> i128 {
-    let (clock, now) = (&db.engine.clock, db.now());
-    let spare = clock.spare_micros();
-    // A command's millisecond is fixed. Once it is over, the spare ones belong to another.
-    i128::from(now) * 1000 + i128::from(if clock.now() > now { 999 } else { spare })
-}
-
-command!("lolwut", arity -1, FAST, keys none, lolwut,
+command!("lolwut", arity -1, SERVER, FAST | READONLY, keys [], lolwut,
     "[VERSION version]", "Returns the server's version, without the art.");
 
 fn lolwut(cx: &mut Context, args: Args) -> Result {
@@ -51,8 +42,9 @@ fn lolwut(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("shutdown", arity -1, ADMIN | NOSCRIPT | NO_MULTI | ALLOW_BUSY | ALONE, keys none,
-    shutdown, "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", "Stops the server, after a snapshot if `save` is set.");
+command!("shutdown", arity -1, SERVER,
+    ADMIN | NOSCRIPT | NO_MULTI | ALLOW_BUSY | ANYTIME | EXCLUSIVE, keys [], shutdown,
+    "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", "Stops the server, after a snapshot if `save` is set.");
 
 fn shutdown(cx: &mut Context, args: Args) -> Result {
     let has = |option| args[1..].iter().any(|arg| arg.is(option));
@@ -67,13 +59,17 @@ fn shutdown(cx: &mut Context, args: Args) -> Result {
     {
         return Err(Error::Syntax);
     }
+    // A snapshot taken beside a running script would hold half of its work.
+    let exclusive = (!has("nosave"))
+        .then(|| cx.exclusive_unless_busy())
+        .transpose()?;
     if has("abort") {
         return Err(Error::other("No shutdown in progress."));
     }
     tracing::info!("Stopping, as {} asked", cx.session.client.endpoints.remote);
-    let wants_save = has("save") || !(has("nosave") || cx.db.config().save.is_empty());
-    if wants_save && cx.instance.snapshots.has_file() {
-        let is_saved = cx.instance.save(&mut cx.db).is_ok();
+    let wants_save = has("save") || !cx.db.config().save.is_empty();
+    if let Some(exclusive) = exclusive.filter(|_| wants_save && cx.instance.snapshots.has_file()) {
+        let is_saved = cx.instance.save(&mut cx.db, exclusive).is_ok();
         if !is_saved && !has("force") {
             return Err(Error::other("Errors trying to SHUTDOWN. Check logs."));
         }

@@ -1,49 +1,10 @@
 //! SLOWLOG, and LATENCY.
 
-use std::time::{Duration, Instant};
-
-use super::monitor::without_secrets;
 use crate::commands::prelude::*;
-use crate::commands::table::Command;
-use crate::insight::{SlowCommand, abridge};
 
-impl Context<'_> {
-    #[inline]
-    pub(in crate::commands) fn is_slow(&self, duration: Duration) -> bool {
-        let threshold = u64::try_from(self.db.config().slowlog_log_slower_than);
-        threshold.is_ok_and(|micros| duration >= Duration::from_micros(micros))
-    }
-
-    /// Runs one command of a transaction, which is timed and logged in place of EXEC.
-    pub(in crate::commands) fn call_timed(&mut self, command: &'static Command, args: Args) {
-        let started = Instant::now();
-        self.call(command, args);
-        let duration = started.elapsed();
-        self.db.worker.counters.command(command.id).time += duration;
-        if self.is_slow(duration) {
-            self.log_slow(command, args, duration);
-        }
-    }
-
-    #[cold]
-    pub(in crate::commands) fn log_slow(&self, command: &Command, args: Args, duration: Duration) {
-        let client = &self.session.client;
-        let slow = SlowCommand {
-            finished_at: self.db.now(),
-            duration,
-            words: abridge(&without_secrets(command, args)),
-            client_address: client.endpoints.remote.clone(),
-            client_name: client.profile.lock().name.clone(),
-        };
-        self.instance
-            .slow_log
-            .lock()
-            .add(slow, self.db.config().slowlog_max_len);
-    }
-}
-
-command!("slowlog|get", arity -2, ADMIN, keys none, get,
-    "[count]", "Returns the latest slow commands: ten, or `count`, or all for -1.");
+command!("slowlog|get", arity -2, SERVER, ADMIN | ANYTIME | RANDOM, keys [], get,
+    "[count]", "Returns the latest slow commands: ten, or `count`, or all for -1.",
+    routing: &["all_nodes"]);
 
 fn get(cx: &mut Context, args: Args) -> Result {
     let count = match &args[2..] {
@@ -67,16 +28,18 @@ fn get(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("slowlog|len", arity 2, ADMIN, keys none, len,
-    "", "Counts the commands in the slow log.");
+command!("slowlog|len", arity 2, SERVER, ADMIN | ANYTIME | RANDOM, keys [], len,
+    "", "Counts the commands in the slow log.",
+    routing: &["all_nodes", "agg_sum"]);
 
 fn len(cx: &mut Context, _: Args) -> Result {
     cx.reply.integer(cx.instance.slow_log.lock().entries.len());
     Ok(())
 }
 
-command!("slowlog|reset", arity 2, ADMIN, keys none, reset,
-    "", "Empties the slow log.");
+command!("slowlog|reset", arity 2, SERVER, ADMIN | ANYTIME, keys [], reset,
+    "", "Empties the slow log.",
+    routing: &["all_nodes", "all_succeeded"]);
 
 fn reset(cx: &mut Context, _: Args) -> Result {
     cx.instance.slow_log.lock().entries.clear();
@@ -85,26 +48,33 @@ fn reset(cx: &mut Context, _: Args) -> Result {
 }
 
 // Exporters and dashboards poll these, and get what a Redis gives with its latency monitor off.
-command!("latency|latest", arity 2, ADMIN | NOSCRIPT, keys none, no_latency_events,
-    "", "Returns nothing: there is no latency monitor.");
-command!("latency|history", arity 3, ADMIN | NOSCRIPT, keys none, no_latency_events,
-    "event", "Returns nothing: there is no latency monitor.");
+command!("latency|latest", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME | RANDOM, keys [],
+    no_latency_events,
+    "", "Returns nothing: there is no latency monitor.",
+    routing: &["all_nodes", "special"]);
+command!("latency|history", arity 3, SERVER, ADMIN | NOSCRIPT | ANYTIME | RANDOM, keys [],
+    no_latency_events,
+    "event", "Returns nothing: there is no latency monitor.",
+    routing: &["all_nodes", "special"]);
 
 fn no_latency_events(cx: &mut Context, _: Args) -> Result {
     cx.reply.array(0);
     Ok(())
 }
 
-command!("latency|reset", arity -2, ADMIN | NOSCRIPT, keys none, reset_latency,
-    "[event...]", "Returns 0: there is no latency monitor.");
+command!("latency|reset", arity -2, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], reset_latency,
+    "[event...]", "Returns 0: there is no latency monitor.",
+    routing: &["all_nodes", "agg_sum"]);
 
 fn reset_latency(cx: &mut Context, _: Args) -> Result {
     cx.reply.integer(0);
     Ok(())
 }
 
-command!("latency|doctor", arity 2, ADMIN | NOSCRIPT, keys none, latency_doctor,
-    "", "Says where else to look.");
+command!("latency|doctor", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME | RANDOM, keys [],
+    latency_doctor,
+    "", "Says where else to look.",
+    routing: &["all_nodes", "special"]);
 
 fn latency_doctor(cx: &mut Context, _: Args) -> Result {
     cx.reply

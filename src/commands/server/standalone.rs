@@ -3,8 +3,9 @@
 use crate::commands::prelude::*;
 use crate::engine::Wait;
 
-command!("role", arity 1, FAST | NOSCRIPT, keys none, role,
-    "", "Says that this is a master without replicas.");
+command!("role", arity 1, SERVER, FAST | NOSCRIPT | ANYTIME, keys [], role,
+    "", "Says that this is a master without replicas.",
+    categories: categories!(ADMIN | DANGEROUS));
 
 fn role(cx: &mut Context, _: Args) -> Result {
     cx.reply.array(3);
@@ -14,8 +15,9 @@ fn role(cx: &mut Context, _: Args) -> Result {
     Ok(())
 }
 
-command!("wait", arity 3, BLOCKING, keys none, wait,
-    "numreplicas timeout", "Returns 0, after the timeout if it asks for any replica.");
+command!("wait", arity 3, GENERIC, BLOCKING, keys [], wait,
+    "numreplicas timeout", "Returns 0, after the timeout if it asks for any replica.",
+    categories: categories!(CONNECTION), routing: &["all_shards", "agg_min"]);
 
 fn wait(cx: &mut Context, args: Args) -> Result {
     wait_for_replicas(cx, args[1].integer()? > 0, args[2], |reply| {
@@ -23,8 +25,9 @@ fn wait(cx: &mut Context, args: Args) -> Result {
     })
 }
 
-command!("waitaof", arity 4, BLOCKING, keys none, wait_for_log,
-    "numlocal numreplicas timeout", "The same, for append-only files, of which there are none.");
+command!("waitaof", arity 4, GENERIC, BLOCKING, keys [], wait_for_log,
+    "numlocal numreplicas timeout", "The same, for append-only files, of which there are none.",
+    categories: categories!(CONNECTION), routing: &["all_shards", "agg_min"]);
 
 fn wait_for_log(cx: &mut Context, args: Args) -> Result {
     let (local, replicas) = (args[1].integer_in(0..=1)?, args[2].count()?);
@@ -56,9 +59,11 @@ fn wait_for_replicas(
     Ok(())
 }
 
-command!("replicaof", arity 3, ADMIN | NOSCRIPT, keys none, replica_of,
+command!("replicaof", arity 3, SERVER, ADMIN | NOSCRIPT | NO_ASYNC_LOADING | STALE, keys [],
+    replica_of,
     "(host port | NO ONE)", "Accepts only NO ONE: there is no replication.");
-command!("slaveof", arity 3, ADMIN | NOSCRIPT, keys none, replica_of,
+command!("slaveof", arity 3, SERVER, ADMIN | NOSCRIPT | NO_ASYNC_LOADING | STALE, keys [],
+    replica_of,
     "(host port | NO ONE)", "The old name of REPLICAOF.");
 
 fn replica_of(cx: &mut Context, args: Args) -> Result {
@@ -71,20 +76,23 @@ fn replica_of(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("cluster", arity -2, NONE, keys none, no_cluster,
+command!("cluster", arity -2, CLUSTER, NONE, keys [], no_cluster,
     "subcommand [arg...]", "Always fails, as on a standalone Redis.");
-command!("readonly", arity 1, FAST, keys none, no_cluster,
-    "", "Always fails, as on a standalone Redis.");
-command!("readwrite", arity 1, FAST, keys none, no_cluster,
-    "", "Always fails, as on a standalone Redis.");
-command!("asking", arity 1, FAST, keys none, no_cluster,
-    "", "Always fails, as on a standalone Redis.");
+command!("readonly", arity 1, CLUSTER, FAST | ANYTIME, keys [], no_cluster,
+    "", "Always fails, as on a standalone Redis.",
+    categories: categories!(CONNECTION));
+command!("readwrite", arity 1, CLUSTER, FAST | ANYTIME, keys [], no_cluster,
+    "", "Always fails, as on a standalone Redis.",
+    categories: categories!(CONNECTION));
+command!("asking", arity 1, CLUSTER, FAST, keys [], no_cluster,
+    "", "Always fails, as on a standalone Redis.",
+    categories: categories!(CONNECTION));
 
 fn no_cluster(_: &mut Context, _: Args) -> Result {
     Err(Error::other("This instance has cluster support disabled"))
 }
 
-command!("module|list", arity 2, ADMIN | NOSCRIPT, keys none, modules,
+command!("module|list", arity 2, SERVER, ADMIN | NOSCRIPT | UNORDERED, keys [], modules,
     "", "Returns nothing: there are no modules.");
 
 fn modules(cx: &mut Context, _: Args) -> Result {

@@ -116,7 +116,7 @@ impl Argument {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::commands::table::Command;
+    use crate::dispatch::Command;
 
     #[test]
     fn every_row_has_well_formed_syntax() {

@@ -3,16 +3,15 @@
 use super::reply_members;
 use crate::commands::elements::unlimited_if_zero;
 use crate::commands::prelude::*;
-use crate::commands::table::counted_keys;
 use crate::values::Element;
 use crate::values::set::Set;
 
 type Operation = fn(Vec<Option<&Set>>) -> Set;
 
-command!("sunion", arity -2, READONLY, keys 1..=-1,
+command!("sunion", arity -2, SET, READONLY | UNORDERED, keys [range(1, -1) READ],
     |cx, args| show(cx, args, union),
     "key...", "Returns the members that are in any of the sets.");
-command!("sdiff", arity -2, READONLY, keys 1..=-1,
+command!("sdiff", arity -2, SET, READONLY | UNORDERED, keys [range(1, -1) READ],
     |cx, args| show(cx, args, difference),
     "key...", "Returns the members of the first set that are in none of the others.");
 
@@ -21,7 +20,7 @@ fn show(cx: &mut Context, args: Args, operation: Operation) -> Result {
     Ok(())
 }
 
-command!("sinter", arity -2, READONLY, keys 1..=-1, sinter,
+command!("sinter", arity -2, SET, READONLY | UNORDERED, keys [range(1, -1) READ], sinter,
     "key...", "Returns the members that are in all of the sets.");
 
 fn sinter(cx: &mut Context, args: Args) -> Result {
@@ -31,7 +30,7 @@ fn sinter(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("sintercard", arity -3, READONLY, keys by |args| counted_keys(args, 1), sintercard,
+command!("sintercard", arity -3, SET, READONLY, keys [counted(1) READ], sintercard,
     "numkeys key... [LIMIT limit]", "Counts the members that are in all of the sets.");
 
 fn sintercard(cx: &mut Context, args: Args) -> Result {
@@ -51,14 +50,15 @@ fn sintercard(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("sunionstore", arity -3, WRITE | DENYOOM, keys 1..=-1,
-    |cx, args| store(cx, args, union),
+command!("sunionstore", arity -3, SET, WRITE | DENYOOM,
+    keys [at(1) UPDATE | WHOLE, range(2, -1) READ], |cx, args| store(cx, args, union),
     "destination key...", "Stores the union of sets.");
-command!("sinterstore", arity -3, WRITE | DENYOOM, keys 1..=-1,
+command!("sinterstore", arity -3, SET, WRITE | DENYOOM,
+    keys [at(1) UPDATE | WHOLE, range(2, -1) READ],
     |cx, args| store(cx, args, |sets| intersection(sets).collect()),
     "destination key...", "Stores the intersection of sets.");
-command!("sdiffstore", arity -3, WRITE | DENYOOM, keys 1..=-1,
-    |cx, args| store(cx, args, difference),
+command!("sdiffstore", arity -3, SET, WRITE | DENYOOM,
+    keys [at(1) UPDATE | WHOLE, range(2, -1) READ], |cx, args| store(cx, args, difference),
     "destination key...", "Stores the difference of sets.");
 
 fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {

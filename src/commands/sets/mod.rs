@@ -6,7 +6,7 @@ use super::elements;
 use super::prelude::*;
 use crate::values::set::Set;
 
-command!("sadd", arity -3, WRITE | DENYOOM | FAST, keys 1..=1, sadd,
+command!("sadd", arity -3, SET, WRITE | DENYOOM | FAST, keys [at(1) INSERT], sadd,
     "key member...", "Adds members to a set, and counts the new ones.");
 
 fn sadd(cx: &mut Context, args: Args) -> Result {
@@ -23,11 +23,11 @@ fn add(db: &mut Db, key: &[u8], members: Args) -> Result<usize> {
     Ok(added)
 }
 
-command!("srem", arity -3, WRITE | FAST, keys 1..=1,
+command!("srem", arity -3, SET, WRITE | FAST, keys [at(1) DELETE],
     |cx, args| elements::remove_each(cx, args, Set::remove, Event::set("srem")),
     "key member...", "Removes members from a set.");
 
-command!("smove", arity 4, WRITE | FAST, keys 1..=2, smove,
+command!("smove", arity 4, SET, WRITE | FAST, keys [at(1) READ | DELETE, at(2) INSERT], smove,
     "source destination member", "Moves a member from one set to another.");
 
 fn smove(cx: &mut Context, args: Args) -> Result {
@@ -50,7 +50,7 @@ fn smove(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("spop", arity -2, WRITE | FAST, keys 1..=1, spop,
+command!("spop", arity -2, SET, WRITE | FAST | RANDOM, keys [at(1) READ | DELETE], spop,
     "key [count]", "Takes members from a set at random.");
 
 fn spop(cx: &mut Context, args: Args) -> Result {
@@ -78,7 +78,7 @@ fn spop(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("scard", arity 2, READONLY | FAST, keys 1..=1, scard,
+command!("scard", arity 2, SET, READONLY | FAST, keys [at(1) INSPECT], scard,
     "key", "Counts the members of a set.");
 
 fn scard(cx: &mut Context, args: Args) -> Result {
@@ -86,7 +86,7 @@ fn scard(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("sismember", arity 3, READONLY | FAST, keys 1..=1, sismember,
+command!("sismember", arity 3, SET, READONLY | FAST, keys [at(1) INSPECT], sismember,
     "key member", "Tells whether a set has a member.");
 
 fn sismember(cx: &mut Context, args: Args) -> Result {
@@ -98,7 +98,7 @@ fn sismember(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("smismember", arity -3, READONLY | FAST, keys 1..=1, smismember,
+command!("smismember", arity -3, SET, READONLY | FAST, keys [at(1) READ], smismember,
     "key member...", "Tells which of several members a set has.");
 
 fn smismember(cx: &mut Context, args: Args) -> Result {
@@ -111,7 +111,7 @@ fn smismember(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("smembers", arity 2, READONLY, keys 1..=1, smembers,
+command!("smembers", arity 2, SET, READONLY | UNORDERED, keys [at(1) READ], smembers,
     "key", "Returns all the members of a set.");
 
 fn smembers(cx: &mut Context, args: Args) -> Result {
@@ -124,7 +124,8 @@ fn reply_members(reply: &mut Reply, set: &Set) {
     set.iter().for_each(|member| reply.bulk(member));
 }
 
-command!("srandmember", arity -2, READONLY, keys 1..=1, elements::random::<Set>,
+command!("srandmember", arity -2, SET, READONLY | RANDOM, keys [at(1) READ],
+    elements::random::<Set>,
     "key [count]", "Returns members at random. A negative count allows repeats.");
-command!("sscan", arity -3, READONLY, keys 1..=1, elements::scan::<Set>,
+command!("sscan", arity -3, SET, READONLY | RANDOM, keys [at(1) READ], elements::scan::<Set>,
     "key cursor [MATCH pattern] [COUNT count]", "Lists the members of a set, a few at a time.");

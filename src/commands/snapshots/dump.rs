@@ -1,10 +1,9 @@
 //! One key's value in RDB form.
 
 use crate::commands::prelude::*;
-use crate::keyspace::Entry;
 use crate::snapshot::payload::{self, Payload};
 
-command!("dump", arity 2, READONLY, keys 1..=1, dump,
+command!("dump", arity 2, GENERIC, READONLY | RANDOM, keys [at(1) READ], dump,
     "key", "Returns a key's value in the form that RESTORE takes.");
 
 fn dump(cx: &mut Context, args: Args) -> Result {
@@ -46,9 +45,10 @@ impl RestoreOptions {
     }
 }
 
-command!("restore", arity -4, WRITE | DENYOOM, keys 1..=1, restore,
+command!("restore", arity -4, GENERIC, WRITE | DENYOOM, keys [at(1) UPDATE | WHOLE], restore,
     "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
-    "Creates a key from what DUMP returned, here or in Redis or Valkey.");
+    "Creates a key from what DUMP returned, here or in Redis or Valkey.",
+    categories: categories!(KEYSPACE | DANGEROUS));
 
 fn restore(cx: &mut Context, args: Args) -> Result {
     let (key, options, now) = (args[1], RestoreOptions::parse(&args[4..])?, cx.db.now());
@@ -69,11 +69,10 @@ fn restore(cx: &mut Context, args: Args) -> Result {
     if value.is_spent() || deadline.is_some_and(|deadline| deadline <= now) {
         cx.db.remove(key);
     } else {
-        let mut entry = Entry::from_value(key, value);
         let idle_time = options.idle_seconds.map(|it| it.saturating_mul(1000));
-        entry.set_deadline(deadline, now);
-        entry.set_usage(cx.db.meter().restored(idle_time, options.frequency));
-        cx.db.put(entry, Event::generic("restore"));
+        let usage = cx.db.meter().restored(idle_time, options.frequency);
+        cx.db
+            .restore(key, value, deadline, usage, Event::generic("restore"));
     }
     cx.reply.ok();
     Ok(())

@@ -1,25 +1,8 @@
-//! Snapshots: saving them, loading them, and one key's value in the same format.
+//! Saving snapshots, and one key's value in the same format.
 
 mod dump;
-mod loading;
-mod saver;
-
-pub use loading::{load, load_file};
-pub use saver::{Next, Snapshots};
 
 use super::prelude::*;
-
-impl Context<'_> {
-    /// Comes after a request that ran FLUSHALL, and before its reply, or a crash could bring the
-    /// keys back. A transaction or script has ended by then, so the snapshot holds all of it.
-    #[cold]
-    pub(super) fn save_flush(&mut self) {
-        self.has_unsaved_flush = false;
-        assert!(self.db.go_alone(), "FLUSHALL runs alone");
-        self.instance.save_after_flush(&mut self.db);
-        self.db.release();
-    }
-}
 
 /// Why no snapshot can begin now, if none can.
 fn check_can_save(cx: &Context) -> Result {
@@ -35,40 +18,42 @@ fn check_can_save(cx: &Context) -> Result {
     Ok(())
 }
 
-command!("save", arity 1, ADMIN | NOSCRIPT | NO_MULTI | ALONE, keys none, save,
+command!("save", arity 1, SERVER, ADMIN | NOSCRIPT | NO_MULTI | NO_ASYNC_LOADING, keys [],
+    exclusive save,
     "", "Saves a snapshot, while every client waits.");
 
-fn save(cx: &mut Context, _: Args) -> Result {
+fn save(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
     check_can_save(cx)?;
-    let outcome = cx.instance.save(&mut cx.db);
+    let outcome = cx.instance.save(&mut cx.db, exclusive);
     outcome.map_err(|cause| Error::other(format!("The snapshot was not saved: {cause}")))?;
     cx.reply.ok();
     Ok(())
 }
 
-command!("bgsave", arity -1, ADMIN | NOSCRIPT | ALONE, keys none, bgsave,
+command!("bgsave", arity -1, SERVER, ADMIN | NOSCRIPT | NO_ASYNC_LOADING, keys [], exclusive bgsave,
     "[SCHEDULE]", "Starts to save a snapshot of this moment, while clients carry on.");
 
-fn bgsave(cx: &mut Context, args: Args) -> Result {
+fn bgsave(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     match args {
         [_] => {}
         [_, option] if option.is("schedule") => {}
         _ => return Err(Error::Syntax),
     }
     check_can_save(cx)?;
-    if cx.is_nested {
+    if cx.is_nested() {
         // This moment is the middle of a transaction.
         cx.instance.snapshots.request();
         cx.reply.status("Background saving scheduled");
     } else {
-        cx.instance.start_background_save(&mut cx.db);
+        cx.instance.save_in_background(&mut cx.db, exclusive);
         cx.reply.status("Background saving started");
     }
     Ok(())
 }
 
-command!("lastsave", arity 1, FAST, keys none, lastsave,
-    "", "Returns when the last snapshot was saved, or else the start, in Unix seconds.");
+command!("lastsave", arity 1, SERVER, FAST | ANYTIME | RANDOM, keys [], lastsave,
+    "", "Returns when the last snapshot was saved, or else the start, in Unix seconds.",
+    categories: categories!(ADMIN | DANGEROUS));
 
 fn lastsave(cx: &mut Context, _: Args) -> Result {
     cx.reply

@@ -8,21 +8,20 @@ use hashbrown::HashMap;
 use super::reply_members;
 use crate::commands::elements::unlimited_if_zero;
 use crate::commands::prelude::*;
-use crate::commands::table::counted_keys;
 use crate::keyspace::Entry;
 use crate::values::set::Set;
 use crate::values::sorted_set::SortedSet;
 use crate::values::{Element, Variant};
 
-command!("zunion", arity -3, READONLY, keys by |args| counted_keys(args, 1),
+command!("zunion", arity -3, SORTED_SET, READONLY, keys [counted(1) READ],
     |cx, args| show(cx, args, Operation::Union),
     "numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)] [WITHSCORES]",
     "Returns the members that are in any of the sorted sets.");
-command!("zinter", arity -3, READONLY, keys by |args| counted_keys(args, 1),
+command!("zinter", arity -3, SORTED_SET, READONLY, keys [counted(1) READ],
     |cx, args| show(cx, args, Operation::Intersection),
     "numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)] [WITHSCORES]",
     "Returns the members that are in all of the sorted sets.");
-command!("zdiff", arity -3, READONLY, keys by |args| counted_keys(args, 1),
+command!("zdiff", arity -3, SORTED_SET, READONLY, keys [counted(1) READ],
     |cx, args| show(cx, args, Operation::Difference),
     "numkeys key... [WITHSCORES]",
     "Returns the members of the first sorted set that are in none of the others.");
@@ -45,25 +44,18 @@ fn show(cx: &mut Context, args: Args, operation: Operation) -> Result {
     Ok(())
 }
 
-command!("zunionstore", arity -4, WRITE | DENYOOM, keys by destination_and_sources,
-    |cx, args| store(cx, args, Operation::Union),
+command!("zunionstore", arity -4, SORTED_SET, WRITE | DENYOOM,
+    keys [at(1) UPDATE | WHOLE, counted(2) READ], |cx, args| store(cx, args, Operation::Union),
     "destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)]",
     "Stores the union of sorted sets.");
-command!("zinterstore", arity -4, WRITE | DENYOOM, keys by destination_and_sources,
+command!("zinterstore", arity -4, SORTED_SET, WRITE | DENYOOM,
+    keys [at(1) UPDATE | WHOLE, counted(2) READ],
     |cx, args| store(cx, args, Operation::Intersection),
     "destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)]",
     "Stores the intersection of sorted sets.");
-command!("zdiffstore", arity -4, WRITE | DENYOOM, keys by destination_and_sources,
-    |cx, args| store(cx, args, Operation::Difference),
+command!("zdiffstore", arity -4, SORTED_SET, WRITE | DENYOOM,
+    keys [at(1) UPDATE | WHOLE, counted(2) READ], |cx, args| store(cx, args, Operation::Difference),
     "destination numkeys key...", "Stores the difference of sorted sets.");
-
-fn destination_and_sources(args: Args) -> Vec<usize> {
-    let mut keys = counted_keys(args, 2);
-    if !keys.is_empty() {
-        keys.insert(0, 1);
-    }
-    keys
-}
 
 fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {
     let query = Query::parse(
@@ -80,9 +72,8 @@ fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {
     Ok(())
 }
 
-command!("zintercard", arity -3, READONLY, keys by |args| counted_keys(args, 1), zintercard,
-    "numkeys key... [LIMIT limit]",
-    "Counts the members that are in all of the sorted sets.");
+command!("zintercard", arity -3, SORTED_SET, READONLY, keys [counted(1) READ], zintercard,
+    "numkeys key... [LIMIT limit]", "Counts the members that are in all of the sorted sets.");
 
 fn zintercard(cx: &mut Context, args: Args) -> Result {
     let (name, operation) = (cx.command.name, Operation::Intersection);

@@ -14,11 +14,11 @@ use super::prelude::*;
 use crate::values::Element;
 use crate::values::sorted_set::SortedSet;
 
-command!("zadd", arity -4, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("zadd", arity -4, SORTED_SET, WRITE | DENYOOM | FAST, keys [at(1) UPDATE],
     |cx, args| add(cx, args, AddOptions::default()),
     "key [NX | XX] [GT | LT] [CH] [INCR] (score member)...",
     "Adds members to a sorted set, or changes their scores.");
-command!("zincrby", arity 4, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("zincrby", arity 4, SORTED_SET, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE],
     |cx, args| add(cx, args, AddOptions { increments: true, ..AddOptions::default() }),
     "key increment member", "Adds to the score of a member.");
 
@@ -117,11 +117,11 @@ fn add(cx: &mut Context, args: Args, mut options: AddOptions) -> Result {
     Ok(())
 }
 
-command!("zrem", arity -3, WRITE | FAST, keys 1..=1,
+command!("zrem", arity -3, SORTED_SET, WRITE | FAST, keys [at(1) DELETE],
     |cx, args| elements::remove_each(cx, args, SortedSet::remove, Event::sorted_set("zrem")),
     "key member...", "Removes members from a sorted set.");
 
-command!("zcard", arity 2, READONLY | FAST, keys 1..=1, zcard,
+command!("zcard", arity 2, SORTED_SET, READONLY | FAST, keys [at(1) INSPECT], zcard,
     "key", "Counts the members of a sorted set.");
 
 fn zcard(cx: &mut Context, args: Args) -> Result {
@@ -130,7 +130,7 @@ fn zcard(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("zscore", arity 3, READONLY | FAST, keys 1..=1, zscore,
+command!("zscore", arity 3, SORTED_SET, READONLY | FAST, keys [at(1) READ], zscore,
     "key member", "Returns the score of a member.");
 
 fn zscore(cx: &mut Context, args: Args) -> Result {
@@ -139,7 +139,7 @@ fn zscore(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("zmscore", arity -3, READONLY | FAST, keys 1..=1, zmscore,
+command!("zmscore", arity -3, SORTED_SET, READONLY | FAST, keys [at(1) READ], zmscore,
     "key member...", "Returns the scores of several members.");
 
 fn zmscore(cx: &mut Context, args: Args) -> Result {
@@ -151,10 +151,10 @@ fn zmscore(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("zrank", arity -3, READONLY | FAST, keys 1..=1,
+command!("zrank", arity -3, SORTED_SET, READONLY | FAST, keys [at(1) READ],
     |cx, args| rank(cx, args, Order::Ascending),
     "key member [WITHSCORE]", "Returns the rank of a member, from the lowest score.");
-command!("zrevrank", arity -3, READONLY | FAST, keys 1..=1,
+command!("zrevrank", arity -3, SORTED_SET, READONLY | FAST, keys [at(1) READ],
     |cx, args| rank(cx, args, Order::Descending),
     "key member [WITHSCORE]", "Returns the rank of a member, from the highest score.");
 
@@ -182,9 +182,11 @@ fn rank(cx: &mut Context, args: Args, order: Order) -> Result {
     Ok(())
 }
 
-command!("zrandmember", arity -2, READONLY, keys 1..=1, elements::random::<SortedSet>,
+command!("zrandmember", arity -2, SORTED_SET, READONLY | RANDOM, keys [at(1) READ],
+    elements::random::<SortedSet>,
     "key [count [WITHSCORES]]", "Returns members at random. A negative count allows repeats.");
-command!("zscan", arity -3, READONLY, keys 1..=1, elements::scan::<SortedSet>,
+command!("zscan", arity -3, SORTED_SET, READONLY | RANDOM, keys [at(1) READ],
+    elements::scan::<SortedSet>,
     "key cursor [MATCH pattern] [COUNT count]",
     "Lists the members of a sorted set, a few at a time.");
 

@@ -3,14 +3,13 @@
 use super::Order::{self, Ascending, Descending};
 use crate::commands::elements::{MultiPop, pop_first};
 use crate::commands::prelude::*;
-use crate::commands::table::counted_keys;
 use crate::keyspace::Edit;
 use crate::values::sorted_set::SortedSet;
 
-command!("zpopmin", arity -2, WRITE | FAST, keys 1..=1,
+command!("zpopmin", arity -2, SORTED_SET, WRITE | FAST, keys [at(1) READ | DELETE],
     |cx, args| pop(cx, args, Ascending),
     "key [count]", "Takes the members with the lowest scores.");
-command!("zpopmax", arity -2, WRITE | FAST, keys 1..=1,
+command!("zpopmax", arity -2, SORTED_SET, WRITE | FAST, keys [at(1) READ | DELETE],
     |cx, args| pop(cx, args, Descending),
     "key [count]", "Takes the members with the highest scores.");
 
@@ -34,12 +33,12 @@ fn pop(cx: &mut Context, args: Args, order: Order) -> Result {
     Ok(())
 }
 
-command!("bzpopmin", arity -3, WRITE | FAST | BLOCKING, keys 1..=-2,
-    |cx, args| blocking_pop(cx, args, Ascending),
+command!("bzpopmin", arity -3, SORTED_SET, WRITE | FAST | BLOCKING,
+    keys [range(1, -2) READ | DELETE], |cx, args| blocking_pop(cx, args, Ascending),
     "key... timeout",
     "Takes the lowest member of the first sorted set that has one, or waits for it.");
-command!("bzpopmax", arity -3, WRITE | FAST | BLOCKING, keys 1..=-2,
-    |cx, args| blocking_pop(cx, args, Descending),
+command!("bzpopmax", arity -3, SORTED_SET, WRITE | FAST | BLOCKING,
+    keys [range(1, -2) READ | DELETE], |cx, args| blocking_pop(cx, args, Descending),
     "key... timeout",
     "Takes the highest member of the first sorted set that has one, or waits for it.");
 
@@ -60,7 +59,7 @@ fn blocking_pop(cx: &mut Context, args: Args, order: Order) -> Result {
     )
 }
 
-command!("zmpop", arity -4, WRITE, keys by |args| counted_keys(args, 1), zmpop,
+command!("zmpop", arity -4, SORTED_SET, WRITE, keys [counted(1) READ | DELETE], zmpop,
     "numkeys key... (MIN | MAX) [COUNT count]",
     "Takes members from the first sorted set that has any.");
 
@@ -69,7 +68,7 @@ fn zmpop(cx: &mut Context, args: Args) -> Result {
     pop_first(cx, keys, multi_pop(side, count))
 }
 
-command!("bzmpop", arity -5, WRITE | BLOCKING, keys by |args| counted_keys(args, 2), bzmpop,
+command!("bzmpop", arity -5, SORTED_SET, WRITE | BLOCKING, keys [counted(2) READ | DELETE], bzmpop,
     "timeout numkeys key... (MIN | MAX) [COUNT count]",
     "Takes members from the first sorted set that has any, or waits for them.");
 

@@ -176,24 +176,24 @@ impl<'a> Query<'a> {
     }
 }
 
-command!("zrange", arity -4, READONLY, keys 1..=1,
+command!("zrange", arity -4, SORTED_SET, READONLY, keys [at(1) READ],
     |cx, args| show(cx, args, None),
     "key start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count] [WITHSCORES]",
     "Returns the members in a range of ranks, scores or names.");
-command!("zrevrange", arity -4, READONLY, keys 1..=1,
+command!("zrevrange", arity -4, SORTED_SET, READONLY, keys [at(1) READ],
     |cx, args| show(cx, args, Some((By::Rank, Descending))),
     "key start stop [WITHSCORES]", "An older form of ZRANGE with REV.");
-command!("zrangebyscore", arity -4, READONLY, keys 1..=1,
+command!("zrangebyscore", arity -4, SORTED_SET, READONLY, keys [at(1) READ],
     |cx, args| show(cx, args, Some((By::Score, Ascending))),
     "key min max [WITHSCORES] [LIMIT offset count]", "An older form of ZRANGE with BYSCORE.");
-command!("zrevrangebyscore", arity -4, READONLY, keys 1..=1,
+command!("zrevrangebyscore", arity -4, SORTED_SET, READONLY, keys [at(1) READ],
     |cx, args| show(cx, args, Some((By::Score, Descending))),
     "key max min [WITHSCORES] [LIMIT offset count]",
     "An older form of ZRANGE with BYSCORE and REV.");
-command!("zrangebylex", arity -4, READONLY, keys 1..=1,
+command!("zrangebylex", arity -4, SORTED_SET, READONLY, keys [at(1) READ],
     |cx, args| show(cx, args, Some((By::Name, Ascending))),
     "key min max [LIMIT offset count]", "An older form of ZRANGE with BYLEX.");
-command!("zrevrangebylex", arity -4, READONLY, keys 1..=1,
+command!("zrevrangebylex", arity -4, SORTED_SET, READONLY, keys [at(1) READ],
     |cx, args| show(cx, args, Some((By::Name, Descending))),
     "key max min [LIMIT offset count]", "An older form of ZRANGE with BYLEX and REV.");
 
@@ -213,7 +213,8 @@ fn show(cx: &mut Context, args: Args, form: Option<(By, Order)>) -> Result {
     Ok(())
 }
 
-command!("zrangestore", arity -5, WRITE | DENYOOM, keys 1..=2, zrangestore,
+command!("zrangestore", arity -5, SORTED_SET, WRITE | DENYOOM,
+    keys [at(1) UPDATE | WHOLE, at(2) READ], zrangestore,
     "destination source min max [BYSCORE | BYLEX] [REV] [LIMIT offset count]",
     "Stores the members in a range of ranks, scores or names.");
 
@@ -229,10 +230,10 @@ fn zrangestore(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("zcount", arity 4, READONLY | FAST, keys 1..=1,
+command!("zcount", arity 4, SORTED_SET, READONLY | FAST, keys [at(1) READ],
     |cx, args| count(cx, args, By::Score),
     "key min max", "Counts the members in a range of scores.");
-command!("zlexcount", arity 4, READONLY | FAST, keys 1..=1,
+command!("zlexcount", arity 4, SORTED_SET, READONLY | FAST, keys [at(1) READ],
     |cx, args| count(cx, args, By::Name),
     "key min max", "Counts the members in a range of names.");
 
@@ -246,13 +247,13 @@ fn count(cx: &mut Context, args: Args, by: By) -> Result {
     Ok(())
 }
 
-command!("zremrangebyrank", arity 4, WRITE, keys 1..=1,
+command!("zremrangebyrank", arity 4, SORTED_SET, WRITE, keys [at(1) DELETE],
     |cx, args| remove(cx, args, By::Rank),
     "key start stop", "Removes the members in a range of ranks.");
-command!("zremrangebyscore", arity 4, WRITE, keys 1..=1,
+command!("zremrangebyscore", arity 4, SORTED_SET, WRITE, keys [at(1) DELETE],
     |cx, args| remove(cx, args, By::Score),
     "key min max", "Removes the members in a range of scores.");
-command!("zremrangebylex", arity 4, WRITE, keys 1..=1,
+command!("zremrangebylex", arity 4, SORTED_SET, WRITE, keys [at(1) DELETE],
     |cx, args| remove(cx, args, By::Name),
     "key min max", "Removes the members in a range of names.");
 

@@ -6,7 +6,6 @@ use std::time::Duration;
 use crate::clock::{Millis, NEVER};
 use crate::commands::expiry::TtlOption;
 use crate::commands::prelude::*;
-use crate::commands::table::Command;
 use crate::config::{LONGEST_LEASE, percentage};
 use crate::engine::lease_memory_cap;
 use crate::keyspace::Expiry;
@@ -56,9 +55,11 @@ fn reply_state(reply: &mut Reply, state: &str, value: Option<&[u8]>, token: Opti
     reply.optional_bulk(token.map(|token| token.to_string()));
 }
 
-command!("cache.get", arity -2, READONLY | FAST | BLOCKING, keys 1..=1, get,
+command!("cache.get", arity -2, STAMPEDE, FAST | BLOCKING | MAY_WRITE | TRACKED,
+    keys [at(1) READ | UPDATE], get,
     "key [LEASE milliseconds] [WAIT milliseconds] [STALE milliseconds]",
-    "Returns a state, a string and a token, which goes to the one caller that should load the key.");
+    "Returns a state, a string and a token, which goes to the one caller that should load the key.",
+    categories: categories!(WRITE | STRING));
 
 fn get(cx: &mut Context, args: Args) -> Result {
     let (key, options, now) = (args[1], GetOptions::parse(&args[2..])?, cx.db.now());
@@ -82,7 +83,7 @@ fn get_stale(cx: &mut Context, key: &[u8], options: &GetOptions) -> Result {
         // At the cap, a value that has not expired is a better answer than an error.
         (if token.is_some() { "refresh" } else { "hit" }, token)
     };
-    cx.db.worker.counters.stampede.stale_served += u64::from(state != "hit");
+    cx.db.counters().stampede.stale_served += u64::from(state != "hit");
     reply_state(cx.reply, state, cx.db.peek_string(key)?, token);
     Ok(())
 }
@@ -113,9 +114,10 @@ fn at_cap(db: &Db) -> Error {
     ))
 }
 
-command!("cache.set", arity -4, WRITE | DENYOOM | FAST, keys 1..=1, set,
+command!("cache.set", arity -4, STAMPEDE, WRITE | DENYOOM | FAST, keys [at(1) UPDATE | WHOLE], set,
     "key value token [EX seconds | PX milliseconds] [JITTER percent]",
-    "Writes a string that was loaded under a lease, unless the key has been changed or deleted since.");
+    "Writes a string that was loaded under a lease, unless the key has been changed or deleted since.",
+    categories: categories!(STRING), on_oom: abandon_fill);
 
 fn set(cx: &mut Context, args: Args) -> Result {
     let (key, mut options, now) = (args[1], Options(&args[4..]), cx.db.now());
@@ -138,45 +140,22 @@ fn set(cx: &mut Context, args: Args) -> Result {
         cx.db.set_string(key, args[2], expiry, Event::SET);
         cx.reply.ok();
     } else {
-        cx.db.worker.counters.stampede.fills_refused += 1;
+        cx.db.counters().stampede.fills_refused += 1;
         cx.reply.null();
     }
     Ok(())
 }
 
-/// Releases the lease of a CACHE.SET that is refused for lack of memory, or its waiters would wait
-/// for nothing. The request's keys are locked.
-pub fn abandon_fill(db: &mut Db, command: &Command, args: Args) {
-    if command.name == "cache.set"
-        && let Some(token) = Token::parse(args[3])
-    {
+/// Releases the lease of a CACHE.SET that is refused, or its waiters would wait for nothing.
+fn abandon_fill(db: &mut Db, args: Args) {
+    if let Some(token) = Token::parse(args[3]) {
         db.release_lease(args[1], token);
     }
 }
 
-impl Context<'_> {
-    /// Abandons a refused request's fill, and those of the transaction that the refusal dooms.
-    /// No shard may be held.
-    #[cold]
-    pub(in crate::commands) fn abandon_fills(&mut self, command: &Command, args: Args) {
-        let mut abandon = |command: &Command, args: Args| {
-            self.db.lock(command.keys(args));
-            abandon_fill(&mut self.db, command, args);
-            self.db.release();
-        };
-        abandon(command, args);
-        if let Some(transaction) = &self.session.transaction
-            && !transaction.is_doomed()
-        {
-            transaction
-                .requests()
-                .for_each(|(command, args)| abandon(command, &args));
-        }
-    }
-}
-
-command!("cache.release", arity 3, FAST, keys 1..=1, release,
-    "key token", "Gives up a lease, so that the next caller loads the key.");
+command!("cache.release", arity 3, STAMPEDE, FAST | MAY_WRITE, keys [at(1) UPDATE], release,
+    "key token", "Gives up a lease, so that the next caller loads the key.",
+    categories: categories!(WRITE | STRING));
 
 fn release(cx: &mut Context, args: Args) -> Result {
     let token = Token::parse(args[2]);

@@ -11,8 +11,6 @@ use super::prelude::*;
 use crate::engine::{Awaited, Wait};
 use crate::stampede::Holder;
 
-pub(super) use leases::abandon_fill;
-
 impl Context<'_> {
     fn holder(&mut self) -> Arc<Holder> {
         self.session.holder.get_or_insert_default().clone()
@@ -28,14 +26,14 @@ impl Context<'_> {
         give_up: fn(&mut Reply),
     ) -> Result {
         // Waiters must not see half of a transaction or script.
-        if !self.is_nested {
+        if !self.is_nested() {
             self.db.pass_lease_on(key);
         }
         if answer(&mut self.db, key, self.reply)? {
             return Ok(());
         }
         // On a connection that threads share, a holder's fill would be stuck behind its wait.
-        if patience.is_zero() || self.is_nested || self.holder().has_live_lease(self.db.now()) {
+        if patience.is_zero() || self.is_nested() || self.holder().has_live_lease(self.db.now()) {
             give_up(self.reply);
             return Ok(());
         }
@@ -46,7 +44,7 @@ impl Context<'_> {
             })
         };
         let wait = Wait::new(vec![key.into()], Awaited::Change, serve, give_up);
-        self.db.worker.counters.stampede.waits += 1;
+        self.db.counters().stampede.waits += 1;
         self.wait(wait, Some(patience));
         Ok(())
     }

@@ -40,7 +40,7 @@ impl Context<'_> {
 
     /// Transactions and scripts decide things by what they read, so they get the plain truth.
     fn protection_of_read(&self, key: &[u8]) -> Protection {
-        if self.is_nested || self.session.watch.names().len() > 0 {
+        if self.is_nested() || self.session.watch.names().len() > 0 {
             return Protection::default();
         }
         self.db.protection(key)
@@ -56,14 +56,16 @@ impl Context<'_> {
             return false;
         }
         if self.db.live_lease(key).is_some() {
-            self.db.worker.counters.stampede.stale_served += 1;
+            self.db.counters().stampede.stale_served += 1;
             return false;
         }
         let holder = self.holder();
         let granted = self
             .db
             .grant_lease(key, Purpose::Reload, rule.lease_time(), &holder);
-        self.db.worker.journal.counts.misses += u64::from(granted.is_some());
+        if granted.is_some() {
+            self.db.count_miss();
+        }
         granted.is_some()
     }
 

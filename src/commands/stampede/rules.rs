@@ -3,31 +3,31 @@
 use crate::commands::prelude::*;
 use crate::config::{Config, Rule};
 
-command!("cache.rule|set", arity -3, ADMIN | NOSCRIPT | ALONE, keys none, set,
+command!("cache.rule|set", arity -3, STAMPEDE, ADMIN | NOSCRIPT, keys [], exclusive set,
     "pattern [STALE time] [LEASE time] [COALESCE time] [JITTER percent] [DEFAULT-TTL time]",
     "Protects the keys that match a pattern from stampedes, replacing that pattern's rule.");
 
-fn set(cx: &mut Context, args: Args) -> Result {
+fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     let mut config = Config::clone(cx.db.config());
     Rule::parse(&args[2..])
         .and_then(|rule| config.cache_rules.set(rule))
         .map_err(|cause| Error::other(format!("invalid rule: {cause}")))?;
-    cx.db.set_config(config);
+    cx.db.set_config(config, exclusive);
     cx.reply.ok();
     Ok(())
 }
 
-command!("cache.rule|del", arity 3, ADMIN | NOSCRIPT | ALONE, keys none, del,
+command!("cache.rule|del", arity 3, STAMPEDE, ADMIN | NOSCRIPT, keys [], exclusive del,
     "pattern", "Deletes the rule with this pattern.");
 
-fn del(cx: &mut Context, args: Args) -> Result {
+fn del(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     let mut config = Config::clone(cx.db.config());
     cx.reply.integer(config.cache_rules.remove(args[2]));
-    cx.db.set_config(config);
+    cx.db.set_config(config, exclusive);
     Ok(())
 }
 
-command!("cache.rule|list", arity 2, ADMIN | NOSCRIPT, keys none, list,
+command!("cache.rule|list", arity 2, STAMPEDE, ADMIN | NOSCRIPT, keys [], list,
     "", "Returns the rules in the order in which they are tried.");
 
 fn list(cx: &mut Context, _: Args) -> Result {

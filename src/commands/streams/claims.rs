@@ -108,7 +108,7 @@ fn require_group(db: &mut Db, args: Args) -> Result {
         .ok_or_else(|| no_key_or_group(args[1], args[2]))
 }
 
-command!("xclaim", arity -6, WRITE | FAST, keys 1..=1, xclaim,
+command!("xclaim", arity -6, STREAM, WRITE | FAST | RANDOM, keys [at(1) UPDATE], xclaim,
     "key group consumer min-idle-time id... [IDLE milliseconds] [TIME unix-milliseconds] \
      [RETRYCOUNT count] [FORCE] [JUSTID] [LASTID id]",
     "Gives a consumer pending entries that have been idle for long enough.");
@@ -130,7 +130,7 @@ fn xclaim(cx: &mut Context, args: Args) -> Result {
     })
 }
 
-command!("xautoclaim", arity -6, WRITE | FAST, keys 1..=1, xautoclaim,
+command!("xautoclaim", arity -6, STREAM, WRITE | FAST | RANDOM, keys [at(1) DELETE], xautoclaim,
     "key group consumer min-idle-time start [COUNT count] [JUSTID]",
     "Scans a group's pending entries, and claims those that have been idle for long enough.");
 

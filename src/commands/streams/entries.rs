@@ -6,7 +6,7 @@ use super::{annotation, reply_each, reply_entry, reply_id};
 use crate::commands::prelude::*;
 use crate::values::stream::{Stream, StreamId};
 
-command!("xadd", arity -5, WRITE | DENYOOM | FAST, keys 1..=1, xadd,
+command!("xadd", arity -5, STREAM, WRITE | DENYOOM | FAST | RANDOM, keys [at(1) UPDATE], xadd,
     "key [NOMKSTREAM] [(MAXLEN | MINID) [= | ~] threshold [LIMIT count]] (* | id) (field value)...",
     "Appends an entry to a stream, and returns its ID.");
 
@@ -46,7 +46,7 @@ fn xadd(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("xlen", arity 2, READONLY | FAST, keys 1..=1, xlen,
+command!("xlen", arity 2, STREAM, READONLY | FAST, keys [at(1) INSPECT], xlen,
     "key", "Returns the number of entries in a stream.");
 
 fn xlen(cx: &mut Context, args: Args) -> Result {
@@ -55,9 +55,10 @@ fn xlen(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("xrange", arity -4, READONLY, keys 1..=1, |cx, args| range(cx, args, false),
+command!("xrange", arity -4, STREAM, READONLY, keys [at(1) READ], |cx, args| range(cx, args, false),
     "key start end [COUNT count]", "Returns the entries within a range of IDs.");
-command!("xrevrange", arity -4, READONLY, keys 1..=1, |cx, args| range(cx, args, true),
+command!("xrevrange", arity -4, STREAM, READONLY, keys [at(1) READ],
+    |cx, args| range(cx, args, true),
     "key end start [COUNT count]", "Returns the entries within a range of IDs, newest first.");
 
 fn range(cx: &mut Context, args: Args, newest_first: bool) -> Result {
@@ -85,7 +86,7 @@ fn range(cx: &mut Context, args: Args, newest_first: bool) -> Result {
     Ok(())
 }
 
-command!("xdel", arity -3, WRITE | FAST, keys 1..=1, xdel,
+command!("xdel", arity -3, STREAM, WRITE | FAST, keys [at(1) DELETE], xdel,
     "key id...", "Deletes entries from a stream.");
 
 fn xdel(cx: &mut Context, args: Args) -> Result {
@@ -105,8 +106,9 @@ fn xdel(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("xsetid", arity -3, WRITE | DENYOOM | FAST, keys 1..=1, xsetid,
-    "key last-id [ENTRIESADDED count] [MAXDELETEDID id]", "Sets what a stream remembers of its past.");
+command!("xsetid", arity -3, STREAM, WRITE | DENYOOM | FAST, keys [at(1) UPDATE], xsetid,
+    "key last-id [ENTRIESADDED count] [MAXDELETEDID id]",
+    "Sets what a stream remembers of its past.");
 
 fn xsetid(cx: &mut Context, args: Args) -> Result {
     let too_small = |what, than| {

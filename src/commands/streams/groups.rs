@@ -51,7 +51,7 @@ impl Start {
     }
 }
 
-command!("xgroup|create", arity -5, WRITE | DENYOOM, keys 2..=2, create,
+command!("xgroup|create", arity -5, STREAM, WRITE | DENYOOM, keys [at(2) INSERT], create,
     "key group (id | $) [MKSTREAM] [ENTRIESREAD count]",
     "Creates a consumer group that reads the entries after an ID.");
 
@@ -83,7 +83,7 @@ fn create(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("xgroup|setid", arity -5, WRITE, keys 2..=2, setid,
+command!("xgroup|setid", arity -5, STREAM, WRITE, keys [at(2) UPDATE], setid,
     "key group (id | $) [ENTRIESREAD count]", "Sets the ID after which a group reads on.");
 
 fn setid(cx: &mut Context, args: Args) -> Result {
@@ -103,7 +103,7 @@ fn setid(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("xgroup|destroy", arity 4, WRITE, keys 2..=2, destroy,
+command!("xgroup|destroy", arity 4, STREAM, WRITE, keys [at(2) DELETE], destroy,
     "key group", "Removes a group with its consumers and pending entries.");
 
 fn destroy(cx: &mut Context, args: Args) -> Result {
@@ -116,7 +116,8 @@ fn destroy(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("xgroup|createconsumer", arity 5, WRITE | DENYOOM, keys 2..=2, create_consumer,
+command!("xgroup|createconsumer", arity 5, STREAM, WRITE | DENYOOM, keys [at(2) INSERT],
+    create_consumer,
     "key group consumer", "Adds a consumer to a group.");
 
 fn create_consumer(cx: &mut Context, args: Args) -> Result {
@@ -132,7 +133,7 @@ fn create_consumer(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("xgroup|delconsumer", arity 5, WRITE, keys 2..=2, delete_consumer,
+command!("xgroup|delconsumer", arity 5, STREAM, WRITE, keys [at(2) DELETE], delete_consumer,
     "key group consumer", "Removes a consumer, and returns how many pending entries went with it.");
 
 fn delete_consumer(cx: &mut Context, args: Args) -> Result {

@@ -9,7 +9,7 @@ fn read<'a>(db: &'a mut Db, key: &[u8]) -> Result<&'a Stream> {
     db.read(key)?.ok_or(Error::NoSuchKey)
 }
 
-command!("xinfo|stream", arity -3, READONLY, keys 2..=2, stream,
+command!("xinfo|stream", arity -3, STREAM, READONLY, keys [at(2) READ], stream,
     "key [FULL [COUNT count]]", "Describes a stream; in full, with its entries and groups.");
 
 fn stream(cx: &mut Context, args: Args) -> Result {
@@ -136,7 +136,7 @@ fn progress_fields(reply: &mut Reply, group: &Group, log: &Log) {
     }
 }
 
-command!("xinfo|groups", arity 3, READONLY, keys 2..=2, groups,
+command!("xinfo|groups", arity 3, STREAM, READONLY, keys [at(2) READ], groups,
     "key", "Lists a stream's groups, and how far each has read.");
 
 fn groups(cx: &mut Context, args: Args) -> Result {
@@ -151,7 +151,7 @@ fn groups(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("xinfo|consumers", arity 4, READONLY, keys 2..=2, consumers,
+command!("xinfo|consumers", arity 4, STREAM, READONLY | RANDOM, keys [at(2) READ], consumers,
     "key group", "Lists a group's consumers, and how long each has been idle.");
 
 fn consumers(cx: &mut Context, args: Args) -> Result {

@@ -7,7 +7,7 @@ use crate::clock::Millis;
 use crate::commands::prelude::*;
 use crate::values::stream::{Group, Stream, StreamId};
 
-command!("xack", arity -4, WRITE | FAST, keys 1..=1, xack,
+command!("xack", arity -4, STREAM, WRITE | FAST, keys [at(1) UPDATE], xack,
     "key group id...", "Marks a group's pending entries as handled.");
 
 fn xack(cx: &mut Context, args: Args) -> Result {
@@ -27,7 +27,7 @@ fn xack(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("xpending", arity -3, READONLY, keys 1..=1, xpending,
+command!("xpending", arity -3, STREAM, READONLY | RANDOM, keys [at(1) READ], xpending,
     "key group [[IDLE milliseconds] start end count [consumer]]",
     "Sums up or lists the entries that a group has delivered and not had acknowledged.");
 

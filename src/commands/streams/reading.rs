@@ -8,25 +8,14 @@ use crate::commands::prelude::*;
 use crate::engine::{Awaited, Wait};
 use crate::values::stream::{Group, Log, Stream, StreamId};
 
-command!("xread", arity -4, READONLY | BLOCKING, keys by stream_keys, |cx, args| read(cx, args, false),
+command!("xread", arity -4, STREAM, READONLY | BLOCKING, keys [streams(1) READ],
+    |cx, args| read(cx, args, false),
     "[COUNT count] [BLOCK milliseconds] STREAMS key... id...",
     "Returns the entries after the given IDs, and can wait for some.");
-command!("xreadgroup", arity -7, WRITE | BLOCKING, keys by stream_keys, |cx, args| read(cx, args, true),
+command!("xreadgroup", arity -7, STREAM, WRITE | BLOCKING, keys [streams(4) READ],
+    |cx, args| read(cx, args, true),
     "GROUP group consumer [COUNT count] [BLOCK milliseconds] [NOACK] STREAMS key... id...",
     "Delivers a group's new entries to a consumer, or its pending ones again.");
-
-fn stream_keys(args: Args) -> Vec<usize> {
-    let mut at = 1;
-    while let Some(option) = args.get(at) {
-        at += match &*option.keyword() {
-            b"STREAMS" => return (at + 1..).take((args.len() - at - 1) / 2).collect(),
-            b"GROUP" => 3,
-            b"COUNT" | b"BLOCK" => 2,
-            _ => 1,
-        };
-    }
-    Vec::new()
-}
 
 /// Where to read one stream from.
 #[derive(Clone, Copy)]

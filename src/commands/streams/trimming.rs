@@ -79,8 +79,9 @@ fn not_negative(value: &[u8], option: &str) -> Result<usize> {
     value.integer()?.try_into().map_err(negative)
 }
 
-command!("xtrim", arity -4, WRITE, keys 1..=1, xtrim,
-    "key (MAXLEN | MINID) [= | ~] threshold [LIMIT count]", "Removes the oldest entries of a stream.");
+command!("xtrim", arity -4, STREAM, WRITE | RANDOM, keys [at(1) DELETE], xtrim,
+    "key (MAXLEN | MINID) [= | ~] threshold [LIMIT count]",
+    "Removes the oldest entries of a stream.");
 
 fn xtrim(cx: &mut Context, args: Args) -> Result {
     let (mut trim, mut options) = (Trim::default(), Options(&args[2..]));

@@ -4,16 +4,16 @@ use crate::commands::prelude::*;
 use crate::keyspace::Expiry;
 use crate::number::add_decimals;
 
-command!("incr", arity 2, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("incr", arity 2, STRING, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE],
     |cx, args| add(cx, args[1], 1),
     "key", "Adds one to an integer.");
-command!("decr", arity 2, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("decr", arity 2, STRING, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE],
     |cx, args| add(cx, args[1], -1),
     "key", "Takes one from an integer.");
-command!("incrby", arity 3, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("incrby", arity 3, STRING, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE],
     |cx, args| add(cx, args[1], args[2].integer()?),
     "key increment", "Adds to an integer.");
-command!("decrby", arity 3, WRITE | DENYOOM | FAST, keys 1..=1, decrby,
+command!("decrby", arity 3, STRING, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE], decrby,
     "key decrement", "Takes from an integer.");
 
 fn decrby(cx: &mut Context, args: Args) -> Result {
@@ -39,7 +39,8 @@ fn add(cx: &mut Context, key: &[u8], amount: i64) -> Result {
     Ok(())
 }
 
-command!("incrbyfloat", arity 3, WRITE | DENYOOM | FAST, keys 1..=1, incrbyfloat,
+command!("incrbyfloat", arity 3, STRING, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE],
+    incrbyfloat,
     "key increment", "Adds to a decimal number.");
 
 fn incrbyfloat(cx: &mut Context, args: Args) -> Result {

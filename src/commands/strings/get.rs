@@ -2,9 +2,10 @@
 
 use crate::commands::expiry::TtlOption;
 use crate::commands::prelude::*;
+use crate::dispatch::key_specs::Access;
 use crate::keyspace::Entry;
 
-command!("get", arity 2, READONLY | FAST, keys 1..=1, get,
+command!("get", arity 2, STRING, READONLY | FAST, keys [at(1) READ], get,
     "key", "Returns a string.");
 
 fn get(cx: &mut Context, args: Args) -> Result {
@@ -15,8 +16,9 @@ fn get(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("mget", arity -2, READONLY | FAST, keys 1..=-1, mget,
-    "key...", "Returns several strings, with null for a key that holds none.");
+command!("mget", arity -2, STRING, READONLY | FAST, keys [range(1, -1) READ], mget,
+    "key...", "Returns several strings, with null for a key that holds none.",
+    routing: &["multi_shard"]);
 
 fn mget(cx: &mut Context, args: Args) -> Result {
     cx.reply.array(args.len() - 1);
@@ -31,7 +33,7 @@ fn mget(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("getex", arity -2, WRITE | FAST, keys 1..=1, getex,
+command!("getex", arity -2, STRING, WRITE | FAST, keys [at(1) READ | UPDATE], getex,
     "key [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds | PERSIST]",
     "Returns a string and changes its TTL.");
 
@@ -62,7 +64,7 @@ fn getex(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("getdel", arity 2, WRITE | FAST, keys 1..=1, getdel,
+command!("getdel", arity 2, STRING, WRITE | FAST, keys [at(1) READ | DELETE], getdel,
     "key", "Returns a string and deletes its key.");
 
 fn getdel(cx: &mut Context, args: Args) -> Result {
@@ -71,7 +73,7 @@ fn getdel(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("delifeq", arity 3, WRITE | FAST, keys 1..=1,
+command!("delifeq", arity 3, STRING, WRITE | FAST, keys [at(1) READ | DELETE],
     |cx, args| delete_if(cx, args[1], |value| value == args[2]),
     "key value", "Deletes a string if it has this value, as releasing a lock needs.");
 
@@ -84,8 +86,16 @@ fn delete_if(cx: &mut Context, key: &[u8], should_go: impl Fn(&[u8]) -> bool) ->
     Ok(())
 }
 
-command!("delex", arity -2, WRITE | FAST, keys 1..=1, delex,
-    "key [IFEQ value | IFNE value]", "Deletes a key, or a string that has or lacks this value.");
+command!("delex", arity -2, STRING, WRITE | FAST, keys [at(1) DELETE], delex,
+    "key [IFEQ value | IFNE value]", "Deletes a key, or a string that has or lacks this value.",
+    access_by: access_of_delex);
+
+fn access_of_delex(args: Args) -> Access {
+    match args {
+        [_, _] => Access::DELETE | Access::WHOLE,
+        _ => Access::DELETE,
+    }
+}
 
 fn delex(cx: &mut Context, args: Args) -> Result {
     let (key, condition, expected) = match *args {

@@ -4,7 +4,7 @@ use crate::commands::prelude::*;
 use crate::keyspace::Entry;
 use crate::values::lcs::{self, Match};
 
-command!("lcs", arity -3, READONLY, keys 1..=2, lcs,
+command!("lcs", arity -3, STRING, READONLY, keys [range(1, 2) READ], lcs,
     "key1 key2 [LEN] [IDX] [MINMATCHLEN length] [WITHMATCHLEN]",
     "Finds the longest common subsequence of two strings.");
 

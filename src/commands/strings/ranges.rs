@@ -21,7 +21,7 @@ fn check_length(db: &Db, offset: usize, added: &[u8]) -> Result<usize> {
     }
 }
 
-command!("strlen", arity 2, READONLY | FAST, keys 1..=1, strlen,
+command!("strlen", arity 2, STRING, READONLY | FAST, keys [at(1) INSPECT], strlen,
     "key", "Returns the length of a string.");
 
 fn strlen(cx: &mut Context, args: Args) -> Result {
@@ -30,7 +30,7 @@ fn strlen(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("append", arity 3, WRITE | DENYOOM | FAST, keys 1..=1, append,
+command!("append", arity 3, STRING, WRITE | DENYOOM | FAST, keys [at(1) INSERT], append,
     "key value", "Adds to the end of a string.");
 
 fn append(cx: &mut Context, args: Args) -> Result {
@@ -45,7 +45,7 @@ fn append(cx: &mut Context, args: Args) -> Result {
     }
 }
 
-command!("setrange", arity 4, WRITE | DENYOOM, keys 1..=1, setrange,
+command!("setrange", arity 4, STRING, WRITE | DENYOOM, keys [at(1) UPDATE], setrange,
     "key offset value", "Overwrites part of a string, padding it with zero bytes.");
 
 fn setrange(cx: &mut Context, args: Args) -> Result {
@@ -71,9 +71,9 @@ fn write_at(cx: &mut Context, key: &[u8], offset: usize, part: &[u8], event: Eve
     Ok(())
 }
 
-command!("getrange", arity 4, READONLY, keys 1..=1, getrange,
+command!("getrange", arity 4, STRING, READONLY, keys [at(1) READ], getrange,
     "key start end", "Returns part of a string. Negative offsets count from its end.");
-command!("substr", arity 4, READONLY, keys 1..=1, getrange,
+command!("substr", arity 4, STRING, READONLY, keys [at(1) READ], getrange,
     "key start end", "The old name of GETRANGE.");
 
 fn getrange(cx: &mut Context, args: Args) -> Result {

@@ -2,6 +2,7 @@
 
 use crate::commands::expiry::{TimeForm, TtlOption};
 use crate::commands::prelude::*;
+use crate::dispatch::key_specs::Access;
 use crate::keyspace::Expiry;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,10 +62,20 @@ impl Condition<'_> {
     }
 }
 
-command!("set", arity -3, WRITE | DENYOOM | FAST, keys 1..=1, set,
+command!("set", arity -3, STRING, WRITE | DENYOOM | CHEAP, keys [at(1) READ | UPDATE], set,
     "key value [NX | XX | IFEQ old | IFNE old] [GET] [EX seconds | PX milliseconds | \
      EXAT unix-time-seconds | PXAT unix-time-milliseconds | KEEPTTL]",
-    "Writes a string, perhaps with a TTL or only under a condition.");
+    "Writes a string, perhaps with a TTL or only under a condition.",
+    access_by: access_of_set);
+
+fn access_of_set(args: Args) -> Access {
+    let has = |option| args[3..].iter().any(|arg| arg.is(option));
+    match (has("get"), has("ifeq") || has("ifne")) {
+        (true, _) => Access::READ | Access::UPDATE,
+        (_, true) => Access::UPDATE,
+        _ => Access::UPDATE | Access::WHOLE,
+    }
+}
 
 fn set(cx: &mut Context, args: Args) -> Result {
     let (key, options) = (args[1], SetOptions::parse(&args[3..])?);
@@ -100,9 +111,9 @@ fn set(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("setnx", arity 3, WRITE | DENYOOM | FAST, keys 1..=1, msetnx,
+command!("setnx", arity 3, STRING, WRITE | DENYOOM | FAST, keys [at(1) INSERT | WHOLE], msetnx,
     "key value", "Writes a string if the key does not exist.");
-command!("msetnx", arity -3, WRITE | DENYOOM, keys 1..=-1 step 2, msetnx,
+command!("msetnx", arity -3, STRING, WRITE | DENYOOM, keys [pairs(1) INSERT | WHOLE], msetnx,
     "(key value)...", "Writes several strings if none of the keys exists.");
 
 fn msetnx(cx: &mut Context, args: Args) -> Result {
@@ -120,8 +131,9 @@ fn msetnx(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("mset", arity -3, WRITE | DENYOOM, keys 1..=-1 step 2, mset,
-    "(key value)...", "Writes several strings at once.");
+command!("mset", arity -3, STRING, WRITE | DENYOOM, keys [pairs(1) UPDATE | WHOLE], mset,
+    "(key value)...", "Writes several strings at once.",
+    routing: &["multi_shard", "all_succeeded"]);
 
 fn mset(cx: &mut Context, args: Args) -> Result {
     let pairs = pairs(cx, args)?;
@@ -143,10 +155,10 @@ fn set_all(db: &mut Db, pairs: &[[&[u8]; 2]]) {
         .for_each(|[key, value]| db.set_string(key, value, Expiry::Never, Event::SET));
 }
 
-command!("setex", arity 4, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("setex", arity 4, STRING, WRITE | DENYOOM | CHEAP, keys [at(1) UPDATE | WHOLE],
     |cx, args| set_with_ttl(cx, args, TimeForm::SECONDS),
     "key seconds value", "Writes a string with a TTL in seconds.");
-command!("psetex", arity 4, WRITE | DENYOOM | FAST, keys 1..=1,
+command!("psetex", arity 4, STRING, WRITE | DENYOOM | CHEAP, keys [at(1) UPDATE | WHOLE],
     |cx, args| set_with_ttl(cx, args, TimeForm::MILLIS),
     "key milliseconds value", "Writes a string with a TTL in milliseconds.");
 
@@ -158,7 +170,7 @@ fn set_with_ttl(cx: &mut Context, args: Args, form: TimeForm) -> Result {
     Ok(())
 }
 
-command!("getset", arity 3, WRITE | DENYOOM | FAST, keys 1..=1, getset,
+command!("getset", arity 3, STRING, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE], getset,
     "key value", "Writes a string and returns the old one.");
 
 fn getset(cx: &mut Context, args: Args) -> Result {

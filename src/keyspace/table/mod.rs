@@ -4,7 +4,7 @@
 //! Growing or shrinking touches two segments at most, so nothing pauses; and a SCAN cursor is
 //! just a position, which no reshaping can invalidate.
 
-mod dealing;
+mod rehash;
 mod sampling;
 
 use smallvec::SmallVec;
@@ -95,7 +95,7 @@ pub struct Table {
     hand: Slot,
     /// The position at which each segment but the first starts.
     starts: SmallVec<[u32; 8]>,
-    /// Drawn anew whenever the segments change, so that a copy of their outline can be checked.
+    /// Drawn anew whenever the segments change, so that a copy of their layout can be checked.
     shape: u64,
     /// Present while a snapshot has yet to take some of the entries.
     capture: Option<Box<Capture>>,
@@ -171,7 +171,7 @@ impl Table {
         self.totals.add(Counted::of(&entry));
         let bucket = self.segments[segment].insert(hash, entry);
         let slot = Slot { segment, bucket };
-        self.settle(slot);
+        self.mark_done(slot);
         slot
     }
 
@@ -327,9 +327,9 @@ impl Table {
     }
 
     /// Finds a key that has neither changed nor been taken since the capture began.
-    pub fn find_owed(&self, key: &[u8]) -> Option<Slot> {
+    pub fn find_pending(&self, key: &[u8]) -> Option<Slot> {
         let slot = self.find(KeyHash::of(key), |entry| entry.key() == key)?;
-        (self.capture.as_ref()?.is_owed(slot.segment, slot.bucket)).then_some(slot)
+        (self.capture.as_ref()?.is_pending(slot.segment, slot.bucket)).then_some(slot)
     }
 
     /// Takes the copy that a change to `key` has left.
@@ -339,9 +339,9 @@ impl Table {
 
     /// Marks an entry as one that the snapshot does not need.
     #[inline]
-    pub fn settle(&mut self, slot: Slot) {
+    pub fn mark_done(&mut self, slot: Slot) {
         if let Some(capture) = &mut self.capture {
-            capture.settle(slot.segment, slot.bucket);
+            capture.mark_done(slot.segment, slot.bucket);
         }
     }
 }

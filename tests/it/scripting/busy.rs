@@ -158,3 +158,15 @@ fn a_transaction_is_refused_without_waiting_for_the_scripts_keys() {
         ("EXEC", "[changed]"),
     ]);
 }
+
+#[test]
+fn a_watch_that_begins_beside_a_script_fails_its_transaction() {
+    let server = impatient("2");
+    let mut runner = occupy(&server, &format!("EVAL '{ENDLESS}' 0"));
+    let (mut watcher, mut unwatcher) = (server.client(), server.client());
+    unwatcher.check(&[("WATCH k", "OK"), ("UNWATCH", "OK")]);
+    watcher.check(&[("WATCH k", "OK"), ("SCRIPT KILL", "OK")]);
+    runner.receive();
+    watcher.check(&[("MULTI", "OK"), ("SET k v", "QUEUED"), ("EXEC", "nil")]);
+    unwatcher.check(&[("MULTI", "OK"), ("SET k v", "QUEUED"), ("EXEC", "[OK]")]);
+}

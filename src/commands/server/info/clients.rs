@@ -1,11 +1,11 @@
 //! The section on connections.
 
 use crate::clients::{Client, Profile};
-use crate::commands::Instance;
-use crate::engine::Db;
+use crate::dispatch::Instance;
+use crate::engine::{Db, Exclusive};
 use crate::insight::Fields;
 
-pub fn clients(_: &Instance, db: &mut Db, out: &mut Fields) {
+pub fn clients(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let clients = db.engine.clients.all();
     let count = |is_counted: fn(&Profile) -> bool| {
         clients

@@ -1,11 +1,11 @@
 //! The section on databases.
 
-use crate::commands::Instance;
-use crate::engine::Db;
+use crate::dispatch::Instance;
+use crate::engine::{Db, Exclusive};
 use crate::insight::{Field, Fields};
 use crate::keyspace::Totals;
 
-pub fn keyspace(_: &Instance, db: &mut Db, out: &mut Fields) {
+pub fn keyspace(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let databases = databases(db);
     if databases.is_empty() {
         // A dashboard should show an empty cache as 0 keys, not as a gap.

@@ -1,11 +1,11 @@
 //! The section on memory.
 
 use super::databases;
-use crate::commands::Instance;
-use crate::engine::Db;
+use crate::dispatch::Instance;
+use crate::engine::{Db, Exclusive};
 use crate::insight::{Fields, Figure, process};
 
-pub fn memory(instance: &Instance, db: &mut Db, out: &mut Fields) {
+pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let engine = db.engine;
     let (used, peak) = (engine.used_memory(), engine.peak_memory());
     let dataset: usize = databases(db).iter().map(|it| it.1.entry_bytes).sum();

@@ -16,13 +16,13 @@ mod server;
 mod stampede;
 mod stats;
 
-use crate::commands::Instance;
 use crate::commands::prelude::*;
+use crate::dispatch::Instance;
 use crate::insight::{Fields, Section};
 pub use keyspace::databases;
 
 /// Adds a section's fields. It is called only if the section is asked for.
-type Collect = fn(&Instance, &mut Db, &mut Fields);
+type Collect = fn(&Instance, &mut Db, Exclusive, &mut Fields);
 
 const SECTIONS: &[(&str, Collect)] = &[
     ("Server", server::server),
@@ -33,7 +33,7 @@ const SECTIONS: &[(&str, Collect)] = &[
     ("Stampede", stampede::stampede),
     ("Replication", server::replication),
     ("CPU", server::cpu),
-    ("Modules", |_, _, _| {}),
+    ("Modules", |_, _, _, _| {}),
     ("Commandstats", stats::commands),
     ("Errorstats", stats::errors),
     ("Cluster", server::cluster),
@@ -43,15 +43,16 @@ const SECTIONS: &[(&str, Collect)] = &[
 /// Sections that are given only when asked for.
 const LONG_SECTIONS: &[&str] = &["Commandstats"];
 
-command!("info", arity -1, ALONE, keys none, info,
-    "[section...]", "Returns the server's state and statistics.");
+command!("info", arity -1, SERVER, ANYTIME | RANDOM, keys [], exclusive info,
+    "[section...]", "Returns the server's state and statistics.",
+    categories: categories!(DANGEROUS), routing: &["all_shards", "special"]);
 
-fn info(cx: &mut Context, args: Args) -> Result {
+fn info(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     let is_asked = |name: &str| args[1..].iter().any(|arg| arg.is(name));
     let wants_all = is_asked("all") || is_asked("everything");
     let wants_default = args.len() == 1 || is_asked("default");
     cx.publish_session();
-    let sections = statistics(cx.instance, &mut cx.db, |title| {
+    let sections = statistics(cx.instance, &mut cx.db, exclusive, |title| {
         wants_all || is_asked(title) || (wants_default && !LONG_SECTIONS.contains(&title))
     });
     let texts: Vec<_> = sections.iter().map(Section::to_string).collect();
@@ -63,12 +64,13 @@ fn info(cx: &mut Context, args: Args) -> Result {
 pub fn statistics(
     instance: &Instance,
     db: &mut Db,
+    exclusive: Exclusive,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<Section> {
     let mut sections = Vec::new();
     for (title, collect) in SECTIONS.iter().filter(|it| is_wanted(it.0)) {
         let mut fields = Fields::default();
-        collect(instance, db, &mut fields);
+        collect(instance, db, exclusive, &mut fields);
         sections.push(Section { title, fields });
     }
     sections

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use crate::commands::Instance;
-use crate::engine::Db;
+use crate::dispatch::Instance;
+use crate::engine::{Db, Exclusive};
 use crate::insight::{Fields, Figure};
 
-pub fn persistence(instance: &Instance, db: &mut Db, out: &mut Fields) {
-    let changes = instance.unsaved_changes(db);
+pub fn persistence(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
+    let changes = instance.snapshots.unsaved_changes(db, exclusive);
     let status = instance.snapshots.status();
     let running = status.running_since.map(|since| since.elapsed());
     let outcome = Figure::Success(status.failed_at.is_none());

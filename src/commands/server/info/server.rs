@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use crate::commands::Instance;
-use crate::commands::server::{REDIS_VERSION, unix_micros};
-use crate::engine::Db;
+use crate::dispatch::Instance;
+use crate::engine::{Db, Exclusive};
 use crate::insight::{Fields, Figure, process};
+use crate::version::REDIS_VERSION;
 
-pub fn server(instance: &Instance, db: &mut Db, out: &mut Fields) {
+pub fn server(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let (config, uptime) = (db.config(), instance.started.elapsed().as_secs());
     let path = |path: Option<PathBuf>| path.unwrap_or_default().display().to_string();
     out.field("redis_version", REDIS_VERSION).instance_label();
@@ -22,16 +22,16 @@ pub fn server(instance: &Instance, db: &mut Db, out: &mut Fields) {
         .instance_label();
     out.field("run_id", &*instance.run_id).instance_label();
     out.field("tcp_port", config.port).instance_label();
-    out.field("server_time_usec", unix_micros(db));
+    out.field("server_time_usec", db.now_micros());
     out.field("uptime_in_seconds", uptime)
         .metric("redis_uptime_in_seconds", "Time since the server started.");
     out.field("uptime_in_days", uptime / (24 * 60 * 60));
-    out.field("threads", db.engine.gates.len());
+    out.field("threads", db.engine.workers.len());
     out.field("executable", path(std::env::current_exe().ok()));
     out.field("config_file", path(config.file.clone()));
 }
 
-pub fn cpu(_: &Instance, _: &mut Db, out: &mut Fields) {
+pub fn cpu(_: &Instance, _: &mut Db, _: Exclusive, out: &mut Fields) {
     let Some(time) = process::cpu_time() else {
         return;
     };
@@ -44,14 +44,14 @@ pub fn cpu(_: &Instance, _: &mut Db, out: &mut Fields) {
     );
 }
 
-pub fn replication(_: &Instance, _: &mut Db, out: &mut Fields) {
+pub fn replication(_: &Instance, _: &mut Db, _: Exclusive, out: &mut Fields) {
     out.field("role", "master").instance_label();
     out.field("connected_slaves", 0)
         .metric("redis_connected_slaves", "Replicas.");
     out.field("master_repl_offset", 0);
 }
 
-pub fn cluster(_: &Instance, _: &mut Db, out: &mut Fields) {
+pub fn cluster(_: &Instance, _: &mut Db, _: Exclusive, out: &mut Fields) {
     out.field("cluster_enabled", false).metric(
         "redis_cluster_enabled",
         "Whether the server is part of a cluster.",

@@ -1,11 +1,11 @@
 //! The section on leases and rules.
 
-use crate::commands::Instance;
-use crate::engine::{Db, lease_memory_cap};
+use crate::dispatch::Instance;
+use crate::engine::{Db, Exclusive, lease_memory_cap};
 use crate::insight::Fields;
 
-pub fn stampede(_: &Instance, db: &mut Db, out: &mut Fields) {
-    let counts = db.counters().stampede;
+pub fn stampede(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
+    let counts = db.total_counters(exclusive).stampede;
     out.field("leases_granted", counts.leases_granted).metric(
         "cachesrv_leases_granted_total",
         "Loads handed to one client.",

@@ -2,14 +2,14 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::commands::Instance;
-use crate::commands::table::Command;
-use crate::engine::Db;
+use crate::dispatch::Command;
+use crate::dispatch::Instance;
+use crate::engine::{Db, Exclusive};
 use crate::insight::{Fields, Figure};
 use crate::pubsub::Scope;
 
-pub fn stats(instance: &Instance, db: &mut Db, out: &mut Fields) {
-    let (counters, keys) = (db.counters(), db.key_counts());
+pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
+    let (counters, keys) = (db.total_counters(exclusive), db.key_counts(exclusive));
     let (clients, tracking) = (&db.engine.clients, &db.engine.tracking);
     let kilobytes = |bytes| Figure::Decimal(bytes as f64 / 1024.0, 2);
     out.field("total_connections_received", clients.accepted.load(Relaxed))
@@ -90,8 +90,10 @@ pub fn stats(instance: &Instance, db: &mut Db, out: &mut Fields) {
     out.field("acl_access_denied_auth", counters.failed_logins);
 }
 
-pub fn commands(_: &Instance, db: &mut Db, out: &mut Fields) {
-    let all = Command::all().iter().zip(db.counters().commands);
+pub fn commands(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
+    let all = Command::all()
+        .iter()
+        .zip(db.total_counters(exclusive).commands);
     for (command, counts) in all.filter(|(_, it)| it.calls + it.rejected > 0) {
         let name = command.name;
         let mean = counts.time.as_secs_f64() * 1e6 / counts.calls.max(1) as f64;
@@ -116,8 +118,8 @@ pub fn commands(_: &Instance, db: &mut Db, out: &mut Fields) {
     }
 }
 
-pub fn errors(_: &Instance, db: &mut Db, out: &mut Fields) {
-    for (code, count) in db.counters().errors_by_code {
+pub fn errors(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
+    for (code, count) in db.total_counters(exclusive).errors_by_code {
         out.record(format!("errorstat_{code}"), ("err", &code), |out| {
             out.field("count", count)
                 .metric("redis_errors_total", "Error replies, by their first word.");

@@ -1,0 +1,171 @@
+//! Running all that one read brought: parse a window of requests, prefetch their keys, execute.
+//!
+//! A lookup is a chain of cache misses. Starting the whole window's together is most of the speed.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use smallvec::SmallVec;
+
+use super::execute::NeedsExclusive;
+use super::window::{WINDOW, Window};
+use super::{Command, Context, Flags};
+use crate::args::Args;
+use crate::error::Error;
+use crate::resp::{Limits, Reader};
+
+/// After this long, a batch gives other connections a turn.
+const TURN: Duration = Duration::from_micros(500);
+/// A batch ends once it has added this much to the replies.
+const REPLY_BYTES: usize = 256 * 1024;
+/// A fast command whose arguments and reply are within this size cannot be slow.
+const SMALL: usize = 4096;
+
+/// Why a batch ended.
+#[derive(PartialEq)]
+pub enum Stop {
+    /// No whole request is left.
+    Drained,
+    /// Requests may be left.
+    Paused,
+    /// The next request needs every worker's lock.
+    NeedsExclusive,
+}
+
+struct Progress {
+    turn_ends: Instant,
+    /// When the time taken was last put down to a command.
+    lap: Instant,
+    /// The size up to which requests may be timed together.
+    largest_in_run: usize,
+    reply_limit: usize,
+    done: usize,
+}
+
+impl Context<'_> {
+    pub(super) fn run_batch(&mut self, reader: &mut Reader) -> Stop {
+        self.stop_waiting();
+        if self.session.is_watch_stale {
+            self.unwatch_in_shards();
+        }
+        // CLIENT KILL may have come while this connection waited for its worker's lock.
+        if self.session.client.mailbox.is_closed() {
+            return Stop::Drained;
+        }
+        self.review_modes();
+        // The password may have been lifted since the connection was made.
+        self.session.is_authenticated |= self.db.config().requirepass.is_none();
+        let now = self.db.now();
+        self.db.counters().keep_pace(now);
+        let (started, reply_limit) = (Instant::now(), self.reply.bytes.len() + REPLY_BYTES);
+        let mut progress = Progress {
+            turn_ends: started + TURN,
+            lap: started,
+            largest_in_run: self.largest_in_run(),
+            reply_limit,
+            done: 0,
+        };
+        let stop = loop {
+            if !self.parse_window(reader) {
+                break Stop::Drained;
+            }
+            let flow = self.run_window(reader, &mut progress);
+            reader.consume(std::mem::take(&mut progress.done));
+            if let ControlFlow::Break(stop) = flow {
+                break stop;
+            }
+        };
+        self.publish_session();
+        stop
+    }
+
+    /// Returns whether there is a request to run.
+    fn parse_window(&mut self, reader: &mut Reader) -> bool {
+        let is_authenticated = self.session.is_authenticated;
+        let limits = Limits {
+            max_bulk_len: self.db.config().proto_max_bulk_len,
+            is_authenticated,
+        };
+        // A login changes the limits for the request after it.
+        if let Err(error) = reader.parse(if is_authenticated { WINDOW } else { 1 }, limits) {
+            self.reply_error(&Error::other(format!("Protocol error: {error}")));
+            self.session.is_closing = true;
+        }
+        reader.ready() > 0
+    }
+
+    fn run_window(&mut self, reader: &Reader, progress: &mut Progress) -> ControlFlow<Stop> {
+        let words: SmallVec<[&[u8]; 5 * WINDOW]> = reader.words().collect();
+        let mut window = Window::default();
+        window.fill(&words, reader.word_counts());
+        if window.keys.len() > 1 {
+            self.db.prefetch(&mut window.keys);
+        }
+
+        let mut requests = window.requests.iter();
+        while let Some(request) = requests.next() {
+            let (args, reply_start) = (request.args, self.reply.bytes.len());
+            let next = requests.as_slice().first();
+            if let Some(key) = next.and_then(|next| window.first_key(next)) {
+                self.db.prefetch_lock(key);
+            }
+            if let Some(key) = window.first_key(request) {
+                self.db.expect(*key);
+            }
+            if self.has_modes {
+                self.execute_in_modes(request)?;
+            } else if let Err(NeedsExclusive) = self.execute(request) {
+                return ControlFlow::Break(Stop::NeedsExclusive);
+            }
+            progress.done += 1;
+            if let Some(command) = request.command {
+                // Reading the clock is a tenth of a GET, so a run of small, fast requests for
+                // one command is timed as a whole.
+                let next = next.and_then(|next| next.command);
+                let size = self.reply.bytes.len() - reply_start + args.len() * 64;
+                let is_in_run = next.is_some_and(|next| std::ptr::eq(next, command))
+                    && command.is(Flags::CHEAP)
+                    && size + args[args.len() - 1].len() <= progress.largest_in_run;
+                if !is_in_run {
+                    self.end_lap(command, args, progress);
+                    if progress.lap > progress.turn_ends {
+                        return ControlFlow::Break(Stop::Paused);
+                    }
+                }
+            }
+            let session = &self.session;
+            if session.waiting.is_some()
+                || session.is_closing
+                || self.reply.bytes.len() > progress.reply_limit
+            {
+                return ControlFlow::Break(Stop::Paused);
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn end_lap(&mut self, command: &Command, args: Args, progress: &mut Progress) {
+        let now = Instant::now();
+        let elapsed = now - std::mem::replace(&mut progress.lap, now);
+        self.db.counters().command(command.id).time += elapsed;
+        progress.largest_in_run = self.largest_in_run();
+        if self.is_slow(elapsed) && self.has_just_run(command, args) {
+            self.log_slow(command, args, elapsed);
+        }
+    }
+
+    /// None, if the slow log's threshold is so low that a whole run could reach it.
+    #[inline]
+    fn largest_in_run(&self) -> usize {
+        if self.is_slow(TURN) { 0 } else { SMALL }
+    }
+
+    /// Whether a request did its own work: it was not malformed or queued, and is not EXEC.
+    #[cold]
+    fn has_just_run(&self, command: &Command, args: Args) -> bool {
+        command.check_arity(args).is_ok()
+            && (self.session.is_authenticated || command.is(Flags::NO_AUTH))
+            && (self.session.transaction.is_none() || command.is(Flags::UNQUEUED))
+            && !command.is(Flags::RUNS_QUEUE)
+    }
+}

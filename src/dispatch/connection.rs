@@ -1,0 +1,260 @@
+//! A connection without its I/O: bytes go in, requests run, bytes come out.
+//!
+//! The socket loop and the offline driver both own one, and decide only when to call it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use super::batch::Stop;
+use super::session::Session;
+use super::{Context, Instance, buffers};
+use crate::clients::{Buffers, Client, Endpoints, Peer};
+use crate::engine::WorkerGuard;
+use crate::resp::{Reader, Reply};
+
+/// With this much unsent, a client's requests are still read but no longer run. Not reading
+/// would deadlock clients that write a whole pipeline first.
+const UNSENT_HIGH_WATER: usize = 1 << 20;
+/// What a client that has not logged in may have waiting.
+const INPUT_LIMIT_BEFORE_LOGIN: usize = 1 << 20;
+
+pub struct Connection {
+    instance: Arc<Instance>,
+    session: Session,
+    reader: Reader,
+    reply: Reply,
+    /// How much of `reply` has been sent.
+    sent: usize,
+    /// Whether `reader` may hold a whole request.
+    has_requests: bool,
+    /// `client-query-buffer-limit`, as of the last batch.
+    input_limit: usize,
+    /// The bytes received and sent since they were last added to a worker's counters.
+    traffic: (u64, u64),
+}
+
+impl Connection {
+    pub fn new(instance: Arc<Instance>, endpoints: Endpoints, peer: Weak<dyn Peer>) -> Self {
+        let (engine, config) = (&instance.engine, instance.engine.config());
+        let client = engine.clients.register(endpoints, peer, engine.clock.now());
+        Self {
+            session: Session::new(client, config.requirepass.is_none()),
+            instance,
+            reader: Reader::default(),
+            reply: Reply::default(),
+            sent: 0,
+            has_requests: false,
+            input_limit: config.client_query_buffer_limit,
+            traffic: (0, 0),
+        }
+    }
+
+    #[inline]
+    pub fn client(&self) -> &Client {
+        &self.session.client
+    }
+
+    #[inline]
+    pub fn has_requests(&self) -> bool {
+        self.has_requests
+    }
+
+    pub fn has_input(&self) -> bool {
+        !self.reader.is_empty()
+    }
+
+    /// Whether it ends once its output is sent.
+    #[inline]
+    pub fn is_closing(&self) -> bool {
+        self.session.is_closing
+    }
+
+    /// Whether a blocking command has no reply yet. Ask before collecting the mail, which is how
+    /// the reply comes.
+    #[inline]
+    pub fn is_blocked(&self) -> bool {
+        (self.session.waiting.as_ref()).is_some_and(|it| !it.waiter.is_finished())
+    }
+
+    /// When a blocking command times out. [`Self::run`] then gives its reply.
+    #[inline]
+    pub fn blocked_until(&self) -> Option<Instant> {
+        self.session.waiting.as_ref()?.until
+    }
+
+    /// Whether so much is unsent that no request should run, and no mail be collected.
+    #[inline]
+    pub fn is_lagging(&self) -> bool {
+        self.output().len() >= UNSENT_HIGH_WATER
+    }
+
+    /// Lets `read` append to the input. Input past a limit makes the connection close.
+    #[inline]
+    pub fn receive<R>(&mut self, read: impl FnOnce(&mut Vec<u8>) -> R) -> R {
+        if self.is_closing() {
+            self.reader = Reader::default();
+        }
+        let backlog = self.reader.backlog() + self.session.queued_bytes();
+        buffers::borrow_reader(&mut self.reader);
+        let buffer = self.reader.buffer();
+        let before = buffer.len();
+        let outcome = read(buffer);
+        let received = buffer.len() - before;
+        buffers::return_reader(&mut self.reader);
+        self.traffic.0 += received as u64;
+        self.has_requests |= received > 0;
+        // The last read does not count before login, as it may start with the AUTH.
+        let is_over_limit = backlog + received > self.input_limit
+            || (backlog > INPUT_LIMIT_BEFORE_LOGIN && !self.session.is_authenticated);
+        if is_over_limit && received > 0 && !self.is_closing() {
+            self.refuse_input();
+        }
+        outcome
+    }
+
+    /// Runs one batch of requests.
+    pub async fn run(&mut self) {
+        let workers = &self.instance.engine.workers;
+        let guard = self.unless_busy(workers.lock_own()).await;
+        if self.run_batch(guard) == Stop::NeedsExclusive {
+            let workers = &self.instance.engine.workers;
+            let guard = self.unless_busy(workers.lock_all()).await;
+            self.run_batch(guard);
+        }
+    }
+
+    /// Adds to the output what other threads have sent this client.
+    #[inline]
+    pub fn collect_mail(&mut self) {
+        self.session.client.mailbox.collect(&mut self.reply);
+    }
+
+    /// What is still to be sent.
+    #[inline]
+    pub fn output(&self) -> &[u8] {
+        &self.reply.bytes[self.sent..]
+    }
+
+    #[inline]
+    pub fn mark_sent(&mut self, bytes: usize) {
+        let output = &mut self.reply.bytes;
+        self.sent += bytes;
+        self.traffic.1 += bytes as u64;
+        if self.sent == output.len() {
+            self.sent = 0;
+            buffers::return_output(output);
+        } else if self.sent > output.len() / 2 {
+            // A client that always lags a little must not make the buffer grow for ever.
+            buffers::drop_sent(output, std::mem::take(&mut self.sent));
+        }
+    }
+
+    /// Tells the limits what the connection holds, and whether it has nothing to do for now.
+    #[inline]
+    pub fn report_to_limits(&self, is_at_rest: bool) {
+        let (input, output) = (self.reader.backlog(), self.output().len());
+        let (client, mut other) = (&self.session.client, self.session.queued_bytes());
+        // Buffers that are about to run are only on loan.
+        if is_at_rest {
+            let replies = &self.reply.bytes;
+            other += buffers::footprint(self.reader.filled(), self.reader.capacity()) - input;
+            other += buffers::footprint(replies.len(), replies.capacity()) - output;
+        }
+        if is_at_rest && !self.session.expects_silence() {
+            client.idle.restart();
+        } else {
+            client.idle.stop();
+        }
+        client.note_buffers(Buffers {
+            input,
+            output,
+            other,
+        });
+    }
+
+    pub async fn close(mut self) {
+        let (engine, client) = (&self.instance.engine, self.session.client.clone());
+        // Nothing is handed to this client from here on, even while it waits for a worker's lock.
+        client.mailbox.close();
+        engine.blocked.interrupt(client.id, None);
+        engine.clients.remove(client.id);
+        (self.reader, self.reply) = Default::default();
+        if self.session.has_ties() {
+            let mut guard = engine.workers.lock_own().await;
+            Context::new(
+                &self.instance,
+                &mut guard,
+                &mut self.session,
+                &mut self.reply,
+            )
+            .reset_session();
+        }
+    }
+
+    /// Waits for a lock, but not for a script that has run too long: then the batch gets BUSY.
+    fn unless_busy(
+        &self,
+        locking: impl Future<Output = WorkerGuard>,
+    ) -> impl Future<Output = WorkerGuard> {
+        // A blocked client's batch starts by taking it off its keys.
+        let (instance, needs_data) = (&self.instance, self.session.waiting.is_some());
+        async move {
+            tokio::select! {
+                biased;
+                guard = locking => guard,
+                () = instance.scripts.watchdog.busy(), if !needs_data => {
+                    WorkerGuard::detached(instance.engine.config())
+                }
+            }
+        }
+    }
+
+    fn run_batch(&mut self, mut guard: WorkerGuard) -> Stop {
+        buffers::borrow_output(&mut self.reply.bytes);
+        let answered = self.reply.bytes.len();
+        let mut cx = Context::new(
+            &self.instance,
+            &mut guard,
+            &mut self.session,
+            &mut self.reply,
+        );
+        let (received, sent) = std::mem::take(&mut self.traffic);
+        cx.db.counters().bytes_in += received;
+        cx.db.counters().bytes_out += sent;
+        let ceiling = cx.session.client.output_ceiling(cx.db.config());
+        cx.reply.limit = ceiling.saturating_add(self.sent);
+        let outcome = catch_unwind(AssertUnwindSafe(|| cx.run_batch(&mut self.reader)));
+        let stop = outcome.unwrap_or_else(|_| {
+            cx.recover_from_panic(answered);
+            Stop::Drained
+        });
+        self.input_limit = cx.db.config().client_query_buffer_limit;
+        drop(cx);
+        let is_subscriber = &self.session.client.account.is_subscriber;
+        is_subscriber.store(self.session.is_subscribed(), Relaxed);
+        self.has_requests = stop != Stop::Drained;
+        if self.reply.bytes.is_empty() {
+            buffers::return_output(&mut self.reply.bytes);
+        }
+        stop
+    }
+
+    /// Drops the waiting requests. The first of them is answered with the cause.
+    #[cold]
+    fn refuse_input(&mut self) {
+        let (engine, client) = (&self.instance.engine, &self.session.client);
+        let limit = match self.session.is_authenticated {
+            true => "client-query-buffer-limit",
+            false => "the limit on requests before login",
+        };
+        client.report(&engine.clients.budget.over_input_limit, limit);
+        let error = format!("ERR closing the connection: over {limit}");
+        if !engine.blocked.interrupt(client.id, Some(&error)) {
+            client.mailbox.answer(|mail| mail.error(error));
+        }
+        self.reader = Reader::default();
+        self.session.is_closing = true;
+    }
+}

@@ -1,0 +1,79 @@
+//! One running server, as commands see it.
+
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use super::Pause;
+use crate::clients::Monitors;
+use crate::config::Config;
+use crate::engine::{Db, Engine, Exclusive};
+use crate::insight::SlowLog;
+use crate::lua::{OnConflict, Scripts, Urgency};
+use crate::persistence::{LoadError, Snapshots};
+
+type ConfigObserver = Box<dyn Fn(&Config) + Send + Sync>;
+
+pub struct Instance {
+    pub engine: Engine,
+    pub scripts: Scripts,
+    pub snapshots: Snapshots,
+    pub started: Instant,
+    /// Differs from one start to the next.
+    pub run_id: String,
+    /// Follows the settings that belong to the process, such as `loglevel`.
+    pub config_observer: OnceLock<ConfigObserver>,
+    pub monitors: Monitors,
+    pub pause: Pause,
+    pub slow_log: Mutex<SlowLog>,
+    stop: Notify,
+}
+
+impl Instance {
+    pub fn new(config: Config, workers: usize) -> Self {
+        let engine = Engine::new(config, workers);
+        Self {
+            snapshots: Snapshots::new(engine.clock.now()),
+            engine,
+            scripts: Scripts::default(),
+            started: Instant::now(),
+            run_id: sha1_smol::Sha1::from(rand::random::<[u8; 20]>())
+                .digest()
+                .to_string(),
+            config_observer: OnceLock::new(),
+            monitors: Monitors::default(),
+            pause: Pause::default(),
+            slow_log: Mutex::default(),
+            stop: Notify::new(),
+        }
+    }
+
+    /// Saves a snapshot on this thread.
+    pub fn save(&self, db: &mut Db, exclusive: Exclusive) -> Result<(), String> {
+        (self.snapshots).save(db, self.scripts.library_sources(), exclusive)
+    }
+
+    pub fn save_in_background(&self, db: &mut Db, exclusive: Exclusive) {
+        (self.snapshots).save_in_background(db, self.scripts.library_sources(), exclusive);
+    }
+
+    /// Loads the function libraries that a snapshot has brought.
+    pub fn load_libraries(&self, sources: &[Vec<u8>]) -> Result<(), LoadError> {
+        let config = self.engine.config();
+        let outcome = (self.scripts).load_libraries(sources, OnConflict::Refuse, &config);
+        outcome.map_err(LoadError::Library)
+    }
+
+    /// Asks the server to stop.
+    pub fn stop(&self, urgency: Urgency) {
+        self.scripts.watchdog.stop(urgency);
+        self.stop.notify_one();
+    }
+
+    /// Waits until it is asked to stop. One task does this.
+    pub async fn stop_requested(&self) {
+        self.stop.notified().await;
+    }
+}

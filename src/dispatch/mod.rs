@@ -1,0 +1,44 @@
+//! A request's way from a connection's input to its handler and back.
+//!
+//! | step | file |
+//! | --- | --- |
+//! | a connection's buffers, and the worker lock that it runs under | `connection` |
+//! | parsing a window of requests, finding their rows and keys | `batch`, `window`, `table` |
+//! | deciding whether a request may run | `admission` |
+//! | locking its shards, calling its handler, committing | `execute` |
+//!
+//! Rows register themselves with [`command!`], so nothing here knows a command by name.
+
+mod admission;
+mod batch;
+mod buffers;
+mod connection;
+mod context;
+mod execute;
+mod flags;
+mod instance;
+pub mod key_specs;
+mod modes;
+mod monitoring;
+mod pause;
+mod row;
+mod script;
+mod session;
+mod subscriptions;
+mod table;
+mod tracking;
+mod transaction;
+mod window;
+
+pub use connection::Connection;
+pub use context::Context;
+pub(crate) use flags::categories;
+pub use flags::{Categories, Flags, Group};
+pub use instance::Instance;
+pub use modes::Replies;
+pub use pause::Pause;
+pub(crate) use row::command;
+pub use row::{Command, ExclusiveHandler};
+pub use script::{ScriptCall, ScriptMode};
+pub use tracking::{Choice, Tracking};
+pub use transaction::Transaction;

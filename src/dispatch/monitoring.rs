@@ -1,0 +1,74 @@
+//! Showing requests to monitors and to the slow log.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use super::admission::Origin;
+use super::{Command, Context, Flags};
+use crate::args::Args;
+use crate::insight::{SlowCommand, abridge};
+
+impl Context<'_> {
+    #[inline]
+    pub(super) fn is_slow(&self, duration: Duration) -> bool {
+        let threshold = u64::try_from(self.db.config().slowlog_log_slower_than);
+        threshold.is_ok_and(|micros| duration >= Duration::from_micros(micros))
+    }
+
+    #[cold]
+    pub(super) fn log_slow(&self, command: &Command, args: Args, duration: Duration) {
+        let client = &self.session.client;
+        let slow = SlowCommand {
+            finished_at: self.db.now(),
+            duration,
+            words: abridge(&without_secrets(command, args)),
+            client_address: client.endpoints.remote.clone(),
+            client_name: client.profile.lock().name.clone(),
+        };
+        self.instance
+            .slow_log
+            .lock()
+            .add(slow, self.db.config().slowlog_max_len);
+    }
+
+    /// The command's locks are held, so monitors see the writes to a key in their true order.
+    pub(super) fn show_to_monitors(&mut self, command: &Command, args: Args) {
+        if !self.instance.monitors.has_any() || command.is(Flags::ADMIN) {
+            return;
+        }
+        let (micros, ends) = (self.db.now_micros(), &self.session.client.endpoints);
+        let origin = match ends.remote.strip_suffix(":0") {
+            _ if matches!(self.origin, Origin::Script(_)) => "lua".into(),
+            Some(path) if ends.is_unix => format!("unix:{path}"),
+            _ => ends.remote.clone(),
+        };
+        let (seconds, micros, db) = (micros / 1_000_000, micros % 1_000_000, self.db.selected());
+        let mut line = format!("{seconds}.{micros:06} [{db} {origin}]");
+        for word in without_secrets(command, args) {
+            line += " \"";
+            word.iter().for_each(|byte| escape(*byte, &mut line));
+            line += "\"";
+        }
+        // The broker's lock keeps a transaction's lines together, as it does its messages.
+        self.db.with_broker(|_| self.instance.monitors.show(&line));
+    }
+}
+
+/// As redis-cli reads it back.
+fn escape(byte: u8, line: &mut String) {
+    match byte {
+        b'\'' => line.push('\''),
+        7 => line.push_str("\\a"),
+        8 => line.push_str("\\b"),
+        _ => _ = write!(line, "{}", byte.escape_ascii()),
+    }
+}
+
+/// A request as others may see it.
+fn without_secrets<'a>(command: &Command, args: Args<'a>) -> Vec<&'a [u8]> {
+    let shown = |index| match command.secret_if {
+        Some(is_secret) if is_secret(args, index) => b"(redacted)",
+        _ => args[index],
+    };
+    (0..args.len()).map(shown).collect()
+}

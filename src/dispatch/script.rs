@@ -1,0 +1,221 @@
+//! One run of a script or function: the host through which Lua calls commands.
+
+use std::time::{Duration, Instant};
+
+use super::admission::{Origin, ScriptRights};
+use super::{Command, Context, Flags};
+use crate::args::Args;
+use crate::error::{Error, Result};
+use crate::lua::{Fate, Host, Locals, Overdue, Program, ProgramType, ScriptFlags, Watchdog};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ScriptMode {
+    ReadWrite,
+    ReadOnly,
+}
+
+/// `EVAL script numkeys key... arg...`, or one of its relatives.
+pub struct ScriptCall<'a> {
+    words: Args<'a>,
+    key_count: usize,
+    mode: ScriptMode,
+}
+
+impl<'a> ScriptCall<'a> {
+    pub fn new(words: Args<'a>, key_count: i64, mode: ScriptMode) -> Result<Self> {
+        match usize::try_from(key_count) {
+            Err(_) => Err(Error::other("Number of keys can't be negative")),
+            Ok(key_count) if key_count > words.len() - 3 => Err(Error::other(
+                "Number of keys can't be greater than number of args",
+            )),
+            Ok(key_count) => Ok(Self {
+                words,
+                key_count,
+                mode,
+            }),
+        }
+    }
+}
+
+impl Context<'_> {
+    pub fn run_script(&mut self, program: &Program, mut request: ScriptCall) -> Result {
+        if let Some(flags) = program.flags {
+            if flags.contains(ScriptFlags::NO_WRITES) {
+                request.mode = ScriptMode::ReadOnly;
+            } else if request.mode == ScriptMode::ReadOnly {
+                return Err(Error::other(
+                    "Can not execute a script with write flag using *_ro command.",
+                ));
+            } else if self.is_memory_full && !flags.contains(ScriptFlags::ALLOW_OOM) {
+                return Err(Error::OutOfMemory);
+            }
+        }
+        let (keys, args) = request.words[3..].split_at(request.key_count);
+        let memory_limit = self.db.config().script_memory_limit;
+        let (selected, protocol) = (self.db.selected(), self.reply.protocol);
+        let (reply_start, reply_limit) = (self.reply.bytes.len(), self.reply.limit);
+
+        let mut run = Run {
+            watchdog: &self.instance.scripts.watchdog,
+            cx: self,
+            program,
+            request,
+            reply_start,
+            locals: Locals::default(),
+            started: Instant::now(),
+            has_written: false,
+            is_overdue: false,
+        };
+        let outcome = program
+            .vm
+            .run(&mut run, &program.body, keys, args, memory_limit);
+
+        let mut reply = std::mem::take(run.cx.reply);
+        (reply.protocol, reply.limit) = (protocol, reply_limit);
+        reply.bytes.truncate(reply_start);
+        let written = outcome
+            .map_err(|failure| failure.in_script(&program.name))
+            .and_then(|returned| returned.write(&mut run, &mut reply, memory_limit));
+        drop(run);
+
+        *self.reply = reply;
+        self.db.select(selected);
+        written
+    }
+}
+
+struct Run<'a, 'cx> {
+    cx: &'a mut Context<'cx>,
+    watchdog: &'a Watchdog,
+    program: &'a Program,
+    request: ScriptCall<'a>,
+    /// The replies that Lua reads are written past here in the client's buffer, and taken back.
+    reply_start: usize,
+    locals: Locals,
+    started: Instant,
+    has_written: bool,
+    is_overdue: bool,
+}
+
+impl Run<'_, '_> {
+    fn origin(&self) -> Origin {
+        Origin::Script(ScriptRights {
+            is_read_only: self.request.mode == ScriptMode::ReadOnly,
+            has_declared_flags: self.program.flags.is_some(),
+            has_written: self.has_written,
+        })
+    }
+
+    /// Settles whether SCRIPT KILL comes before this command.
+    fn check_before(&mut self, command: &Command) -> Result {
+        // The hook counts instructions, and few of them can call many slow commands.
+        if !command.is(Flags::CHEAP) {
+            self.check()?;
+        }
+        if command.is(Flags::WRITE) && !self.has_written {
+            if self.is_overdue && self.watchdog.decide(Fate::HasWritten) == Some(Fate::Killed) {
+                return Err(self.killed());
+            }
+            self.has_written = true;
+        }
+        Ok(())
+    }
+
+    /// Fails if the script must end for the server to stop.
+    #[cold]
+    fn check_stop(&self, elapsed: Duration) -> Result {
+        let snapshots = &self.cx.instance.snapshots;
+        let holds_up_snapshot = self.has_written && snapshots.is_scheduled(self.cx.db.config());
+        if !self.watchdog.must_end(elapsed, holds_up_snapshot) {
+            return Ok(());
+        }
+        if holds_up_snapshot {
+            tracing::warn!("No snapshot is saved, as it would hold half of a script's work");
+            snapshots.abandon();
+        } else if self.has_written {
+            snapshots.close();
+        }
+        Err(Error::other("Script ended because the server is stopping"))
+    }
+
+    #[cold]
+    fn become_overdue(&mut self, elapsed: Duration) {
+        let (name, millis) = (&self.program.name, elapsed.as_millis());
+        tracing::warn!("The script {name} has run for {millis} ms; other clients now get BUSY");
+        self.is_overdue = true;
+        self.watchdog.raise(Overdue {
+            kind: self.program.vm.kind,
+            name: name.clone(),
+            command: self.request.words.iter().map(|it| Box::from(*it)).collect(),
+            started: self.started,
+            fate: match self.has_written {
+                true => Fate::HasWritten,
+                false => Fate::Killable,
+            },
+        });
+    }
+
+    fn killed(&self) -> Error {
+        Error::other(match self.program.vm.kind {
+            ProgramType::Script => "Script killed by user with SCRIPT KILL...",
+            ProgramType::Function => "Script killed by user with FUNCTION KILL...",
+        })
+    }
+}
+
+impl Host for Run<'_, '_> {
+    fn locals(&mut self) -> &mut Locals {
+        &mut self.locals
+    }
+
+    fn check(&mut self) -> Result {
+        let elapsed = self.started.elapsed();
+        if self.watchdog.is_stopping() {
+            self.check_stop(elapsed)?;
+        }
+        let threshold = Duration::from_millis(self.cx.db.config().busy_reply_threshold);
+        if self.is_overdue {
+            if self.watchdog.decide(Fate::Killable) == Some(Fate::Killed) {
+                return Err(self.killed());
+            }
+        } else if elapsed > threshold && !threshold.is_zero() {
+            self.become_overdue(elapsed);
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, args: Args) -> Result<&[u8]> {
+        let command = Command::of(args);
+        let command = command.ok_or(Error::other("Unknown Redis command called from script"))?;
+        let origin = self.origin();
+        let verdict = self.cx.admit(command, args, origin);
+        if let Err(error) = verdict.and_then(|()| self.check_before(command)) {
+            self.cx.db.counters().command(command.id).rejected += 1;
+            return Err(error);
+        }
+        self.cx.reply.bytes.truncate(self.reply_start);
+        self.cx.reply.protocol = self.locals.protocol;
+        // This reply goes to Lua, not to the client.
+        let room = self.cx.db.config().script_memory_limit;
+        self.cx.reply.limit = self.reply_start.saturating_add(room);
+        self.cx.call_from(origin, command, args);
+        Ok(&self.cx.reply.bytes[self.reply_start..])
+    }
+
+    /// The one user may run every command.
+    fn is_permitted(&mut self, args: Args) -> Result<bool> {
+        let unknown = Error::other("Invalid command passed to redis.acl_check_cmd()");
+        let miscounted = Error::other("Wrong number of args for redis.acl_check_cmd()");
+        let command = Command::of(args).ok_or(unknown)?;
+        command.check_arity(args).or(Err(miscounted))?;
+        Ok(true)
+    }
+}
+
+impl Drop for Run<'_, '_> {
+    fn drop(&mut self) {
+        if self.is_overdue {
+            self.watchdog.lower();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The commands that MULTI queues and the keys that WATCH guards them with.
+
+use std::time::Instant;
+
+use super::admission::Origin;
+use super::{Command, Context, Flags};
+use crate::args::Args;
+use crate::engine::{Db, Watch};
+use crate::keyspace::ShardSet;
+
+/// The commands queued since MULTI.
+#[derive(Default)]
+pub struct Transaction {
+    queued: Vec<(&'static Command, Vec<Box<[u8]>>)>,
+    /// The flags of all of them together.
+    flags: Flags,
+    /// The memory that they take.
+    size: usize,
+    /// Whether a command was refused, which makes EXEC refuse them all.
+    is_doomed: bool,
+}
+
+impl Transaction {
+    pub fn len(&self) -> usize {
+        self.queued.len()
+    }
+
+    pub fn is_doomed(&self) -> bool {
+        self.is_doomed
+    }
+
+    pub(super) fn flags(&self) -> Flags {
+        self.flags
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.size
+    }
+
+    pub(super) fn queue(&mut self, command: &'static Command, args: Args) {
+        self.flags |= command.flags - Flags::HEALTH_CHECK;
+        if command.needs_exclusive(args) {
+            self.flags |= Flags::EXCLUSIVE;
+        }
+        self.size += size_of_val(args) + args.iter().map(|arg| arg.len()).sum::<usize>();
+        self.queued
+            .push((command, args.iter().map(|arg| Box::from(*arg)).collect()));
+    }
+
+    pub(super) fn doom(&mut self) {
+        self.is_doomed = true;
+    }
+
+    /// Locks the keys of all the commands and the watched ones. Returns whether EXEC needs
+    /// exclusive access all the same.
+    pub(super) fn lock(&self, db: &mut Db, watch: &Watch) -> bool {
+        if self.flags.contains(Flags::EXCLUSIVE) {
+            return true;
+        }
+        let requests: Vec<_> = self.requests().collect();
+        let keys = || {
+            requests
+                .iter()
+                .flat_map(|(command, args)| command.keys(args))
+        };
+        if self.flags.contains(Flags::WALKS_SHARDS) {
+            db.lock_shards(ShardSet::ALL);
+        } else {
+            db.lock(keys().chain(watch.names()));
+        }
+        db.may_wake_exclusive_waiter(keys())
+    }
+
+    pub(super) fn requests(&self) -> impl Iterator<Item = (&'static Command, Vec<&[u8]>)> {
+        self.queued
+            .iter()
+            .map(|(command, args)| (*command, args.iter().map(|arg| &**arg).collect()))
+    }
+}
+
+impl Context<'_> {
+    /// Runs the queued commands, each of which is timed and logged in place of EXEC.
+    pub fn run_transaction(&mut self, transaction: &Transaction) {
+        self.reply.array(transaction.len());
+        for (command, args) in transaction.requests() {
+            if let Err(error) = self.admit(command, &args, Origin::Exec) {
+                self.refuse(command, error);
+                continue;
+            }
+            let started = Instant::now();
+            self.call_from(Origin::Exec, command, &args);
+            let duration = started.elapsed();
+            self.db.counters().command(command.id).time += duration;
+            if self.is_slow(duration) {
+                self.log_slow(command, &args, duration);
+            }
+        }
+    }
+
+    pub fn watch(&mut self, names: Args) {
+        if self.is_busy {
+            // The script has the shards, and may be changing any of these keys.
+            self.session.has_watched_while_busy = true;
+            return;
+        }
+        for name in names {
+            self.db.watch(&mut self.session.watch, name);
+            if !self.session.charge_registrations() {
+                break;
+            }
+        }
+    }
+
+    /// Stops watching, under EXEC's locks. Returns whether a watched key may have changed.
+    pub fn end_watch(&mut self) -> bool {
+        self.db.unwatch(&mut self.session.watch)
+            | std::mem::take(&mut self.session.has_watched_while_busy)
+    }
+
+    /// No shard may be held, except by the EXEC that has already forgotten them.
+    pub fn forget_watched_keys(&mut self) {
+        self.session.has_watched_while_busy = false;
+        self.unwatch_in_shards();
+    }
+
+    pub(super) fn unwatch_in_shards(&mut self) {
+        self.session.is_watch_stale = self.is_busy;
+        if self.session.watch.names().len() > 0 && !self.is_busy {
+            self.db.lock(self.session.watch.names());
+            self.db.unwatch(&mut self.session.watch);
+            self.db.release();
+        }
+    }
+}

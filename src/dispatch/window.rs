@@ -1,0 +1,75 @@
+//! The requests that are run together, with their rows and keys found beforehand.
+
+use arrayvec::ArrayVec;
+
+use super::Command;
+use crate::args::Args;
+use crate::keyspace::{KeyHash, PrefetchHint, ShardSet};
+
+pub const WINDOW: usize = 32;
+const MAX_PREFETCHED_KEYS: usize = 128;
+
+pub struct Request<'a> {
+    /// Its row, if it has one.
+    pub command: Option<&'static Command>,
+    pub args: Args<'a>,
+    /// Those of the keys that the row names.
+    pub shards: ShardSet,
+    first_key: usize,
+}
+
+#[derive(Default)]
+pub struct Window<'a> {
+    pub requests: ArrayVec<Request<'a>, WINDOW>,
+    /// Without repeats in a row.
+    pub keys: ArrayVec<PrefetchHint, MAX_PREFETCHED_KEYS>,
+}
+
+impl<'a> Window<'a> {
+    /// Cuts `words` into requests.
+    #[inline(never)]
+    pub fn fill(&mut self, mut words: Args<'a>, word_counts: impl Iterator<Item = usize>) {
+        // Pipelines mostly repeat one command, which spares a lookup unless it is a subcommand.
+        let mut repeated: Option<(&[u8], &Command)> = None;
+        for count in word_counts {
+            let args = words.split_off(..count).expect("the words were counted");
+            let command = match repeated {
+                Some((name, command)) if name == args[0] => Some(command),
+                _ => Command::of(args).inspect(|command| {
+                    if command.name.len() == args[0].len() && !command.has_subcommands {
+                        repeated = Some((args[0], command));
+                    }
+                }),
+            };
+            let (mut shards, first_key) = (ShardSet::default(), self.keys.len());
+            if let Some(key) = command.and_then(|it| it.only_key(args)) {
+                self.add_key(key, &mut shards);
+            } else if let Some(command) = command {
+                command
+                    .keys(args)
+                    .for_each(|key| self.add_key(key, &mut shards));
+            }
+            self.requests.push(Request {
+                command,
+                args,
+                shards,
+                first_key,
+            });
+        }
+    }
+
+    /// Or some other key, if the request's was left out.
+    #[inline]
+    pub fn first_key(&self, request: &Request) -> Option<&PrefetchHint> {
+        self.keys.get(request.first_key)
+    }
+
+    #[inline(always)]
+    fn add_key(&mut self, name: &[u8], shards: &mut ShardSet) {
+        let hash = KeyHash::of(name);
+        shards.add(hash.shard());
+        if self.keys.last().is_none_or(|last| last.hash != hash) {
+            _ = self.keys.try_push(PrefetchHint::of(hash));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Workers, their locks, and exclusive access without a lock that all of them share.
+//!
+//! Each worker takes its own lock once for a batch of requests. Exclusive work takes them all.
+//! The lock also guards the worker's private state.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+use super::eviction::Evictor;
+use super::prefetch::TableLayouts;
+use super::waking::ReadyKeys;
+use super::{Db, Engine};
+use crate::config::Config;
+use crate::insight::{Counters, Sampler};
+use crate::keyspace::OpContext;
+
+thread_local! {
+    static OWN_WORKER: Cell<usize> = const { Cell::new(0) };
+}
+
+#[repr(align(128))]
+pub struct Worker {
+    /// A private copy, so that not even its reference count is shared.
+    pub(super) config: Arc<Config>,
+    pub(super) evictor: Evictor,
+    pub(super) layouts: TableLayouts,
+    pub(super) ready: ReadyKeys,
+    pub(super) op: OpContext,
+    pub(super) counters: Counters,
+    pub(super) sampler: Sampler,
+}
+
+impl Worker {
+    fn with_lock(config: Arc<Config>) -> Arc<Mutex<Self>> {
+        Arc::new(Mutex::new(Self {
+            config,
+            evictor: Evictor::default(),
+            layouts: TableLayouts::default(),
+            ready: ReadyKeys::default(),
+            op: OpContext::default(),
+            counters: Counters::default(),
+            sampler: Sampler::default(),
+        }))
+    }
+}
+
+/// Proof that every other worker is stopped, for as long as it lives.
+#[derive(Clone, Copy)]
+pub struct Exclusive<'a>(pub(super) PhantomData<&'a WorkerGuard>);
+
+impl Engine {
+    /// Waits until every worker has stopped, runs `act`, and commits what it has changed.
+    pub async fn exclusively<R>(&self, act: impl FnOnce(&mut Db, Exclusive) -> R) -> R {
+        let mut guard = self.workers.lock_all().await;
+        let mut db = Db::new(self, &mut guard);
+        let outcome = act(&mut db, Exclusive(PhantomData));
+        db.release();
+        outcome
+    }
+}
+
+pub struct WorkerLocks(Box<[Arc<Mutex<Worker>>]>);
+
+/// The right to work on the data. It is never held across an await.
+pub struct WorkerGuard {
+    pub(super) workers: SmallVec<[OwnedMutexGuard<Worker>; 1]>,
+    pub is_detached: bool,
+}
+
+impl WorkerGuard {
+    /// Holds no worker's lock and gives no right to the data: for answering clients while a script that
+    /// has run too long holds them all.
+    pub fn detached(config: Arc<Config>) -> Self {
+        let worker = Worker::with_lock(config).try_lock_owned();
+        Self {
+            workers: smallvec![worker.expect("nobody else has this worker")],
+            is_detached: true,
+        }
+    }
+}
+
+impl WorkerLocks {
+    pub(super) fn new(workers: usize, config: &Config) -> Self {
+        let worker = |_| Worker::with_lock(Arc::new(config.clone()));
+        Self((0..workers).map(worker).collect())
+    }
+
+    /// Tells this thread which worker it is. Any worker's lock is correct; its own is uncontended.
+    pub fn assign_to_this_thread(worker: usize) {
+        OWN_WORKER.set(worker);
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub async fn lock_own(&self) -> WorkerGuard {
+        let own = OWN_WORKER.get();
+        let worker = &self.0[own % self.0.len()];
+        // A thread that took over from one with a long script looks for a worker that is free.
+        if own >= self.0.len() && worker.try_lock().is_err() {
+            OWN_WORKER.set(own + 1);
+        }
+        WorkerGuard {
+            workers: smallvec![worker.clone().lock_owned().await],
+            is_detached: false,
+        }
+    }
+
+    pub async fn lock_all(&self) -> WorkerGuard {
+        let mut workers = SmallVec::new();
+        for worker in &self.0 {
+            workers.push(worker.clone().lock_owned().await);
+        }
+        WorkerGuard {
+            workers,
+            is_detached: false,
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! What a worker brings to each operation on a keyspace, and what the operation leaves behind.
+
+use super::journal::Journal;
+use super::{Entry, Meter, PrefetchHint};
+use crate::clock::Millis;
+
+/// Each worker has one, and lends it to every keyspace that it works on.
+#[derive(Default)]
+pub struct OpContext {
+    /// Fixed for the length of a command, transaction or script.
+    pub now: Millis,
+    pub meter: Meter,
+    /// Where to look first for the key of the request that is running.
+    pub hint: PrefetchHint,
+    pub journal: Journal,
+    /// Removed entries that are too large to free without a pause.
+    pub garbage: Vec<Entry>,
+    pub counts: KeyCounts,
+    /// The bytes of new keys since the adaptive clock last ticked.
+    pub inserted_bytes: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct KeyCounts {
+    pub hits: u64,
+    pub misses: u64,
+    pub expired: u64,
+    pub expired_fields: u64,
+    pub evicted: u64,
+}
+
+impl OpContext {
+    #[inline]
+    pub fn discard(&mut self, entry: Entry) {
+        if entry.is_slow_to_free() {
+            self.garbage.push(entry);
+        }
+    }
+}
+
+impl Entry {
+    #[inline]
+    pub fn is_slow_to_free(&self) -> bool {
+        const LARGE: usize = 128 * 1024;
+        // A string is one block, however long.
+        self.string().is_none() && self.size() > LARGE
+    }
+}

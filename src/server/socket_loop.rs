@@ -1,0 +1,203 @@
+//! One socket's loop: exchange bytes until there is something to run, then run a batch.
+
+use std::future::poll_fn;
+use std::io;
+use std::pin::Pin;
+use std::sync::{Arc, Weak};
+use std::task::{self, Poll, ready};
+
+use tokio::time::{Sleep, sleep_until};
+
+use super::socket::Socket;
+use crate::clients::{Endpoints, Peer};
+use crate::dispatch::{Connection, Instance};
+
+pub struct SocketLoop {
+    connection: Connection,
+    socket: Arc<Socket>,
+    /// The client will send no more, but what it has sent is still answered.
+    has_input_ended: bool,
+    needs_flush: bool,
+    /// Whether other connections have had a turn since the last batch.
+    has_waited: bool,
+    /// A blocking command's timeout.
+    timeout: Option<Pin<Box<Sleep>>>,
+}
+
+enum Next {
+    Run,
+    /// Close, as the client did or a limit demands.
+    Close,
+    /// Close, after last replies that the client must still get.
+    Finish,
+}
+
+impl SocketLoop {
+    pub fn new(instance: Arc<Instance>, socket: Socket, endpoints: Endpoints) -> Self {
+        let socket = Arc::new(socket);
+        let peer = Arc::downgrade(&socket) as Weak<dyn Peer>;
+        Self {
+            connection: Connection::new(instance, endpoints, peer),
+            socket,
+            has_input_ended: false,
+            needs_flush: false,
+            has_waited: true,
+            timeout: None,
+        }
+    }
+
+    /// Returns the socket if it is still to be finished.
+    pub async fn serve(mut self) -> Option<Arc<Socket>> {
+        let socket = loop {
+            match poll_fn(|cx| self.exchange_and_report(cx)).await {
+                Ok(Next::Run) => {}
+                Ok(Next::Close) => break None,
+                Ok(Next::Finish) => break Some(self.socket.clone()),
+                Err(error) => {
+                    let client = &self.connection.client().endpoints.remote;
+                    tracing::debug!("Lost client {client}: {error}");
+                    break None;
+                }
+            }
+            if !std::mem::take(&mut self.has_waited) {
+                // This client keeps the socket full, so others go first.
+                tokio::task::yield_now().await;
+            }
+            self.connection.run().await;
+            let until = self.connection.blocked_until();
+            self.timeout = until.map(|until| Box::pin(sleep_until(until.into())));
+        };
+        self.connection.close().await;
+        socket
+    }
+
+    fn exchange_and_report(&mut self, cx: &mut task::Context) -> Poll<io::Result<Next>> {
+        let next = self.exchange(cx);
+        self.has_waited |= next.is_pending();
+        self.connection.report_to_limits(next.is_pending());
+        next
+    }
+
+    /// Writes and reads until there is a batch to run or the connection is over.
+    fn exchange(&mut self, cx: &mut task::Context) -> Poll<io::Result<Next>> {
+        let mailbox = &self.connection.client().mailbox;
+        mailbox.wake_with(cx.waker());
+        if mailbox.is_closed() {
+            self.socket.abandon(cx);
+            return Poll::Ready(Ok(Next::Close));
+        }
+        let is_blocked = self.connection.is_blocked();
+        let is_flushed = self.deliver(cx)?.is_ready();
+        if self.connection.is_closing() {
+            return if is_flushed {
+                Poll::Ready(Ok(Next::Finish))
+            } else {
+                self.discard_input(cx)
+            };
+        }
+        if (self.timeout.as_mut()).is_some_and(|timeout| timeout.as_mut().poll(cx).is_ready()) {
+            return Poll::Ready(Ok(Next::Run));
+        }
+
+        let may_run = !is_blocked && !self.connection.is_lagging();
+        while !(may_run && self.connection.has_requests()) {
+            if self.has_input_ended {
+                return if is_blocked {
+                    Poll::Ready(Ok(Next::Close))
+                } else if is_flushed {
+                    Poll::Ready(Ok(Next::Finish))
+                } else {
+                    Poll::Pending
+                };
+            }
+            ready!(self.read(cx))?;
+            if self.connection.is_closing() {
+                return self.exchange(cx);
+            }
+        }
+        Poll::Ready(Ok(Next::Run))
+    }
+
+    fn read(&mut self, cx: &mut task::Context) -> Poll<io::Result<()>> {
+        let outcome = (self.connection).receive(|buffer| self.socket.poll_read(cx, buffer));
+        self.has_input_ended = ready!(outcome)? == 0;
+        Poll::Ready(Ok(()))
+    }
+
+    /// Keeps a client that is still writing from blocking before it has read its last replies.
+    fn discard_input(&mut self, cx: &mut task::Context) -> Poll<io::Result<Next>> {
+        while !self.has_input_ended {
+            ready!(self.read(cx))?;
+        }
+        Poll::Pending
+    }
+
+    /// Writes replies and mail. While the client lags, mail stays in the mailbox, where its limit
+    /// tells it from replies.
+    fn deliver(&mut self, cx: &mut task::Context) -> Poll<io::Result<()>> {
+        if self.connection.is_lagging() {
+            _ = self.write(cx)?;
+            if self.connection.is_lagging() {
+                return Poll::Pending;
+            }
+        }
+        self.connection.collect_mail();
+        self.write(cx)
+    }
+
+    /// Ready once all the output is written.
+    fn write(&mut self, cx: &mut task::Context) -> Poll<io::Result<()>> {
+        while !self.connection.output().is_empty() {
+            let written = ready!(self.socket.poll_write(cx, self.connection.output()))?;
+            self.connection.mark_sent(written);
+            self.needs_flush = true;
+        }
+        if self.needs_flush {
+            ready!(self.socket.poll_flush(cx))?;
+            self.needs_flush = false;
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use redis::{Commands, Connection, Value, cmd, pipe};
+
+    use crate::Server;
+
+    /// The observer of the settings runs inside CONFIG SET's handler, so it can make that panic.
+    #[test]
+    fn a_panic_costs_one_connection_and_its_changes_are_accounted_for() {
+        let server = Server::start().unwrap();
+        server.observe_config(|config| assert_ne!(config.timeout, 777));
+        let connect = || -> Connection {
+            let client = redis::Client::open(server.url()).unwrap();
+            client.get_connection().unwrap()
+        };
+        let engine = &server.instance.engine;
+        let (mut doomed, mut waiter, mut other) = (connect(), connect(), connect());
+        let pop = cmd("BLPOP").arg("list").arg(60).get_packed_command();
+        waiter.send_packed_command(&pop).unwrap();
+        while engine.blocked.len() == 0 {
+            std::thread::yield_now();
+        }
+
+        let mut transaction = pipe();
+        transaction
+            .atomic()
+            .set("big", vec![0u8; 1 << 20])
+            .rpush("list", "x");
+        transaction.cmd("CONFIG").arg(&["SET", "timeout", "777"]);
+        let error = transaction.exec(&mut doomed).unwrap_err();
+        assert!(error.is_connection_dropped(), "{error}");
+
+        assert!(engine.used_memory() > 1 << 20);
+        let popped = ["list", "x"].map(|it| Value::BulkString(it.into()));
+        assert_eq!(waiter.recv_response(), Ok(Value::Array(popped.into())));
+        assert_eq!(other.del("big"), Ok(1));
+        assert_eq!(cmd("FLUSHALL").exec(&mut other), Ok(()));
+        assert!(engine.used_memory() < 1 << 20);
+        assert_eq!((engine.clients.len(), engine.config().timeout), (2, 0));
+    }
+}
