@@ -44,27 +44,37 @@ fn imports(path: &Path) -> BTreeSet<String> {
         return BTreeSet::new();
     }
     let code = fs::read_to_string(path).unwrap();
-    assert!(
-        !code.contains("crate::{"),
-        "{path:?} hides its imports in braces"
-    );
-    let module = |rest: &str| {
-        rest.split(|it: char| !it.is_alphanumeric() && it != '_')
-            .next()
-            .map(String::from)
-    };
-    // What starts with a capital is the public API, in lib.rs.
-    let top = |name: String| {
-        if name.starts_with(char::is_uppercase) {
-            "server".into()
-        } else {
-            name
-        }
-    };
     code.split("crate::")
         .skip(1)
-        .filter_map(module)
-        .map(top)
+        .flat_map(first_names)
+        .collect()
+}
+
+/// The start of a path, or of each path in a pair of braces.
+fn first_names(path: &str) -> Vec<String> {
+    let (mut starts, mut depth) = (vec![0], 0);
+    for (at, sign) in path.char_indices() {
+        depth += i32::from(sign == '{') - i32::from(sign == '}');
+        match (depth, sign) {
+            (0, _) => break,
+            (1, '{' | ',') => starts.push(at + 1),
+            _ => {}
+        }
+    }
+    let name = |start: usize| {
+        let rest = path[start..].trim_start().chars();
+        String::from_iter(rest.take_while(|it| it.is_alphanumeric() || *it == '_'))
+    };
+    // What starts with a capital is the public API, which lib.rs takes from server/.
+    let module = |name: String| match name.starts_with(char::is_uppercase) {
+        true => "server".into(),
+        false => name,
+    };
+    starts
+        .into_iter()
+        .map(name)
+        .filter(|it| !it.is_empty())
+        .map(module)
         .collect()
 }
 

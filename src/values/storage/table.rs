@@ -1,4 +1,7 @@
 //! The hash table of large hashes, sets and sorted sets.
+//!
+//! Records are packed into pages, and an index holds a hash and a position for each. Together they
+//! add about 19 bytes to an element, before the page is rounded up to a size class.
 
 use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
