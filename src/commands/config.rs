@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::prelude::*;
 use crate::config::{Change, Config, Setting};
 use crate::glob;
-use crate::snapshot::check_writable;
+use crate::persistence::check_writable;
 
 command!("config|get", arity -3, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], get,
     "parameter...", "Returns the settings that match any of some names or glob patterns.");

@@ -1,14 +1,14 @@
-//! Carrying the data of one moment to a file, while commands go on changing it.
+//! Carrying the data of one moment to a file or a socket, while commands go on changing it.
 //!
 //! The writer goes round the shards and holds one lock at a time, only to copy a batch.
 
-use std::io;
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::{Db, Engine, Exclusive, shard::Shard};
 use crate::keyspace::{Batch, Entry, SHARDS, Table};
-use crate::snapshot::FileWriter;
+use crate::rdb;
 
 impl Db<'_> {
     /// How many changes have been made since the start.
@@ -32,10 +32,14 @@ impl Db<'_> {
 
 impl Engine {
     /// Writes every key of the snapshot that has begun. It needs no worker's lock.
-    pub fn write_snapshot(&self, file: &mut FileWriter, cancel: &AtomicBool) -> io::Result<()> {
+    pub fn write_snapshot(
+        &self,
+        writer: &mut rdb::Writer<impl Write>,
+        cancel: &AtomicBool,
+    ) -> io::Result<()> {
         let mut run = Run {
             engine: self,
-            file,
+            writer,
             cancel,
             started: Instant::now(),
             yielded: Duration::ZERO,
@@ -84,15 +88,15 @@ impl Shard {
     }
 }
 
-struct Run<'a> {
+struct Run<'a, W> {
     engine: &'a Engine,
-    file: &'a mut FileWriter,
+    writer: &'a mut rdb::Writer<W>,
     cancel: &'a AtomicBool,
     started: Instant,
     yielded: Duration,
 }
 
-impl Run<'_> {
+impl<W: Write> Run<'_, W> {
     /// Writes a batch from each of a shard's tables, and returns whether any had one.
     fn visit(&mut self, index: usize) -> io::Result<bool> {
         let shard = &self.engine.shards[index].shard;
@@ -116,11 +120,11 @@ impl Run<'_> {
 
     /// Writes a copy, from a position in its value on.
     fn write(&mut self, db: usize, entry: &Entry, mut position: usize) -> io::Result<()> {
-        while let Some(next) = self.file.add(db, entry, position) {
+        while let Some(next) = self.writer.add(db, entry, position) {
             self.pause()?;
             position = next;
         }
-        self.file.write_if_full()
+        self.writer.write_if_full()
     }
 
     /// Writes a large value a part at a time, without a copy. If it changes meanwhile, the rest
@@ -135,7 +139,7 @@ impl Run<'_> {
                 drop(shard);
                 return self.write(db, &copy, position);
             };
-            let Some(next) = self.file.add(db, table.get(slot), position) else {
+            let Some(next) = self.writer.add(db, table.get(slot), position) else {
                 table.mark_done(slot);
                 return Ok(());
             };
@@ -150,7 +154,7 @@ impl Run<'_> {
         if self.cancel.load(Relaxed) {
             return Err(io::Error::other("it was cancelled"));
         }
-        self.file.write_if_full()?;
+        self.writer.write_if_full()?;
         // A worker on this core should not wait out a whole time slice. One that is never idle
         // would starve the snapshot, though, so it is offered three quarters of the time at most.
         let now = Instant::now();

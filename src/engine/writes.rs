@@ -28,7 +28,7 @@ impl Db<'_> {
     /// collection deletes it.
     pub fn store(&mut self, name: &[u8], value: impl Into<Value>, event: Event) {
         match value.into() {
-            value if value.is_spent() => _ = self.remove(name),
+            value if value.must_be_deleted() => _ = self.remove(name),
             value => {
                 let key = self.key(name);
                 let (shard, op) = self.open(key.hash.shard());

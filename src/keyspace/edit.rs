@@ -94,7 +94,7 @@ impl<T: ValueType> Drop for Edit<'_, T> {
     #[inline]
     fn drop(&mut self) {
         self.keyspace.recount(self.key.db, self.slot, self.before);
-        if self.is_tentative || self.entry().value().is_some_and(Value::is_spent) {
+        if self.is_tentative || self.entry().value().is_some_and(Value::must_be_deleted) {
             self.keyspace
                 .change_table(self.key.db, |table| table.remove(self.slot));
             if !self.is_tentative {

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::time::{Duration, Instant};
 
 use tracing::{info, warn};
 
 use super::Snapshots;
+use super::draft::remove_abandoned_drafts;
 use crate::config::Policy;
 use crate::engine::{Db, Exclusive};
 use crate::error::Error;
 use crate::keyspace::{Effect, Event};
-use crate::snapshot::{Fault, Record, SavedKey, read_file, remove_abandoned_drafts};
+use crate::rdb::{self, Fault, Record, SavedKey};
 
+const BUFFER: usize = 64 * 1024;
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Debug, thiserror::Error)]
@@ -65,7 +67,8 @@ pub fn load(
     let (mut reported, mut clock_read_at) = (Instant::now(), 0);
     let mut left_out = BTreeSet::new();
     let verifies = db.config().rdbchecksum;
-    read_file::<LoadError>(input, len, verifies, |record, position| {
+    let mut input = BufReader::with_capacity(BUFFER, input.take(len));
+    rdb::read::<LoadError>(&mut input, Some(len), verifies, |record, position| {
         match record {
             Record::Key(mut key) => {
                 left_out.extend(key.left_out.drain(..));
@@ -88,6 +91,7 @@ pub fn load(
         }
         Ok(())
     })?;
+    rdb::ensure_end(input)?;
     for class in left_out {
         warn!("Left out the metadata {class} that a module had put on keys: there are no modules");
     }
@@ -101,7 +105,7 @@ pub fn load(
 fn add_key(db: &mut Db, mut key: SavedKey) -> Result<bool, LoadError> {
     let now = db.now();
     key.value.remove_expired(now);
-    if key.value.is_spent() || key.deadline.is_some_and(|deadline| deadline < now) {
+    if key.value.must_be_deleted() || key.deadline.is_some_and(|deadline| deadline < now) {
         return Ok(false);
     }
     if key.db >= db.config().databases as u64 {

@@ -10,11 +10,12 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 use tracing::{info, warn};
 
+use super::draft::Draft;
 use crate::clock::Millis;
 use crate::config::Config;
 use crate::engine::{Db, Engine, Exclusive};
 use crate::error::{Error, Result};
-use crate::snapshot::FileWriter;
+use crate::rdb;
 
 const RETRY_DELAY: Millis = 5000;
 const MISCONF: &str = "MISCONF Redis is configured to save RDB snapshots, but it's currently \
@@ -263,11 +264,12 @@ impl Snapshots {
 
 impl Job {
     fn write(&self, engine: &Engine, cancel: &AtomicBool) -> io::Result<()> {
-        let mut file = FileWriter::create(&self.config, self.now)?;
+        let draft = Draft::create(&self.config.dir)?;
+        let mut writer = rdb::Writer::with_oldest_version(draft, &self.config, self.now);
         for source in &self.libraries {
-            file.add_library(source);
+            writer.add_library(source);
         }
-        engine.write_snapshot(&mut file, cancel)?;
-        file.finish(&self.config.snapshot_path())
+        engine.write_snapshot(&mut writer, cancel)?;
+        writer.finish()?.commit(&self.config.snapshot_path())
     }
 }

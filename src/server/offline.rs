@@ -10,8 +10,8 @@ use crate::config::{Config, Setting};
 use crate::dispatch::{Connection, Instance};
 use crate::engine::WorkerLocks;
 use crate::persistence;
+pub use crate::rdb::payload::with_checksum;
 pub use crate::resp::{Limits, Reader};
-pub use crate::snapshot::payload::with_checksum;
 
 /// Reads a config file but for `include` and `bind`, and gives each setting as CONFIG GET would.
 pub fn read_settings(file: &[u8]) -> Result<Vec<(&'static str, Vec<u8>)>, String> {

@@ -11,8 +11,8 @@ use tracing::{info, warn};
 use super::{StartError, WORKER_STACK};
 use crate::config::{Config, SavePoints};
 use crate::dispatch::Instance;
+use crate::persistence::check_writable;
 use crate::persistence::{self, Next};
-use crate::snapshot::check_writable;
 
 /// No write tells the schedule of itself, so changes are counted this often, and ever less often
 /// while there are none.

@@ -19,7 +19,7 @@ impl ValueType for Vec<u8> {
         None
     }
 
-    fn is_spent(&self) -> bool {
+    fn must_be_deleted(&self) -> bool {
         false
     }
 

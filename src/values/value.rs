@@ -18,8 +18,8 @@ pub trait ValueType: Variant + Default + 'static {
     fn heap_size(&self) -> usize;
     /// How many elements it has, if it is a collection.
     fn element_count(&self) -> Option<usize>;
-    /// Whether it is empty and of a type that cannot exist empty, so that its key must go.
-    fn is_spent(&self) -> bool;
+    /// Whether it is empty, and of a type whose keys cannot exist empty.
+    fn must_be_deleted(&self) -> bool;
     /// The start of the value, for the key search on the live page.
     fn preview(&self, preview: &Preview) -> String;
 }
@@ -59,8 +59,8 @@ macro_rules! value_types {
                 match self { $(Self::$variant(it) => it.preview(preview),)* }
             }
 
-            pub fn is_spent(&self) -> bool {
-                match self { $(Self::$variant(it) => it.is_spent(),)* }
+            pub fn must_be_deleted(&self) -> bool {
+                match self { $(Self::$variant(it) => it.must_be_deleted(),)* }
             }
         }
 

@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["dispatch"],
     &["persistence", "lua"],
     &["engine"],
-    &["stampede", "pubsub", "snapshot", "rdb", "insight"],
+    &["stampede", "pubsub", "rdb", "insight"],
     &["clients", "keyspace"],
     &["values", "resp", "config"],
     &[],

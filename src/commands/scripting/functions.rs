@@ -3,7 +3,7 @@
 use crate::commands::prelude::*;
 use crate::dispatch::{ScriptCall, ScriptMode};
 use crate::lua::{Library, OnConflict, ProgramType};
-use crate::snapshot::payload::{self, Payload};
+use crate::rdb::payload::{self, Payload};
 
 command!("fcall", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | STALE | MAY_WRITE | EXCLUSIVE,
     keys [counted(2) READ | UPDATE], |cx, args| fcall(cx, args, ScriptMode::ReadWrite),

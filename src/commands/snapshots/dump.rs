@@ -1,7 +1,7 @@
 //! One key's value in RDB form.
 
 use crate::commands::prelude::*;
-use crate::snapshot::payload::{self, Payload};
+use crate::rdb::payload::{self, Payload};
 
 command!("dump", arity 2, GENERIC, READONLY | RANDOM, keys [at(1) READ], dump,
     "key", "Returns a key's value in the form that RESTORE takes.");
@@ -66,7 +66,7 @@ fn restore(cx: &mut Context, args: Args) -> Result {
     let mut value = payload.value().or(Err(Error::other("Bad data format")))?;
 
     value.remove_expired(now);
-    if value.is_spent() || deadline.is_some_and(|deadline| deadline <= now) {
+    if value.must_be_deleted() || deadline.is_some_and(|deadline| deadline <= now) {
         cx.db.remove(key);
     } else {
         let idle_time = options.idle_seconds.map(|it| it.saturating_mul(1000));

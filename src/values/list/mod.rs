@@ -60,7 +60,7 @@ impl ValueType for List {
         Some(self.len())
     }
 
-    fn is_spent(&self) -> bool {
+    fn must_be_deleted(&self) -> bool {
         self.is_empty()
     }
 

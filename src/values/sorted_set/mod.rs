@@ -57,7 +57,7 @@ impl ValueType for SortedSet {
         Some(self.len())
     }
 
-    fn is_spent(&self) -> bool {
+    fn must_be_deleted(&self) -> bool {
         self.is_empty()
     }
 

@@ -49,7 +49,7 @@ impl ValueType for Stream {
         Some(self.len())
     }
 
-    fn is_spent(&self) -> bool {
+    fn must_be_deleted(&self) -> bool {
         false
     }
 

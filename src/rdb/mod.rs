@@ -1,7 +1,9 @@
-//! Redis's RDB format: snapshot files, and the payloads of DUMP and FUNCTION DUMP.
+//! Redis's RDB format: snapshots, over `Read` and `Write`, and the payloads of DUMP and
+//! FUNCTION DUMP. Files and folders are the business of `persistence/`.
 //!
 //! Reading trusts nothing. Values are rebuilt element by element through their types' own methods,
-//! so no input can break an invariant, and no length is believed beyond the bytes that are left.
+//! so no input can break an invariant, and a stated length takes no more memory than the input can
+//! fill.
 
 mod decode;
 mod encode;
@@ -13,12 +15,14 @@ mod reader;
 mod sink;
 mod source;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::io;
 
-pub use reader::{Record, SavedKey, read_file};
-pub use writer::{FileWriter, check_writable, remove_abandoned_drafts};
+pub use reader::{Record, SavedKey, ensure_end, read};
+pub use writer::Writer;
 
 /// Why bytes could not be read as RDB.
 #[derive(Debug, thiserror::Error)]

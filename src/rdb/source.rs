@@ -1,6 +1,6 @@
-//! Reading RDB's numbers and strings from input of a known size.
+//! Reading RDB's numbers and strings.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
 use super::format::prefix;
 use super::{Fault, Result, ensure};
@@ -8,32 +8,38 @@ use crate::clock::Millis;
 
 /// LZF's best: three bytes that stand for 264.
 const GREATEST_EXPANSION: u64 = 88;
+/// What a string gets at first, where there is no telling whether its bytes will come.
+const FIRST_ALLOCATION: usize = 64 * 1024;
 
 pub struct Source<'a> {
     input: &'a mut dyn Read,
-    remaining: u64,
+    position: u64,
+    len: Option<u64>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(input: &'a mut dyn Read, len: u64) -> Self {
+    /// `len` is the length of the input, if that is known.
+    pub fn new(input: &'a mut dyn Read, len: Option<u64>) -> Self {
         Self {
             input,
-            remaining: len,
+            position: 0,
+            len,
         }
     }
 
-    pub fn remaining(&self) -> u64 {
-        self.remaining
+    /// How many bytes have been read.
+    pub fn position(&self) -> u64 {
+        self.position
     }
 
-    pub fn finish(&self) -> Result {
-        ensure(self.remaining == 0, "there are bytes after its end")
+    pub fn is_at_end(&self) -> bool {
+        self.len == Some(self.position)
     }
 
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        self.consume(N as u64)?;
+        self.advance(N as u64)?;
         let mut bytes = [0; N];
-        self.input.read_exact(&mut bytes)?;
+        self.fill(&mut bytes)?;
         Ok(bytes)
     }
 
@@ -67,9 +73,18 @@ impl<'a> Source<'a> {
     }
 
     pub fn bytes(&mut self, len: u64) -> Result<Vec<u8>> {
-        self.consume(len)?;
-        let mut bytes = vec![0; string_len(len)?];
-        self.input.read_exact(&mut bytes)?;
+        self.advance(len)?;
+        let len = string_len(len)?;
+        let first = self.len.map_or(len.min(FIRST_ALLOCATION), |_| len);
+        let mut bytes = vec![0; first];
+        self.fill(&mut bytes)?;
+        while bytes.len() < len {
+            let filled = bytes.len();
+            let more = filled.min(len - filled);
+            bytes.reserve_exact(more);
+            bytes.resize(filled + more, 0);
+            self.fill(&mut bytes[filled..])?;
+        }
         Ok(bytes)
     }
 
@@ -93,9 +108,21 @@ impl<'a> Source<'a> {
         })
     }
 
-    fn consume(&mut self, len: u64) -> Result {
-        self.remaining = self.remaining.checked_sub(len).ok_or(Fault::Truncated)?;
-        Ok(())
+    fn advance(&mut self, len: u64) -> Result {
+        self.position = self.position.saturating_add(len);
+        match self.len {
+            Some(end) if self.position > end => Err(Fault::Truncated),
+            _ => Ok(()),
+        }
+    }
+
+    fn fill(&mut self, bytes: &mut [u8]) -> Result {
+        self.input
+            .read_exact(bytes)
+            .map_err(|error| match error.kind() {
+                ErrorKind::UnexpectedEof => Fault::Truncated,
+                _ => error.into(),
+            })
     }
 }
 

@@ -1,10 +1,13 @@
 //! The numbers that RDB is made of.
 
-use crc::{CRC_64_REDIS, Crc, Table};
+use crc::{CRC_64_REDIS, Crc, Digest, Table};
 
 use super::{Fault, Result};
 
 pub static CHECKSUM: Crc<u64, Table<16>> = Crc::<u64, Table<16>>::new(&CRC_64_REDIS);
+
+/// A checksum that is being worked out.
+pub type Checksum = Digest<'static, u64, Table<16>>;
 
 /// A version of the format. Each is named after the first release that wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +23,9 @@ impl Version {
     pub const REDIS_8_8: Self = Self(14);
     /// The two share versions up to 11. After that, they give the same codes different meanings.
     pub const VALKEY_9: Self = Self(80);
+
+    /// The newest that any of our data needs.
+    pub const NEWEST_WRITTEN: Self = Self::REDIS_7_4;
 
     pub fn readable(number: u16) -> Result<Self> {
         match Self(number) {

@@ -63,22 +63,22 @@ impl<'a> Payload<'a> {
 
     /// It may have fields that have expired.
     pub fn value(mut self) -> Result<Value> {
-        let len = self.body.len() as u64;
+        let len = Some(self.body.len() as u64);
         let mut source = Source::new(&mut self.body, len);
         let first = source.byte()?;
         let (metadata, layout) = KeyMetadata::read(&mut source, first, self.version)?;
         metadata.leave_out()?;
         let value = decode::value(&mut source, layout, self.version)?;
-        source.finish()?;
-        ensure(!value.is_spent(), "a collection is empty")?;
+        ensure(source.is_at_end(), "there are bytes after its end")?;
+        ensure(!value.must_be_deleted(), "a collection is empty")?;
         Ok(value)
     }
 
     /// Each library's source code.
     pub fn libraries(mut self) -> Result<Vec<Vec<u8>>> {
-        let len = self.body.len() as u64;
+        let len = Some(self.body.len() as u64);
         let (mut source, mut libraries) = (Source::new(&mut self.body, len), Vec::new());
-        while source.remaining() > 0 {
+        while !source.is_at_end() {
             if source.byte()? != opcode::LIBRARY {
                 return Err(Fault::Unsupported("something other than a library".into()));
             }

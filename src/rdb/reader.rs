@@ -1,10 +1,8 @@
-//! Reading a snapshot file.
+//! Reading a snapshot.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, Read};
 
-use crc::{Digest, Table};
-
-use super::format::{CHECKSUM, Version, opcode};
+use super::format::{CHECKSUM, Checksum, Version, opcode};
 use super::modules::{self, KeyMetadata};
 use super::source::Source;
 use super::{Fault, Result, decode, ensure};
@@ -15,7 +13,6 @@ const CHECKSUM_LEN: usize = 8;
 /// A primary ends a snapshot that it streams with this many random hex digits, and
 /// `redis-cli --rdb -` leaves them in.
 const MARK_LEN: usize = 40;
-const LONGEST_TRAILER: u64 = (CHECKSUM_LEN + MARK_LEN) as u64;
 
 pub enum Record {
     Key(SavedKey),
@@ -37,27 +34,29 @@ pub struct SavedKey {
     pub left_out: Vec<String>,
 }
 
-/// Reads `len` bytes of snapshot, and gives `accept` each record with the bytes read so far.
-/// The checksum comes last, so nothing can be trusted until this returns.
-pub fn read_file<E: From<Fault>>(
-    input: impl Read,
-    len: u64,
+/// Reads one snapshot, and gives `accept` each record with the count of bytes read so far. The
+/// checksum comes last, so nothing can be trusted until this returns.
+///
+/// Whatever follows the snapshot stays in `input`, and is not waited for. `len` is the length of
+/// the whole input, if that is known.
+pub fn read<E: From<Fault>>(
+    input: &mut impl BufRead,
+    len: Option<u64>,
     verifies: bool,
     mut accept: impl FnMut(Record, u64) -> Result<(), E>,
 ) -> Result<(), E> {
-    let input = Checked {
-        input: input.take(len),
+    let mut body = Checksummed {
+        input: &mut *input,
+        used: 0,
         checksum: CHECKSUM.digest(),
-        tail: Vec::new(),
     };
-    let mut input = BufReader::with_capacity(64 * 1024, input);
-    let mut records = Records::open(Source::new(&mut input, len))?;
+    let mut records = Records::open(Source::new(&mut body, len))?;
     while let Some(record) = records.next()? {
-        accept(record, len - records.source.remaining())?;
+        accept(record, records.source.position())?;
     }
-    let trailer_len = records.source.remaining();
-    let stated = read_trailer(&mut records.source)?;
-    let actual = input.into_inner().checksum_before(trailer_len as usize);
+    body.consume_used().map_err(Fault::from)?;
+    let actual = body.checksum.finalize();
+    let stated = u64::from_le_bytes(Source::new(input, None).array::<CHECKSUM_LEN>()?);
     // `rdbchecksum no` writes zero.
     if verifies && ![0, actual].contains(&stated) {
         return Err(Fault::Checksum.into());
@@ -65,42 +64,42 @@ pub fn read_file<E: From<Fault>>(
     Ok(())
 }
 
-/// Returns the checksum. Nothing but a mark may follow it: other bytes could be data, such as the
-/// commands of an append-only file.
-fn read_trailer(source: &mut Source) -> Result<u64> {
-    let checksum = source.array::<CHECKSUM_LEN>()?;
-    if source.remaining() == MARK_LEN as u64 {
-        let is_mark = source
-            .array::<MARK_LEN>()?
-            .iter()
-            .all(u8::is_ascii_hexdigit);
-        ensure(is_mark, "there are bytes after its end")?;
+/// For input that should hold a snapshot alone, once that is read. Nothing but a mark may follow
+/// it: other bytes could be data, such as the commands of an append-only file.
+pub fn ensure_end(input: impl Read) -> Result {
+    let mut rest = Vec::new();
+    input.take(MARK_LEN as u64 + 1).read_to_end(&mut rest)?;
+    let is_mark = rest.len() == MARK_LEN && rest.iter().all(u8::is_ascii_hexdigit);
+    ensure(rest.is_empty() || is_mark, "there are bytes after its end")
+}
+
+/// Sums exactly the bytes that are read. They stay in the input's buffer until all of it is used,
+/// as the checksum is much faster on a whole buffer than on a few bytes at a time.
+struct Checksummed<R> {
+    input: R,
+    /// How much of the input's buffer has been read.
+    used: usize,
+    checksum: Checksum,
+}
+
+impl<R: BufRead> Checksummed<R> {
+    fn consume_used(&mut self) -> io::Result<()> {
+        if self.used > 0 {
+            self.checksum.update(&self.input.fill_buf()?[..self.used]);
+            self.input.consume(std::mem::take(&mut self.used));
+        }
+        Ok(())
     }
-    source.finish().map(|()| u64::from_le_bytes(checksum))
 }
 
-/// Sums what is read, but for the last bytes, until it is known how many of them are the trailer.
-struct Checked<R> {
-    input: io::Take<R>,
-    checksum: Digest<'static, u64, Table<16>>,
-    tail: Vec<u8>,
-}
-
-impl<R> Checked<R> {
-    fn checksum_before(mut self, trailer_len: usize) -> u64 {
-        self.tail.truncate(self.tail.len() - trailer_len);
-        self.checksum.update(&self.tail);
-        self.checksum.finalize()
-    }
-}
-
-impl<R: Read> Read for Checked<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let before_tail = self.input.limit().saturating_sub(LONGEST_TRAILER);
-        let len = self.input.read(buffer)?;
-        let (body, tail) = buffer[..len].split_at(before_tail.min(len as u64) as usize);
-        self.checksum.update(body);
-        self.tail.extend(tail);
+impl<R: BufRead> Read for Checksummed<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let mut unused = &self.input.fill_buf()?[self.used..];
+        let len = unused.read(out)?;
+        self.used += len;
+        if unused.is_empty() {
+            self.consume_used()?;
+        }
         Ok(len)
     }
 }
