@@ -178,6 +178,7 @@ fn expire(cx: &mut Context, args: Args, form: TimeForm) -> Result {
         .is_some_and(|entry| conditions.allow(entry.deadline(), deadline));
     if applies {
         cx.db.set_deadline(key, Some(deadline));
+        cx.db.feed_deadline(key, Some(deadline));
     }
     cx.reply.integer(applies);
     Ok(())

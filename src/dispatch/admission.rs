@@ -13,6 +13,8 @@ pub enum Origin {
     Exec,
     /// From `redis.call`.
     Script(ScriptRights),
+    /// From the log or a primary.
+    Replay,
 }
 
 #[derive(Clone, Copy)]
@@ -28,6 +30,10 @@ impl Context<'_> {
     #[inline(always)]
     pub(super) fn admit(&mut self, command: &Command, args: Args, origin: Origin) -> Result {
         check_form(command, args, origin)?;
+        // What is replayed was admitted when it first ran, with its transaction or script.
+        if !matches!(origin, Origin::Client) && self.db.is_replaying() {
+            return Ok(());
+        }
         self.check_permission(command)?;
         self.check_place(command, origin)?;
         if self.is_busy {
@@ -103,7 +109,7 @@ impl Context<'_> {
                 self.is_memory_full = !self.db.make_room();
                 true
             }
-            Origin::Client | Origin::Exec => false,
+            Origin::Client | Origin::Exec | Origin::Replay => false,
             Origin::Script(script) => !script.has_declared_flags && !script.has_written,
         };
         if may_refuse && self.is_memory_full && flags.contains(Flags::DENYOOM) {
@@ -141,7 +147,7 @@ impl Context<'_> {
         }
         let is_concerned = match origin {
             Origin::Client => flags.intersects(Flags::WRITE | Flags::HEALTH_CHECK),
-            Origin::Exec => false,
+            Origin::Exec | Origin::Replay => false,
             Origin::Script(script) => flags.contains(Flags::WRITE) && !script.has_written,
         };
         if is_concerned {

@@ -26,6 +26,8 @@ pub struct Context<'a> {
     /// Whether a script that has run too long holds every worker. No shard may be touched.
     pub(super) is_busy: bool,
     pub(super) must_save: bool,
+    /// Why a replay can't go on.
+    pub(super) replay_failure: Option<Error>,
 }
 
 impl<'a> Context<'a> {
@@ -50,6 +52,7 @@ impl<'a> Context<'a> {
             is_memory_full: false,
             is_busy,
             must_save: false,
+            replay_failure: None,
         }
     }
 
@@ -119,6 +122,9 @@ impl<'a> Context<'a> {
     /// Sends an error that does not end the handler, and counts it.
     #[cold]
     pub fn reply_error(&mut self, error: &Error) {
+        if self.db.is_replaying() {
+            self.note_replay_error(error);
+        }
         let message = error.to_string();
         self.db.counters().count_error(&message);
         self.reply.error(message);

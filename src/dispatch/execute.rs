@@ -40,7 +40,7 @@ impl Context<'_> {
     }
 
     #[cold]
-    fn save_now(&mut self) {
+    pub(super) fn save_now(&mut self) {
         self.must_save = false;
         let (libraries, exclusive) = (self.instance.scripts.library_sources(), self.exclusive());
         (self.instance.snapshots).save_after_flush(&mut self.db, libraries, exclusive);
@@ -72,6 +72,7 @@ impl Context<'_> {
         if self.reply.has_overflowed() {
             outcome = Err(self.give_up_reply());
         }
+        self.db.feed_if_changed(args);
         self.db.commit();
         self.command = caller;
         let counts = self.db.counters().command(command.id);
@@ -99,7 +100,11 @@ impl Context<'_> {
     }
 
     #[inline(always)]
-    fn lock_for(&mut self, command: &Command, request: &Request) -> Result<(), NeedsExclusive> {
+    pub(super) fn lock_for(
+        &mut self,
+        command: &Command,
+        request: &Request,
+    ) -> Result<(), NeedsExclusive> {
         let (db, args) = (&mut self.db, request.args);
         let needs_exclusive = match &self.session.transaction {
             _ if self.is_busy => false,

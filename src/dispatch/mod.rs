@@ -21,6 +21,8 @@ pub mod key_specs;
 mod modes;
 mod monitoring;
 mod pause;
+#[allow(dead_code, reason = "its callers are still to come")]
+mod replay;
 mod row;
 mod script;
 mod session;
@@ -37,6 +39,8 @@ pub use flags::{Categories, Flags, Group};
 pub use instance::Instance;
 pub use modes::Replies;
 pub use pause::Pause;
+#[allow(unused_imports, reason = "its callers are still to come")]
+pub use replay::{ReplayError, Replayer, Source};
 pub(crate) use row::command;
 pub use row::{Command, ExclusiveHandler};
 pub use script::{ScriptCall, ScriptMode};

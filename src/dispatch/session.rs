@@ -2,13 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::modes::Modes;
 use super::subscriptions::Subscriptions;
 use super::{Context, Tracking, Transaction};
 use crate::clients::Client;
-use crate::engine::{Checkup, Waiter, Watch};
+use crate::engine::{Checkup, Offset, Waiter, Watch};
 use crate::resp::Protocol;
 use crate::stampede::Holder;
 
@@ -19,6 +20,8 @@ pub struct Session {
     pub is_closing: bool,
     pub(super) waiting: Option<Waiting>,
     pub(super) db: usize,
+    /// The feed's offset after its last write, as of the last batch.
+    fed_to: Offset,
     pub(super) last_command: Option<&'static str>,
     pub transaction: Option<Transaction>,
     pub watch: Watch,
@@ -49,6 +52,7 @@ impl Session {
             is_closing: false,
             waiting: None,
             db: 0,
+            fed_to: 0,
             last_command: None,
             transaction: None,
             watch: Watch::default(),
@@ -60,6 +64,13 @@ impl Session {
             holder: None,
             checkup: None,
         }
+    }
+
+    /// The feed's offset after its last write. Another client's command may have made that for it.
+    #[inline]
+    pub(super) fn last_write(&self) -> Offset {
+        let served = (self.waiting.as_ref()).map_or(0, |it| it.waiter.fed_to.load(Relaxed));
+        self.fed_to.max(served)
     }
 
     /// The memory of the commands queued since MULTI.
@@ -100,6 +111,11 @@ impl Session {
 }
 
 impl Context<'_> {
+    /// The feed's offset after the connection's last write, which WAIT and WAITAOF wait for.
+    pub fn last_write(&self) -> Offset {
+        self.session.last_write().max(self.db.fed_to())
+    }
+
     pub fn set_protocol(&mut self, protocol: Protocol) {
         self.reply.protocol = protocol;
         self.session.client.mailbox.set_protocol(protocol);
@@ -140,12 +156,14 @@ impl Context<'_> {
     pub(super) fn stop_waiting(&mut self) {
         if let Some(Waiting { waiter, .. }) = self.session.waiting.take() {
             self.db.stop_waiting(&waiter);
+            self.session.fed_to = self.session.fed_to.max(waiter.fed_to.load(Relaxed));
             self.session.client.mailbox.collect(self.reply);
         }
     }
 
     /// Saves what the next batch starts from, and shows it to other clients.
     pub fn publish_session(&mut self) {
+        self.session.fed_to = self.last_write();
         let session = &mut *self.session;
         session.db = self.db.selected();
         let mut profile = session.client.profile.lock();

@@ -99,9 +99,11 @@ impl Db<'_> {
         // A key changes if it exists on either side.
         self.record_wholesale(|db| db == a || db == b);
         (0..SHARDS).for_each(|index| self.open(index).0.keyspace.swap_tables(a, b));
+        self.record_keyless_change();
+        // Before a key can expire under its new database's number.
+        self.feed_with(&[b"SWAPDB"], &[a.to_string(), b.to_string()]);
         self.record_wholesale(|db| db == a || db == b);
         self.invalidate_everything(exclusive);
-        self.record_keyless_change();
     }
 
     /// Records a change to every key that someone depends on in some databases.

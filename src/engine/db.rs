@@ -11,7 +11,7 @@ use parking_lot::MutexGuard;
 use tokio::sync::OwnedMutexGuard;
 
 use super::shard::{Observers, Shard, ShardCell};
-use super::{Engine, Exclusive, Worker, WorkerGuard};
+use super::{Engine, Exclusive, Offset, Worker, WorkerGuard};
 use crate::clients::ClientId;
 use crate::clock::Millis;
 use crate::config::{Config, EventClasses};
@@ -36,6 +36,7 @@ pub struct Db<'a> {
     pub(super) client: ClientId,
     /// Whose command is making changes, if that client may have asked not to hear of them.
     pub(super) writer: Option<ClientId>,
+    pub(super) fed_to: Offset,
     /// Last in the order of locks, and held like a shard from its first use to the release.
     broker: Option<MutexGuard<'a, Broker>>,
 }
@@ -49,6 +50,7 @@ impl<'a> Db<'a> {
         // A handler that panicked may have left changes whose shards are no longer locked.
         worker.op.journal.changes.clear();
         while worker.ready.pop().is_some() {}
+        worker.op.is_replaying = false;
         let mut db = Self {
             engine,
             worker,
@@ -60,16 +62,34 @@ impl<'a> Db<'a> {
             selected: 0,
             client: 0,
             writer: None,
+            fed_to: 0,
             broker: None,
         };
         db.read_clock();
         db.decide_following();
+        db.review_feed();
         db
     }
 
     #[inline]
     pub fn now(&self) -> Millis {
         self.worker.op.now
+    }
+
+    /// Whether to delete at once what is given this deadline.
+    #[inline]
+    pub fn has_passed(&self, deadline: Millis) -> bool {
+        deadline <= self.now() && !self.is_replaying()
+    }
+
+    /// From now on, expired keys are seen and kept, and no rule applies.
+    pub fn begin_replay(&mut self) {
+        self.worker.op.is_replaying = true;
+    }
+
+    #[inline]
+    pub fn is_replaying(&self) -> bool {
+        self.worker.op.is_replaying
     }
 
     /// The same time in microseconds, for TIME and MONITOR.
@@ -171,6 +191,7 @@ impl<'a> Db<'a> {
     #[inline(always)]
     pub fn release(&mut self) {
         self.commit();
+        self.append_to_feed();
         if !self.worker.ready.is_empty() {
             // The waiters' commands run only now, after one that may have been slow.
             self.read_clock();

@@ -59,6 +59,7 @@ impl Db<'_> {
     /// Evicts until memory is within the limit or `budget` bytes are freed.
     pub(super) fn evict(&mut self, budget: usize) -> Room {
         let victims = match self.config().maxmemory_policy {
+            _ if self.engine.is_following() => return Room::NoVictim,
             Policy::NoEviction => return Room::NoVictim,
             Policy::AllKeys(ranking) => Victims {
                 only_volatile: false,

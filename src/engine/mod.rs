@@ -9,6 +9,8 @@ mod compaction;
 mod databases;
 mod db;
 mod eviction;
+#[allow(dead_code, reason = "its readers are still to come")]
+mod feed;
 mod garbage;
 mod leases;
 mod prefetch;
@@ -39,6 +41,7 @@ use tokio::sync::Notify;
 pub use checkup::{Checkup, Walk};
 pub use compaction::Compaction;
 pub use db::Db;
+pub use feed::{Feed, Offset};
 pub use leases::lease_memory_cap;
 pub use reads::WrongType;
 pub use slices::work_in_slices;
@@ -69,6 +72,9 @@ pub struct Engine {
     pub blocked: Blocked,
     pub tracking: Tracking,
     pub alarm: Alarm,
+    pub feed: Arc<Feed>,
+    /// Whether a log or a primary decides when keys go, in place of expiry and eviction.
+    is_following: AtomicBool,
     broker: Mutex<Broker>,
     config: RwLock<Arc<Config>>,
     shards: Box<[ShardCell; SHARDS]>,
@@ -97,6 +103,8 @@ impl Engine {
             blocked: Blocked::default(),
             tracking: Tracking::default(),
             alarm: Alarm::default(),
+            feed: Arc::default(),
+            is_following: AtomicBool::default(),
             config: RwLock::new(Arc::new(config)),
             shards: shards.try_into().ok().expect("there are SHARDS of them"),
             reserved: OwnLine(Self::FIXED_MEMORY.into()),

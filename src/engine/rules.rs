@@ -10,7 +10,7 @@ impl Db<'_> {
     /// The one branch that plain commands pay while there is no rule.
     #[inline]
     pub fn has_rules(&self) -> bool {
-        !self.config().cache_rules.all().is_empty()
+        !self.config().cache_rules.all().is_empty() && !self.is_replaying()
     }
 
     pub fn protection(&self, name: &[u8]) -> Protection {
@@ -38,6 +38,7 @@ impl Db<'_> {
                 if db.peek(&key.name).is_some_and(|it| it.deadline().is_none()) {
                     let deadline = db.with_jitter(&key.name, db.now() + ttl);
                     db.set_deadline(&key.name, Some(deadline));
+                    db.feed_deadline(&key.name, Some(deadline));
                 }
             });
         }

@@ -18,6 +18,17 @@ impl Engine {
         Round { next_shard: 0 }
     }
 
+    /// Stops or resumes eviction, and expiry in the background.
+    #[allow(dead_code, reason = "its callers are still to come")]
+    pub fn set_following(&self, is_following: bool) {
+        self.is_following.store(is_following, SeqCst);
+        self.alarm.ring();
+    }
+
+    pub fn is_following(&self) -> bool {
+        self.is_following.load(SeqCst)
+    }
+
     /// Removed values that the caller should drop where a pause does no harm.
     pub fn take_garbage(&self) -> Vec<Entry> {
         self.garbage.take_entries()
@@ -36,7 +47,7 @@ impl Round {
     }
 
     fn sweep(&mut self, db: &mut Db) -> bool {
-        while self.next_shard < SHARDS {
+        while self.next_shard < SHARDS && !db.engine.is_following() {
             let due = db.engine.shards[self.next_shard].due.load(SeqCst);
             if due < db.now() {
                 db.lock_shard(self.next_shard);

@@ -75,6 +75,8 @@ pub struct Waiter {
     pub(super) names: Vec<Box<[u8]>>,
     pub(super) awaited: Awaited,
     pub(super) needs_exclusive: bool,
+    /// The feed's offset after the change that served it.
+    pub fed_to: AtomicU64,
     is_muted: bool,
     on_timeout: fn(&mut Reply),
     /// Taken by whoever ends the wait, so that it ends exactly once.
@@ -141,6 +143,7 @@ impl Blocked {
             names: wait.names,
             awaited: wait.awaited,
             needs_exclusive: wait.needs_exclusive,
+            fed_to: AtomicU64::default(),
             is_muted: wait.is_muted,
             on_timeout: wait.on_timeout,
             serve: Mutex::new(Some(wait.serve)),

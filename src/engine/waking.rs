@@ -5,6 +5,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::wait_queues::{QueueId, WaitQueues};
 use super::{Awaited, Db, Wait, Waiter};
@@ -94,6 +95,7 @@ impl Db<'_> {
             }
             self.commit();
         }
+        self.append_to_feed();
     }
 
     fn serve_queue(&mut self, key: &OwnedKey, queue: &QueueId) {
@@ -133,6 +135,9 @@ impl Db<'_> {
         }
         let is_over = is_gone || serve(self, name, &mut reply);
         if is_over {
+            // The reply may have to wait until the log has what it tells of.
+            self.append_to_feed();
+            waiter.fed_to.store(self.fed_to(), Relaxed);
             if let Some(error) = reply.bytes.strip_prefix(b"-") {
                 let error = String::from_utf8_lossy(error);
                 self.worker.counters.count_error(&error);

@@ -10,7 +10,7 @@ impl Db<'_> {
     /// one that has passed deletes the key instead.
     #[inline]
     pub fn set_string(&mut self, name: &[u8], value: &[u8], expiry: Expiry, event: Event) {
-        if matches!(expiry, Expiry::At(deadline) if deadline <= self.now()) {
+        if matches!(expiry, Expiry::At(deadline) if self.has_passed(deadline)) {
             self.remove(name);
             return;
         }
@@ -130,7 +130,7 @@ impl Db<'_> {
 
     /// Sets or clears the deadline of a key, if it exists. One that has passed deletes it.
     pub fn set_deadline(&mut self, name: &[u8], deadline: Option<Millis>) {
-        if deadline.is_some_and(|deadline| deadline <= self.now()) {
+        if deadline.is_some_and(|deadline| self.has_passed(deadline)) {
             self.remove(name);
             return;
         }

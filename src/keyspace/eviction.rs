@@ -89,10 +89,10 @@ impl Keyspace {
         let key = Key::new(db, entry.key());
         if entry.is_expired(op.now) {
             op.counts.expired += 1;
-            op.journal.record(key, Event::EXPIRED);
+            op.journal.record_drop(key, Event::EXPIRED);
         } else {
             op.counts.evicted += 1;
-            op.journal.record(key, Event::EVICTED);
+            op.journal.record_drop(key, Event::EVICTED);
             if op.meter.is_adaptive() {
                 self.remember_ghost(hash, op.meter.frequency(usage).unwrap_or(0));
             }

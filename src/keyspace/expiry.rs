@@ -3,6 +3,7 @@
 use super::table::Counted;
 use super::{Event, Key, Keyspace, OpContext, Slot, Table};
 use crate::clock::{Millis, NEVER};
+use crate::values::{Variant, hash::Hash};
 
 /// How many hash fields one step of the sweep may remove one by one.
 const FIELDS_PER_STEP: usize = 256;
@@ -38,6 +39,9 @@ impl Keyspace {
         slot: Slot,
         op: &mut OpContext,
     ) -> Option<Slot> {
+        if op.is_replaying {
+            return Some(slot);
+        }
         // The segment still notes the deadline, so the next sweep will see if it should shrink.
         self.change_table(key.db, |table| expire(table, key.db, slot, usize::MAX, op));
         self.find_as_is(key)
@@ -54,8 +58,14 @@ fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, op: &mut OpCon
         return 0;
     } else {
         op.journal
-            .record(Key::new(db, entry.key()), Event::FIELDS_EXPIRED);
+            .record_own(Key::new(db, entry.key()), Event::FIELDS_EXPIRED);
         let Some(len) = entry.value().and_then(|it| it.len_if_all_expired(now)) else {
+            if op.journal.recorder.is_on
+                && let Some(hash) = entry.value().and_then(Hash::of)
+            {
+                let fields = Vec::from_iter(hash.expired_fields(now).take(limit));
+                (op.journal.recorder).dropped_fields(db, entry.key(), &fields);
+            }
             let entry = table.get_mut(slot);
             let before = Counted::of(entry);
             let removed = entry.value_mut().remove_some_expired(now, limit);
@@ -67,7 +77,8 @@ fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, op: &mut OpCon
         Event::DEL
     };
     let entry = table.remove_in_place(slot);
-    op.journal.record(Key::new(db, entry.key()), last_event);
+    op.journal
+        .record_drop(Key::new(db, entry.key()), last_event);
     op.discard(entry);
     0
 }

@@ -1,6 +1,7 @@
 //! The record of what a command, expiry or eviction did, from which everything else follows.
 
 use super::key::{Key, OwnedKey};
+use super::recorder::Recorder;
 use crate::config::EventClasses;
 
 /// What an event means for those who depend on the key.
@@ -110,6 +111,7 @@ pub struct Journal {
     /// Whether anyone may care about changes. While nobody does, none is kept.
     pub is_followed: bool,
     pub changes: Vec<Change>,
+    pub recorder: Recorder,
     count: u64,
 }
 
@@ -128,6 +130,18 @@ impl Journal {
     pub fn record(&mut self, key: Key, event: Event) {
         self.count += u64::from(!matches!(event.effect, Effect::None | Effect::Invalidated));
         self.announce(key, event);
+    }
+
+    /// Records a change by expiry or eviction, which the running command does not account for.
+    pub fn record_own(&mut self, key: Key, event: Event) {
+        self.record(key, event);
+        self.recorder.explained += 1;
+    }
+
+    /// The same for a key that they have removed.
+    pub fn record_drop(&mut self, key: Key, event: Event) {
+        self.record_own(key, event);
+        self.recorder.dropped_key(key.db, key.name);
     }
 
     /// Records a further event of a change that is already counted.

@@ -9,6 +9,8 @@ use crate::clock::Millis;
 pub struct OpContext {
     /// Fixed for the length of a command, transaction or script.
     pub now: Millis,
+    /// Whether the commands come from a log or a primary, so that nothing expires on their way.
+    pub is_replaying: bool,
     pub meter: Meter,
     /// Where to look first for the key of the request that is running.
     pub hint: PrefetchHint,

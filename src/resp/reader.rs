@@ -59,6 +59,8 @@ pub struct Reader {
     consumed: usize,
     /// How many arguments the request under way still lacks.
     missing: usize,
+    /// How many bytes have been cleared away.
+    discarded: u64,
 }
 
 impl Reader {
@@ -113,6 +115,16 @@ impl Reader {
 
     pub fn is_empty(&self) -> bool {
         self.buffer.is_empty() && self.missing == 0
+    }
+
+    /// How many bytes have ever been parsed.
+    pub fn position(&self) -> u64 {
+        self.discarded + self.cursor as u64
+    }
+
+    /// The first byte of the next request, if it is here and parsing has not gone past it.
+    pub fn next_type(&self) -> Option<u8> {
+        (self.buffer.get(self.cursor).copied()).filter(|_| self.missing == 0)
     }
 
     /// Parses until `wanted` requests are waiting or the bytes run out.
@@ -290,6 +302,7 @@ impl Reader {
         if dead > 0 && dead >= self.buffer.len() - dead {
             self.buffer.drain(..dead);
             self.cursor -= dead;
+            self.discarded += dead as u64;
             for argument in &mut self.arguments {
                 *argument = argument.start - dead..argument.end - dead;
             }

@@ -23,6 +23,9 @@ pub fn read_settings(file: &[u8]) -> Result<Vec<(&'static str, Vec<u8>)>, String
 /// Nothing runs in its background, and a blocked client times out when it sends its next request.
 pub struct OfflineServer(Arc<Instance>);
 
+#[cfg(test)]
+mod feed_tests;
+
 pub struct OfflineClient {
     instance: Arc<Instance>,
     runtime: Runtime,

@@ -1,5 +1,7 @@
 //! The expiry of single fields.
 
+use smallvec::SmallVec;
+
 use crate::commands::prelude::*;
 use crate::values::hash::Hash;
 
@@ -34,8 +36,7 @@ command!("hpexpireat", arity -6, HASH, WRITE | FAST, keys [at(1) UPDATE],
 
 /// The time in the request is in `unit`s since `origin`.
 fn expire(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
-    let now = cx.db.now();
-    let mut hash = cx.db.edit::<Hash>(args[1])?;
+    cx.db.peek_as::<Hash>(args[1])?;
     let deadline = match args[2].integer()? {
         ..0 => return Err(Error::other("invalid expire time, must be >= 0")),
         time => time.saturating_mul(unit).saturating_add(origin),
@@ -44,14 +45,15 @@ fn expire(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
         return Err(Error::ExpireTime(cx.command.name));
     }
     let (condition, fields) = condition_and_fields(&args[3..])?;
-    let mut has_changed = false;
+    let has_passed = cx.db.has_passed(deadline);
+    let (mut hash, mut changed) = (cx.db.edit::<Hash>(args[1])?, SmallVec::<[_; 8]>::new());
     cx.reply.array(fields.len());
     for field in fields {
         let outcome = match &mut hash {
             Some(hash) if hash.get(field).is_some() => {
                 if condition.is_some_and(|it| !it.allows(hash.deadline(field), deadline)) {
                     REFUSED
-                } else if deadline <= now {
+                } else if has_passed {
                     hash.remove(field);
                     DELETED
                 } else {
@@ -61,15 +63,16 @@ fn expire(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
             }
             _ => NO_FIELD,
         };
-        has_changed |= outcome > REFUSED;
+        changed.extend((outcome > REFUSED).then_some(*field));
         cx.reply.integer(outcome);
     }
-    if has_changed && let Some(hash) = &mut hash {
-        hash.record(Event::hash(if deadline <= now {
-            "hdel"
-        } else {
-            "hexpire"
-        }));
+    if let Some(mut hash) = hash.filter(|_| !changed.is_empty()) {
+        hash.record(Event::hash(if has_passed { "hdel" } else { "hexpire" }));
+    }
+    if has_passed && !changed.is_empty() {
+        cx.db.feed_with(&[b"HDEL", args[1]], &changed);
+    } else {
+        cx.db.feed_field_deadline(args[1], &changed, deadline);
     }
     Ok(())
 }

@@ -86,6 +86,12 @@ fn hincrbyfloat(cx: &mut Context, args: Args) -> Result {
     let new = add_decimals(old, args[3]).ok_or(Error::NotFinite)?;
     hash.insert_keeping_deadline(args[2], new.as_bytes());
     hash.record(Event::hash("hincrbyfloat"));
+    let deadline = hash.deadline(args[2]);
+    drop(hash);
+    cx.db.feed_as(&[b"HSET", args[1], args[2], new.as_bytes()]);
+    if let Some(deadline) = deadline {
+        cx.db.feed_field_deadline(args[1], &args[2..3], deadline);
+    }
     cx.reply.bulk(new);
     Ok(())
 }

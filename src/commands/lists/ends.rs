@@ -124,6 +124,11 @@ fn named_pop(
         reply.array(2);
         reply.bulk(key);
         take(list, end, count, reply);
+        let (name, mut digits) = (
+            if end == Front { b"LPOP" } else { b"RPOP" },
+            itoa::Buffer::new(),
+        );
+        db.feed_with(&[name, key], count.map(|it| digits.format(it)).as_slice());
         Ok(true)
     }
 }
@@ -201,6 +206,8 @@ fn move_element(
     if let Some(list) = db.edit(source)? {
         discard(list, from, 1);
     }
+    let sides = [from, to].map(|end| if end == Front { "LEFT" } else { "RIGHT" });
+    db.feed_with(&[b"LMOVE", source, destination], &sides);
     Ok(Some(element))
 }
 

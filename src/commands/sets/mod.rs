@@ -59,6 +59,7 @@ fn spop(cx: &mut Context, args: Args) -> Result {
         [_, _, count] => Some(count.count()?),
         _ => return Err(Error::Syntax),
     };
+    let mut members = cx.db.is_feeding().then(Vec::new);
     let set = cx.db.edit::<Set>(args[1])?;
     let taken = count.unwrap_or(1).min(set.as_deref().map_or(0, Set::len));
     if count.is_some() {
@@ -66,14 +67,19 @@ fn spop(cx: &mut Context, args: Args) -> Result {
     } else if taken == 0 {
         cx.reply.null();
     }
-    if let (Some(mut set), 1..) = (set, taken) {
+    if let Some(mut set) = set.filter(|_| taken > 0) {
         for _ in 0..taken {
             let position = rand::random_range(0..set.len());
-            cx.reply
-                .optional_bulk(set.slice(position..position + 1).next());
+            for member in set.slice(position..position + 1) {
+                members.iter_mut().for_each(|it| it.push(member.to_vec()));
+                cx.reply.bulk(member);
+            }
             set.remove_at(position);
         }
         set.record(Event::set("spop"));
+    }
+    if let Some(members) = members.filter(|_| taken > 0) {
+        cx.db.feed_with(&[b"SREM", args[1]], &members);
     }
     Ok(())
 }

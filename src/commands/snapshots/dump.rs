@@ -65,15 +65,38 @@ fn restore(cx: &mut Context, args: Args) -> Result {
     let payload = Payload::open(args[3]).or(Err(unsealed))?;
     let mut value = payload.value().or(Err(Error::other("Bad data format")))?;
 
-    value.remove_expired(now);
-    if value.must_be_deleted() || deadline.is_some_and(|deadline| deadline <= now) {
+    if !cx.db.is_replaying() {
+        value.remove_expired(now);
+    }
+    if value.must_be_deleted() || deadline.is_some_and(|deadline| cx.db.has_passed(deadline)) {
         cx.db.remove(key);
+        cx.db.feed_if_changed(&[b"DEL", key]);
     } else {
         let idle_time = options.idle_seconds.map(|it| it.saturating_mul(1000));
         let usage = cx.db.meter().restored(idle_time, options.frequency);
         cx.db
             .restore(key, value, deadline, usage, Event::generic("restore"));
+        feed_restored(&mut cx.db, key);
     }
     cx.reply.ok();
     Ok(())
+}
+
+/// The payload is written anew: the request's may have expired fields, or be too new for Redis 7.4.
+fn feed_restored(db: &mut Db, key: &[u8]) {
+    let compresses = db.config().rdbcompression;
+    if db.is_feeding()
+        && let Some(entry) = db.entry_again(key)
+    {
+        let deadline = entry.deadline().unwrap_or(0).to_string();
+        let payload = payload::of_value(entry, compresses);
+        db.feed_as(&[
+            b"RESTORE",
+            key,
+            deadline.as_bytes(),
+            &payload,
+            b"REPLACE",
+            b"ABSTTL",
+        ]);
+    }
 }

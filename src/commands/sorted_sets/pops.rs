@@ -54,6 +54,7 @@ fn blocking_pop(cx: &mut Context, args: Args, order: Order) -> Result {
             reply.array(3);
             reply.bulk(key);
             take(set, order, 1, reply, |_| {});
+            feed_pop(db, key, order, 1);
             Ok(true)
         },
     )
@@ -86,8 +87,18 @@ fn multi_pop(order: Order, count: usize) -> impl Fn(&mut Db, &[u8], &mut Reply) 
         reply.bulk(key);
         reply.array(count.min(set.len()));
         take(set, order, count, reply, |reply| reply.array(2));
+        feed_pop(db, key, order, count);
         Ok(true)
     }
+}
+
+fn feed_pop(db: &mut Db, key: &[u8], order: Order, count: usize) {
+    let name = if order == Ascending {
+        b"ZPOPMIN"
+    } else {
+        b"ZPOPMAX"
+    };
+    db.feed_with(&[name, key], &[itoa::Buffer::new().format(count)]);
 }
 
 /// Pops up to `count` members into the reply, each with its score and after `header`.

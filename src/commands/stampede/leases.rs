@@ -138,6 +138,7 @@ fn set(cx: &mut Context, args: Args) -> Result {
     if Token::parse(args[3]).is_some_and(|token| cx.db.accepts_token(key, token)) {
         // Like any write, this voids the key's tokens, so the first fill wins.
         cx.db.set_string(key, args[2], expiry, Event::SET);
+        cx.db.feed_set(key, args[2], expiry);
         cx.reply.ok();
     } else {
         cx.db.counters().stampede.fills_refused += 1;

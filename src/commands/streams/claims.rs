@@ -1,6 +1,8 @@
 //! Taking over the pending entries of a consumer that has stalled.
 
-use super::{Visit, ids, no_key_or_group, read_group, reply_each, reply_entry, reply_id};
+use super::{
+    Visit, VisitedGroup, ids, no_key_or_group, read_group, reply_each, reply_entry, reply_id,
+};
 use crate::clock::Millis;
 use crate::commands::prelude::*;
 use crate::values::stream::{Entry, Group, Log, StreamId};
@@ -72,7 +74,7 @@ impl<'a> Claim<'a> {
         Ok(last_id)
     }
 
-    fn attempt<'l>(&self, group: &mut Group, log: &'l Log, id: StreamId) -> Outcome<'l> {
+    fn attempt<'l>(&self, group: &mut VisitedGroup, log: &'l Log, id: StreamId) -> Outcome<'l> {
         let Some(entry) = log.get(id) else {
             group.acknowledge(id);
             return Outcome::Deleted;

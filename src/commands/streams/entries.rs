@@ -41,7 +41,16 @@ fn xadd(cx: &mut Context, args: Args) -> Result {
     let id = id.after(log.history.last_id, now)?;
     log.append(id, fields.iter().map(|&[name, value]| (name, value)));
     stream.record(Event::stream("xadd"));
-    trim.apply(&mut stream);
+    let trimmed_to = (trim.apply(&mut stream) > 0).then(|| stream.len());
+    drop(stream);
+    if cx.db.is_feeding() {
+        let (id, len) = (id.to_string(), trimmed_to.map(|len| len.to_string()));
+        let head: Args = match &len {
+            Some(len) => &[b"XADD", args[1], b"MAXLEN", len.as_bytes(), id.as_bytes()],
+            None => &[b"XADD", args[1], id.as_bytes()],
+        };
+        cx.db.feed_with(head, options.0);
+    }
     reply_id(cx.reply, id);
     Ok(())
 }

@@ -8,11 +8,12 @@ mod info;
 mod pending;
 mod reading;
 mod trimming;
+mod visit;
 
-use crate::clock::Millis;
 use crate::commands::prelude::*;
-use crate::keyspace::{Edit, Effect};
-use crate::values::stream::{Entry, Group, Log, Stream, StreamId};
+use crate::keyspace::Effect;
+use crate::values::stream::{Entry, Group, Stream, StreamId};
+use visit::{Visit, VisitedGroup};
 
 /// A change to a group that sends no notification. Like all changes to groups, it trips no WATCH.
 const GROUP_CHANGED: Event = Event::silent(Effect::Annotated);
@@ -40,44 +41,6 @@ fn read_group<'a>(db: &'a mut Db, key: &[u8], group: &[u8]) -> Result<Option<&'a
     Ok(db
         .read::<Stream>(key)?
         .and_then(|stream| stream.group(group)))
-}
-
-/// A consumer of a group, at the moment when it reads or claims.
-#[derive(Clone, Copy)]
-struct Visit<'a> {
-    group: &'a [u8],
-    consumer: &'a [u8],
-    now: Millis,
-}
-
-impl Visit<'_> {
-    /// Notes that the consumer was seen, creating it if need be, and lets it act on its group.
-    fn run<T>(self, db: &mut Db, key: &[u8], act: impl FnOnce(&mut Group, &Log) -> T) -> Result<T> {
-        let missing = || no_key_or_group(key, self.group);
-        let mut stream: Edit<Stream> = db.edit(key)?.ok_or_else(missing)?;
-        let outcome = stream.edit_group(self.group, |group, log| {
-            let is_new = group.add_consumer(self.consumer, self.now, None);
-            if let Some(consumer) = group.consumer_mut(self.consumer) {
-                consumer.seen_at = self.now;
-            }
-            (is_new, act(group, log))
-        });
-        let (is_new, result) = outcome.ok_or_else(missing)?;
-        stream.record(if is_new {
-            CONSUMER_CREATED
-        } else {
-            GROUP_CHANGED
-        });
-        Ok(result)
-    }
-
-    /// Makes an entry pending for the consumer, which counts as its activity.
-    fn take(self, group: &mut Group, id: StreamId, delivered_at: Millis, deliveries: u64) {
-        group.assign(id, self.consumer, delivered_at, deliveries);
-        if let Some(consumer) = group.consumer_mut(self.consumer) {
-            consumer.active_at = Some(self.now);
-        }
-    }
 }
 
 fn reply_id(reply: &mut Reply, id: StreamId) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::{Visit, ids, no_key_or_group, reply_each, reply_entry, reply_id};
+use super::{Visit, VisitedGroup, ids, no_key_or_group, reply_each, reply_entry, reply_id};
 use crate::commands::prelude::*;
 use crate::engine::{Awaited, Wait};
 use crate::values::stream::{Group, Log, Stream, StreamId};
@@ -210,7 +210,7 @@ impl<Name: AsRef<[u8]>> Reader<Name> {
     fn deliver(
         &self,
         visit: Visit,
-        group: &mut Group,
+        group: &mut VisitedGroup,
         log: &Log,
         start: StreamId,
         reply: &mut Reply,
@@ -231,7 +231,7 @@ impl<Name: AsRef<[u8]>> Reader<Name> {
     fn deliver_again(
         &self,
         visit: Visit,
-        group: &mut Group,
+        group: &mut VisitedGroup,
         log: &Log,
         after: StreamId,
         reply: &mut Reply,

@@ -90,10 +90,15 @@ fn xtrim(cx: &mut Context, args: Args) -> Result {
         return Err(Error::Syntax);
     }
     trim.check(true)?;
-    cx.reply.integer(
-        cx.db
-            .edit(args[1])?
-            .map_or(0, |mut stream| trim.apply(&mut stream)),
-    );
+    let stream = cx.db.edit(args[1])?;
+    let (removed, left) = stream.map_or((0, 0), |mut it| (trim.apply(&mut it), it.len()));
+    if removed > 0 {
+        // Where an approximate trim stops depends on how the entries are stored.
+        (cx.db).feed_with(
+            &[b"XTRIM", args[1], b"MAXLEN"],
+            &[itoa::Buffer::new().format(left)],
+        );
+    }
+    cx.reply.integer(removed);
     Ok(())
 }

@@ -53,6 +53,7 @@ fn incrbyfloat(cx: &mut Context, args: Args) -> Result {
         Expiry::Keep,
         Event::string("incrbyfloat"),
     );
+    cx.db.feed_set(args[1], new.as_bytes(), Expiry::Keep);
     cx.reply.bulk(new);
     Ok(())
 }

@@ -59,6 +59,7 @@ fn getex(cx: &mut Context, args: Args) -> Result {
         let deadline = deadline?;
         if deadline.is_some() || persist && cx.db.peek(key).and_then(Entry::deadline).is_some() {
             cx.db.set_deadline(key, deadline);
+            cx.db.feed_deadline(key, deadline);
         }
     }
     Ok(())
@@ -83,6 +84,7 @@ fn delete_if(cx: &mut Context, key: &[u8], should_go: impl Fn(&[u8]) -> bool) ->
         .peek_string(key)?
         .is_some_and(|value| !should_go(value));
     cx.reply.integer(!is_kept && cx.db.remove(key));
+    cx.db.feed_if_changed(&[b"DEL", key]);
     Ok(())
 }
 
@@ -101,6 +103,7 @@ fn delex(cx: &mut Context, args: Args) -> Result {
     let (key, condition, expected) = match *args {
         [_, key] => {
             cx.reply.integer(cx.db.remove(key));
+            cx.db.feed_if_changed(&[b"DEL", key]);
             return Ok(());
         }
         [_, key, condition, expected] => (key, condition.keyword(), expected),

@@ -99,6 +99,7 @@ fn set(cx: &mut Context, args: Args) -> Result {
             .map_or(Ok(true), |it| it.holds(&mut cx.db, key))?;
     if goes_ahead {
         cx.db.set_string(key, args[2], expiry, Event::SET);
+        cx.db.feed_set(key, args[2], expiry);
     }
     if options.condition == Some(Condition::Absent) && !options.ttl.is_given() {
         cx.db.trace_claim(key, goes_ahead.then_some(args[2]));
@@ -123,6 +124,8 @@ fn msetnx(cx: &mut Context, args: Args) -> Result {
         .all(|[key, _]| !cx.db.contains(key) || cx.is_said_to_be_absent(key));
     if are_all_absent {
         set_all(&mut cx.db, pairs);
+        // A rule may have let it write over a key.
+        cx.db.feed_with(&[b"MSET"], &args[1..]);
     }
     if let [[key, value]] = pairs {
         cx.db.trace_claim(key, are_all_absent.then_some(value));
@@ -166,6 +169,7 @@ fn set_with_ttl(cx: &mut Context, args: Args, form: TimeForm) -> Result {
     let deadline = form.with_jitter(cx, args[1], form.positive_deadline(cx, args[2])?);
     cx.db
         .set_string(args[1], args[3], Expiry::At(deadline), Event::SET);
+    cx.db.feed_set(args[1], args[3], Expiry::At(deadline));
     cx.reply.ok();
     Ok(())
 }

@@ -72,6 +72,11 @@ impl Large {
         self.deadlines.count_scores_while(|at| (at as i64) < now)
     }
 
+    pub fn expired_fields(&self, now: i64) -> impl Iterator<Item = Element<'_>> {
+        let expired = self.deadlines.range(0..self.count_expired(now));
+        expired.map(|(field, _)| field)
+    }
+
     pub fn remove_expired(&mut self, now: i64, limit: usize) -> usize {
         let expired = self.count_expired(now).min(limit);
         for (field, _) in self.deadlines.range(0..expired) {

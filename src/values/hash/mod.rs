@@ -178,6 +178,14 @@ impl Hash {
         }
     }
 
+    /// The fields whose deadline is before `now`, in the order in which they are removed.
+    pub fn expired_fields(&self, now: i64) -> impl Iterator<Item = Element<'_>> {
+        match &self.0 {
+            Form::Small(small) => Left(small.expired_fields(now)),
+            Form::Large(large) => Right(large.expired_fields(now)),
+        }
+    }
+
     /// Removes up to `limit` fields whose deadline is before `now`, and counts them.
     pub fn remove_expired(&mut self, now: i64, limit: usize) -> usize {
         match &mut self.0 {

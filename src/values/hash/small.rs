@@ -107,6 +107,10 @@ impl Small {
         self.expired_rows(now).count()
     }
 
+    pub fn expired_fields(&self, now: i64) -> impl Iterator<Item = Element<'_>> {
+        self.expired_rows(now).map(|row| row.item(FIELD).into())
+    }
+
     pub fn remove_expired(&mut self, now: i64, limit: usize) -> usize {
         let Some((last, row)) = self.expired_rows(now).take(limit).enumerate().last() else {
             return 0;
