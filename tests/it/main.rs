@@ -32,6 +32,7 @@ mod snapshots;
 mod sort;
 mod sorted_sets;
 mod stampede;
+mod start_up_lines;
 mod streams;
 mod strings;
 mod swap_faults;

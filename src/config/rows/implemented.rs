@@ -94,7 +94,7 @@ pub const ROWS: &[Setting] = &[
     // The process
     setting!("threads", threads, Count(0usize, 1024),
         "Worker threads. 0 is one per core.").start_only(),
-    setting!("databases", databases, Count(1usize, 1024),
+    setting!("databases", databases, Count(1usize, 16_384),
         "How many databases SELECT can choose from.").start_only(),
     setting!("dir", dir, AnyPath,
         "The working folder, which holds snapshots and where relative paths start.").protected(),
