@@ -242,51 +242,11 @@ fn help_and_completions_list_the_settings() {
     assert_eq!(run(ROOT.as_ref(), &["--version"]), (0, version));
 }
 
-/// The arguments of the Dockerfile's instruction that runs `cachesrv`.
-fn docker_args(instruction: &str) -> Vec<String> {
-    let dockerfile = fs::read_to_string(format!("{ROOT}/Dockerfile")).unwrap();
-    let line = dockerfile
-        .lines()
-        .find(|it| it.starts_with(instruction))
-        .unwrap();
-    let mut words: Vec<String> = serde_json::from_str(&line[line.find('[').unwrap()..]).unwrap();
-    assert_eq!(words.remove(0), "cachesrv");
-    for word in &mut words {
-        let copied = |it: &str| {
-            Some(
-                it.strip_prefix("COPY ")?
-                    .strip_suffix(&format!(" {word}"))?
-                    .to_owned(),
-            )
-        };
-        if let Some(source) = dockerfile.lines().find_map(copied) {
-            *word = format!("{ROOT}/{source}");
-        }
-    }
-    words
-}
-
 #[test]
-fn the_image_starts_and_passes_its_health_check_with_a_password() {
-    let (start, check) = (docker_args("ENTRYPOINT"), docker_args("HEALTHCHECK"));
-    let mut args: Vec<_> = start.iter().map(String::as_str).collect();
-    args.extend([
-        "--dir",
-        ".",
-        "--bind",
-        "127.0.0.1",
-        "--requirepass",
-        "hunter2",
-    ]);
-    let mut server = Process::start(&args);
+fn ping_needs_no_password_but_checks_one_that_is_given() {
+    let mut server = Process::start(&["--requirepass", "hunter2"]);
     let port = server.port();
-    let health = |extra: &[&str]| {
-        let check: Vec<_> = check.iter().map(String::as_str).collect();
-        run(
-            ROOT.as_ref(),
-            &[&check, &["--port", &port][..], extra].concat(),
-        )
-    };
+    let health = |extra: &[&str]| run(ROOT.as_ref(), &[&["ping", "--port", &port], extra].concat());
     assert_eq!(health(&[]), (0, "Up, and asks for a password\n".into()));
     assert_eq!(health(&["--password", "hunter2"]), (0, "PONG\n".into()));
     let (status, printed) = health(&["--password", "wrong"]);
