@@ -1,6 +1,6 @@
 //! One running server, as commands see it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -25,7 +25,7 @@ pub struct Instance {
     pub run_id: String,
     /// Follows the settings that belong to the process, such as `loglevel`.
     pub config_observer: OnceLock<ConfigObserver>,
-    pub monitors: Monitors,
+    pub monitors: Arc<Monitors>,
     pub pause: Pause,
     pub slow_log: Mutex<SlowLog>,
     stop: Notify,
@@ -43,7 +43,7 @@ impl Instance {
                 .digest()
                 .to_string(),
             config_observer: OnceLock::new(),
-            monitors: Monitors::default(),
+            monitors: Arc::default(),
             pause: Pause::default(),
             slow_log: Mutex::default(),
             stop: Notify::new(),

@@ -49,8 +49,8 @@ impl Context<'_> {
             word.iter().for_each(|byte| escape(*byte, &mut line));
             line += "\"";
         }
-        // The broker's lock keeps a transaction's lines together, as it does its messages.
-        self.db.with_broker(|_| self.instance.monitors.show(&line));
+        let monitors = self.instance.monitors.clone();
+        self.db.send_in_order(move |_| monitors.show(&line));
     }
 }
 

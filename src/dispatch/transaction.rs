@@ -54,7 +54,9 @@ impl Transaction {
     /// Locks the keys of all the commands and the watched ones. Returns whether EXEC needs
     /// exclusive access all the same.
     pub(super) fn lock(&self, db: &mut Db, watch: &Watch) -> bool {
-        if self.flags.contains(Flags::EXCLUSIVE) {
+        let uses_channels = self.flags.contains(Flags::PUBSUB);
+        let is_slow = || self.queued.iter().any(|(it, _)| !it.is(Flags::CHEAP));
+        if self.flags.contains(Flags::EXCLUSIVE) || (uses_channels && is_slow()) {
             return true;
         }
         let requests: Vec<_> = self.requests().collect();
@@ -67,6 +69,9 @@ impl Transaction {
             db.lock_shards(ShardSet::ALL);
         } else {
             db.lock(keys().chain(watch.names()));
+        }
+        if uses_channels {
+            db.lock_broker();
         }
         db.may_wake_exclusive_waiter(keys())
     }

@@ -26,11 +26,11 @@ impl Db<'_> {
         }
         for change in changes {
             self.tell_observers(&change);
+            self.apply_default_ttl(&change);
             let wanted = self.config().notify_keyspace_events;
             if wanted.intersects(change.event.class) {
-                self.with_broker(|broker| broker.notify(wanted, &change));
+                self.send_in_order(move |broker| broker.notify(wanted, &change));
             }
-            self.apply_default_ttl(&change);
         }
         if !self.worker.op.journal.changes.is_empty() {
             // A default TTL is a change of its own.

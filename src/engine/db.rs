@@ -38,7 +38,7 @@ pub struct Db<'a> {
     pub(super) writer: Option<ClientId>,
     pub(super) fed_to: Offset,
     /// Last in the order of locks, and held like a shard from its first use to the release.
-    broker: Option<MutexGuard<'a, Broker>>,
+    pub(super) broker: Option<MutexGuard<'a, Broker>>,
 }
 
 impl<'a> Db<'a> {
@@ -197,6 +197,9 @@ impl<'a> Db<'a> {
             self.read_clock();
             self.serve_waiters();
         }
+        if !self.worker.outbox.is_empty() {
+            self.send_outbox();
+        }
         self.broker = None;
         while let Some(index) = self.held.pop() {
             let mut shard = self.guards[index].take().expect("the shard is locked");
@@ -212,17 +215,6 @@ impl<'a> Db<'a> {
         }
         self.is_exclusive = false;
         self.worker.op.journal.is_followed = self.is_always_followed;
-    }
-
-    /// Uses the channels. Nobody else does until the release, so that all the messages of a command
-    /// or transaction arrive together.
-    pub fn with_broker<R>(&mut self, act: impl FnOnce(&mut Broker) -> R) -> R {
-        let engine = self.engine;
-        if self.is_exclusive {
-            // A script must not hold it: a subscriber may RESET while the script is overdue.
-            return act(&mut engine.broker.lock());
-        }
-        act(self.broker.get_or_insert_with(|| engine.broker.lock()))
     }
 
     /// The memory in use, with what has changed under the locks now held.

@@ -13,6 +13,7 @@ mod eviction;
 mod feed;
 mod garbage;
 mod leases;
+mod messages;
 mod prefetch;
 mod reads;
 mod rules;

@@ -72,6 +72,23 @@ fn a_command_that_waited_for_a_shard_runs_at_the_time_that_it_got_it() {
 }
 
 #[test]
+fn a_notification_takes_the_channels_lock_only_at_the_release() {
+    let config = Config {
+        notify_keyspace_events: crate::config::EventClasses::all(),
+        ..Config::default()
+    };
+    let engine = Engine::new(config, 1);
+    with_db(&engine, |db| {
+        db.lock([&b"k"[..]].into_iter());
+        db.set_string(b"k", b"v", Expiry::Never, Event::SET);
+        db.commit();
+        assert!(!engine.broker.is_locked() && !db.worker.outbox.is_empty());
+        db.release();
+        assert!(db.worker.outbox.is_empty());
+    });
+}
+
+#[test]
 fn a_waiter_is_served_at_the_time_that_the_waking_command_ends() {
     let (engine, peer) = (engine(), Arc::new(Present));
     let end = engine.clock.now() + 200;

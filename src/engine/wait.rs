@@ -91,9 +91,8 @@ impl Waiter {
 
     /// The memory of its places in the queues.
     pub fn size(&self) -> usize {
-        /// A key's first waiter makes two B-tree nodes.
-        const NODES: usize = 900;
-        let size = |name| registration_size(name) + NODES;
+        const QUEUE: usize = 72;
+        let size = |name| registration_size(name) + QUEUE;
         self.names.iter().map(|name| size(name)).sum()
     }
 }

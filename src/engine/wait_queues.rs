@@ -1,9 +1,9 @@
 //! The clients that are blocked on one shard's keys, in their order of arrival.
 //!
 //! A key has a queue for each thing that is awaited of it, so that a whole queue can be passed
-//! over. Nothing here takes longer with more waiters than a B-tree does.
+//! over. A waiter is found by binary search.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::wait::{Awaited, Waiter};
@@ -18,9 +18,15 @@ pub struct WaitQueues(HashMap<Box<[u8]>, OfName>);
 /// The waiters on one name, in all databases.
 #[derive(Default)]
 struct OfName {
-    /// Each is by ticket, and never empty.
-    queues: BTreeMap<QueueId, BTreeMap<u64, Arc<Waiter>>>,
+    /// Ordered by id. Each is ordered by ticket, and never empty.
+    queues: Vec<(QueueId, VecDeque<Arc<Waiter>>)>,
     exclusive_waiters: usize,
+}
+
+impl OfName {
+    fn find(&self, id: &QueueId) -> Result<usize, usize> {
+        self.queues.binary_search_by(|(other, _)| other.cmp(id))
+    }
 }
 
 impl WaitQueues {
@@ -31,7 +37,7 @@ impl WaitQueues {
     pub fn keys(&self) -> impl Iterator<Item = Key<'_>> {
         self.0
             .iter()
-            .flat_map(|(name, it)| it.queues.keys().map(|(db, _)| Key::new(*db, name)))
+            .flat_map(|(name, it)| it.queues.iter().map(|((db, _), _)| Key::new(*db, name)))
     }
 
     pub fn has(&self, key: Key) -> bool {
@@ -43,36 +49,44 @@ impl WaitQueues {
     }
 
     pub fn queues(&self, key: Key) -> impl Iterator<Item = &QueueId> {
-        let ids = (key.db, Awaited::Change)..(key.db + 1, Awaited::Change);
-        let queues = self.0.get(key.name).map(|it| it.queues.range(ids));
-        queues.into_iter().flatten().map(|(id, _)| id)
+        let queues = self.0.get(key.name).into_iter().flat_map(|it| &it.queues);
+        queues.map(|(id, _)| id).filter(move |id| id.0 == key.db)
     }
 
     /// The first waiter in a queue whose ticket is `ticket` or later.
-    pub fn first_from(&self, name: &[u8], queue: &QueueId, ticket: u64) -> Option<&Arc<Waiter>> {
-        let queue = self.0.get(name)?.queues.get(queue)?;
-        Some(queue.range(ticket..).next()?.1)
+    pub fn first_from(&self, name: &[u8], id: &QueueId, ticket: u64) -> Option<&Arc<Waiter>> {
+        let of_name = self.0.get(name)?;
+        let (_, queue) = &of_name.queues[of_name.find(id).ok()?];
+        queue.get(queue.partition_point(|it| it.ticket < ticket))
     }
 
+    /// Tickets are drawn under the shard's lock, so a newcomer's is the latest.
     pub fn add(&mut self, name: &[u8], waiter: &Arc<Waiter>) {
-        let of_name = self.0.entry(name.into()).or_default();
+        let (of_name, id) = (self.0.entry(name.into()).or_default(), queue_of(waiter));
         of_name.exclusive_waiters += usize::from(waiter.needs_exclusive);
-        let queue = of_name.queues.entry(queue_of(waiter)).or_default();
-        queue.insert(waiter.ticket, waiter.clone());
+        match of_name.find(&id) {
+            Ok(index) => of_name.queues[index].1.push_back(waiter.clone()),
+            Err(index) => {
+                of_name.queues.reserve_exact(1);
+                of_name.queues.insert(index, (id, [waiter.clone()].into()));
+            }
+        }
     }
 
     pub fn remove(&mut self, name: &[u8], waiter: &Waiter) {
-        let (Some(of_name), id) = (self.0.get_mut(name), queue_of(waiter)) else {
+        let Some(of_name) = self.0.get_mut(name) else {
             return;
         };
-        let Some(queue) = of_name.queues.get_mut(&id) else {
+        let Ok(index) = of_name.find(&queue_of(waiter)) else {
             return;
         };
-        if queue.remove(&waiter.ticket).is_some() {
+        let (_, queue) = &mut of_name.queues[index];
+        if let Ok(place) = queue.binary_search_by_key(&waiter.ticket, |it| it.ticket) {
+            queue.remove(place);
             of_name.exclusive_waiters -= usize::from(waiter.needs_exclusive);
         }
         if queue.is_empty() {
-            of_name.queues.remove(&id);
+            of_name.queues.remove(index);
         }
         if of_name.queues.is_empty() {
             self.0.remove(name);

@@ -11,6 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::eviction::Evictor;
+use super::messages::Outbox;
 use super::prefetch::TableLayouts;
 use super::waking::ReadyKeys;
 use super::{Db, Engine};
@@ -29,6 +30,7 @@ pub struct Worker {
     pub(super) evictor: Evictor,
     pub(super) layouts: TableLayouts,
     pub(super) ready: ReadyKeys,
+    pub(super) outbox: Outbox,
     pub(super) op: OpContext,
     pub(super) counters: Counters,
     pub(super) sampler: Sampler,
@@ -41,6 +43,7 @@ impl Worker {
             evictor: Evictor::default(),
             layouts: TableLayouts::default(),
             ready: ReadyKeys::default(),
+            outbox: Outbox::new(),
             op: OpContext::default(),
             counters: Counters::default(),
             sampler: Sampler::default(),

@@ -170,3 +170,22 @@ fn a_watch_that_begins_beside_a_script_fails_its_transaction() {
     watcher.check(&[("MULTI", "OK"), ("SET k v", "QUEUED"), ("EXEC", "nil")]);
     unwatcher.check(&[("MULTI", "OK"), ("SET k v", "QUEUED"), ("EXEC", "[OK]")]);
 }
+
+#[test]
+fn reading_long_numbers_and_long_conditions_does_not_outlast_a_kill() {
+    let server = impatient("1");
+    let digits = "local digits = (\"1\"):rep(2e7)";
+    for script in [
+        format!("{digits} while true do tonumber(digits) end"),
+        format!("{digits} while true do tonumber(digits, 2) end"),
+        format!("{digits} while true do local sum = digits + 1 end"),
+        "while true do loadstring(\"return \"..(\"a and \"):rep(5e4)..\"a\") end".into(),
+    ] {
+        let mut runner = occupy(&server, &format!("EVAL '{script}' 0"));
+        server.client().check(&[("SCRIPT KILL", "OK")]);
+        assert!(
+            runner.receive().starts_with("ERR Script killed"),
+            "{script}"
+        );
+    }
+}

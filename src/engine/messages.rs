@@ -1,0 +1,43 @@
+//! Sending messages so that those of one command or transaction arrive together.
+//!
+//! The channels' lock orders all messages. A command that waited for it with its time already
+//! fixed could write a key that has expired, so nothing slow may hold it.
+
+use super::Db;
+use crate::pubsub::Broker;
+
+/// Messages that wait for the release.
+pub type Outbox = Vec<Box<dyn FnOnce(&Broker) + Send>>;
+
+impl Db<'_> {
+    /// Takes the channels' lock after the shards', for a quick transaction that will use them.
+    pub fn lock_broker(&mut self) {
+        self.broker = Some(self.engine.broker.lock());
+        self.read_clock();
+    }
+
+    /// Uses the channels. Nobody else does until the release.
+    pub fn with_broker<R>(&mut self, act: impl FnOnce(&mut Broker) -> R) -> R {
+        let engine = self.engine;
+        if self.is_exclusive {
+            // A script must not hold it: a subscriber may RESET while the script is overdue.
+            return act(&mut engine.broker.lock());
+        }
+        act(self.broker.get_or_insert_with(|| engine.broker.lock()))
+    }
+
+    /// Sends a message that needs no answer, at the latest before the shards are released.
+    pub fn send_in_order(&mut self, send: impl FnOnce(&Broker) + Send + 'static) {
+        if self.is_exclusive || self.broker.is_some() {
+            self.with_broker(|broker| send(broker));
+        } else {
+            self.worker.outbox.push(Box::new(send));
+        }
+    }
+
+    #[cold]
+    pub(super) fn send_outbox(&mut self) {
+        let outbox = std::mem::take(&mut self.worker.outbox);
+        self.with_broker(|broker| outbox.into_iter().for_each(|send| send(broker)));
+    }
+}
