@@ -34,6 +34,8 @@ pub enum Error {
     NoAuth,
     #[error("OOM command not allowed when used memory > 'maxmemory'.")]
     OutOfMemory,
+    #[error("CROSSSLOT Keys in request don't hash to the same slot")]
+    CrossSlot,
     /// Wording that only one place needs, after `ERR`.
     #[error("ERR {0}")]
     Other(Cow<'static, str>),

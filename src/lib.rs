@@ -37,6 +37,7 @@ mod pubsub;
 mod rdb;
 mod resp;
 mod server;
+mod slot;
 mod stampede;
 mod values;
 mod version;

@@ -14,7 +14,7 @@ from differential.judge import Difference, Judge
 from differential.player import Frames
 from differential.rows import compare_rows
 from harness.peers import REDIS
-from harness.servers import ROOT, Server, cargo_build
+from harness.servers import ROOT, ClusterNode, Server, cargo_build
 
 # The two servers never run at the same instant, so a difference counts only if it repeats.
 CONFIRMATIONS = 2
@@ -38,6 +38,7 @@ def parse_arguments(families: list[str]) -> argparse.Namespace:
         metavar="CLASSES",
         help="also compare keyspace notifications (default classes: %(const)s)",
     )
+    add("--cluster", action="store_true", help="run both servers as clusters of one node")
     add("--max-differences", type=int, default=10, metavar="N", help="default: %(default)s")
     arguments = parser.parse_args()
     if unknown := set(arguments.families) - set(families):
@@ -51,8 +52,12 @@ def main() -> None:
     generator = Generator(families, arguments.families or list(families))
     binary = arguments.binary or cargo_build("--bin", "cachesrv")
     # Redis notices that a blocked client has timed out only when its timer fires.
-    flags = ("--hz", "500")
-    with Server(REDIS.program(), *flags) as reference, Server(binary, *flags) as subject:
+    flags = ["--hz", "500"]
+    if arguments.cluster:
+        # So that both describe themselves alike. Nothing connects there.
+        flags += ["--cluster-announce-port", "7000", "--cluster-announce-bus-port", "17000"]
+    kind = ClusterNode if arguments.cluster else Server
+    with kind(REDIS.program(), *flags) as reference, kind(binary, *flags) as subject:
         judge = Judge(reference, subject, families, arguments.notifications)
         failures = run(generator, judge, arguments)
         if not arguments.families:

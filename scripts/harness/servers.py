@@ -103,3 +103,26 @@ class Server:
             if self.process.poll() is not None or time.perf_counter() > deadline:
                 raise StartError(f"{self._command[-1]} did not start:\n{self.log_tail()}")
             time.sleep(0.0002)
+
+
+class ClusterNode(Server):
+    """A cluster of one node, set up as Redis needs it."""
+
+    def __init__(self, binary: Path, *flags: str) -> None:
+        # Redis would take the port plus 10,000 for its bus, and know no address of its own.
+        cluster = ["--cluster-enabled", "yes", "--cluster-port", str(free_port())]
+        super().__init__(binary, *cluster, "--cluster-announce-ip", "127.0.0.1", *flags)
+
+    def start(self) -> None:
+        super().start()
+        deadline = time.perf_counter() + START_TIMEOUT_SECONDS
+        try:
+            with self.connect() as connection:
+                connection.call("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+                while b"cluster_state:ok" not in connection.call("CLUSTER", "INFO").data:
+                    if time.perf_counter() > deadline:
+                        raise StartError(f"the cluster did not come up:\n{self.log_tail()}")
+                    time.sleep(0.05)
+        except BaseException:
+            self.stop()
+            raise

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from harness.servers import Server
+from harness.servers import ClusterNode, Server
 from real_clients.scenarios import Scenario
 from real_clients.toolchains import StepFailed
 
@@ -59,9 +59,17 @@ class Runner:
         print(f"ok   {time.monotonic() - began:5.1f} s  {title}", flush=True)
         return True
 
+    def _server(self, scenario: Scenario, binary: Path) -> Server:
+        if not scenario.is_cluster:
+            return Server(binary)
+        return ClusterNode(binary) if self._on_redis else Server(binary, "--cluster-enabled", "yes")
+
     def _test(self, scenario: Scenario, binary: Path) -> None:
         with ExitStack() as running:
-            servers = [running.enter_context(Server(binary)) for _ in range(scenario.servers)]
+            servers = [
+                running.enter_context(self._server(scenario, binary))
+                for _ in range(scenario.servers)
+            ]
             variables = {
                 "REDIS_PORT": str(servers[0].port),
                 "REDIS_SERVERS": " ".join(f"{each.port}:{each.process.pid}" for each in servers),

@@ -11,6 +11,7 @@ class Scenario(NamedTuple):
     toolchain: Toolchain
     target: str
     servers: int = 1
+    is_cluster: bool = False
 
 
 _EXAMPLE = Maven(ROOT / "examples" / "spring-boot")
@@ -24,14 +25,19 @@ SCENARIOS = [
     Scenario("spring-session", _JAVA, "SpringSessionTest"),
     Scenario("jedis", _JAVA, "JedisTest"),
     Scenario("redisson", _JAVA, "RedissonTest"),
+    Scenario("lettuce-cluster", _JAVA, "LettuceClusterTest", is_cluster=True),
     Scenario("redis-py", _PYTHON, "test_redis_py.py"),
+    Scenario("redis-py-cluster", _PYTHON, "test_redis_py_cluster.py", is_cluster=True),
     Scenario("django", _PYTHON, "test_django.py"),
     Scenario("celery", _PYTHON, "test_celery.py"),
     Scenario("rq", _PYTHON, "test_rq.py"),
     Scenario("twemproxy", _PYTHON, "test_twemproxy.py", servers=3),
     Scenario("ioredis", _NODE, "ioredis.test.js"),
+    Scenario("ioredis-cluster", _NODE, "ioredis-cluster.test.js", is_cluster=True),
     Scenario("node-redis", _NODE, "node-redis.test.js"),
+    Scenario("node-redis-cluster", _NODE, "node-redis-cluster.test.js", is_cluster=True),
     Scenario("bullmq", _NODE, "bullmq.test.js"),
     Scenario("go-redis", _GO, "^TestGoRedis"),
+    Scenario("go-redis-cluster", _GO, "^TestCluster", is_cluster=True),
     Scenario("rueidis", _GO, "^TestRueidis"),
 ]

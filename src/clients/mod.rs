@@ -63,6 +63,8 @@ pub struct Profile {
     pub library: String,
     pub library_version: String,
     pub no_touch: bool,
+    /// Whether it has sent READONLY.
+    pub reads_replicas: bool,
     pub last_active: Millis,
     pub last_command: Option<&'static str>,
     pub db: usize,

@@ -1,6 +1,7 @@
 //! Logging in, choosing a protocol and a database, and leaving.
 
 use super::client::client_name;
+use super::cluster::refuse_in_cluster;
 use super::prelude::*;
 use crate::clients::{DEFAULT_USER, passwords_match};
 use crate::resp::Protocol;
@@ -61,7 +62,11 @@ fn hello(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-fn greet(Context { reply, session, .. }: &mut Context) {
+fn greet(
+    Context {
+        db, reply, session, ..
+    }: &mut Context,
+) {
     let protocol = reply.protocol as u8;
     reply.map(7);
     // Clients turn features off for any other name.
@@ -69,7 +74,7 @@ fn greet(Context { reply, session, .. }: &mut Context) {
     reply.field("version").bulk(REDIS_VERSION);
     reply.field("proto").integer(protocol);
     reply.field("id").integer(session.client.id);
-    reply.field("mode").bulk("standalone");
+    reply.field("mode").bulk(db.config().cluster.mode());
     reply.field("role").bulk("master");
     reply.field("modules").array(0);
 }
@@ -155,6 +160,9 @@ command!("select", arity 2, CONNECTION, FAST | ANYTIME, keys [], select,
     "index", "Switches to another database.");
 
 fn select(cx: &mut Context, args: Args) -> Result {
+    if args[1].integer_in(i32::MIN.into()..=i32::MAX.into())? != 0 {
+        refuse_in_cluster(&cx.db, "SELECT")?;
+    }
     let index = database_index(&cx.db, args[1])?;
     cx.db.select(index);
     cx.reply.ok();

@@ -6,6 +6,7 @@ mod reference;
 
 mod bitmaps;
 mod client;
+mod cluster;
 mod config;
 mod connection;
 mod doctor;

@@ -30,7 +30,7 @@ fn differences() -> String {
 fn missing() -> String {
     let has = |name: &str| Command::all().iter().any(|it| it.name == name);
     let is_missing = |name: &&str| match name.split_once('|') {
-        // A parent without subcommands, such as CLUSTER, answers for all of them.
+        // A missing parent stands for all its subcommands.
         Some((parent, _)) => {
             !has(name) && Command::named(parent.as_bytes()).is_some_and(|it| it.has_subcommands)
         }

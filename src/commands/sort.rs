@@ -7,6 +7,7 @@ use memchr::{memchr, memmem};
 use super::prelude::*;
 use crate::keyspace::Entry;
 use crate::number::parse_float;
+use crate::slot::Slot;
 use crate::values::hash::Hash;
 use crate::values::list::{End, List};
 use crate::values::set::Set;
@@ -26,13 +27,25 @@ command!("sort_ro", arity -2, GENERIC, READONLY, keys [at(1) READ, unnamed() REA
     "Sorts the elements of a list, set or sorted set.",
     categories: categories!(SET | SORTEDSET | LIST | DANGEROUS), exclusive_if: reads_other_keys);
 
+/// The last STORE's key, even among options that are wrong.
 fn destination(args: Args) -> Vec<usize> {
-    let query = Query::parse(args, true);
-    Vec::from_iter(query.ok().and_then(|query| query.destination_at))
+    let (mut at, mut found) = (2, None);
+    while at + 1 < args.len() {
+        at += match &*args[at].keyword() {
+            b"STORE" => {
+                found = Some(at + 1);
+                2
+            }
+            b"BY" | b"GET" => 2,
+            b"LIMIT" => 3,
+            _ => 1,
+        };
+    }
+    Vec::from_iter(found)
 }
 
 fn reads_other_keys(args: Args) -> bool {
-    Query::parse(args, true).is_ok_and(|query| {
+    Query::parse(args, true, None).is_ok_and(|query| {
         query
             .by
             .iter()
@@ -54,15 +67,22 @@ struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    fn parse(args: Args<'a>, may_store: bool) -> Result<Self> {
+    /// With a `slot`, patterns may name only its keys.
+    fn parse(args: Args<'a>, may_store: bool, slot: Option<Slot>) -> Result<Self> {
         let (mut query, mut options) = (Self::default(), Options(args.get(2..).unwrap_or(&[])));
         while let Some(option) = options.next_keyword() {
             match &*option {
                 b"ASC" => query.is_descending = false,
                 b"DESC" => query.is_descending = true,
                 b"ALPHA" => query.is_alphabetic = true,
-                b"GET" => query.gets.push(options.value()?),
-                b"BY" => query.is_unsorted |= !query.by.insert(options.value()?).contains(&b'*'),
+                b"GET" => query.gets.push(match options.value()? {
+                    pattern @ b"#" => pattern,
+                    pattern => kept_to(slot, "GET", pattern)?,
+                }),
+                b"BY" => match *query.by.insert(options.value()?) {
+                    pattern if pattern.contains(&b'*') => _ = kept_to(slot, "BY", pattern)?,
+                    _ => query.is_unsorted = true,
+                },
                 b"LIMIT" => {
                     let (offset, count) = (options.value()?, options.value()?);
                     query.limit = Some((offset.integer()?, count.integer()?));
@@ -85,8 +105,19 @@ impl<'a> Query<'a> {
     }
 }
 
+fn kept_to<'a>(slot: Option<Slot>, option: &str, pattern: &'a [u8]) -> Result<&'a [u8]> {
+    if slot.is_some() && Slot::of_pattern(pattern) != slot {
+        return Err(Error::other(format!(
+            "{option} option of SORT denied in Cluster mode when keys formed by the pattern may \
+             be in different slots."
+        )));
+    }
+    Ok(pattern)
+}
+
 fn sort(cx: &mut Context, args: Args, may_store: bool) -> Result {
-    let mut query = Query::parse(args, may_store)?;
+    let slot = (cx.db.config().cluster.is_enabled).then(|| Slot::of(args[1]));
+    let mut query = Query::parse(args, may_store, slot)?;
     let mut elements = match cx.db.entry(args[1]) {
         Some(entry) => elements_of(entry, &mut query)?,
         None => Vec::new(),

@@ -26,6 +26,9 @@ fn exec(cx: &mut Context, _: Args) -> Result {
         .take()
         .ok_or(Error::other("EXEC without MULTI"))?;
     let has_changed = cx.end_watch();
+    if transaction.crosses_slots() && !has_changed {
+        return Err(Error::CrossSlot);
+    }
     if transaction.is_doomed() {
         return Err(Error::coded(
             "EXECABORT Transaction discarded because of previous errors.",

@@ -5,6 +5,7 @@
 
 mod bind;
 mod cache_rules;
+mod cluster;
 mod events;
 mod formats;
 mod limits;
@@ -21,6 +22,7 @@ use std::{collections::BTreeMap, net::IpAddr, path::PathBuf};
 
 pub use bind::BindAddress;
 pub use cache_rules::{LONGEST_LEASE, Protection, Rule, Rules, percentage};
+pub use cluster::EndpointType;
 pub use events::EventClasses;
 pub use formats::Shape;
 pub use limits::{ClientMemory, OutputLimit, OutputLimits};
@@ -53,6 +55,7 @@ pub struct Config {
     pub http_bind: Vec<BindAddress>,
     pub http_hosts: Vec<Vec<u8>>,
     pub tls: tls::Tls,
+    pub cluster: cluster::Cluster,
 
     /// 0 is one per core.
     pub threads: usize,
@@ -119,6 +122,7 @@ impl Default for Config {
             http_bind: BindAddress::LOOPBACK.into(),
             http_hosts: Vec::new(),
             tls: tls::Tls::default(),
+            cluster: cluster::Cluster::default(),
 
             threads: 0,
             databases: 16,

@@ -23,6 +23,7 @@ pub struct ScriptRights {
     /// A script that declares flags is judged by them before it begins.
     pub has_declared_flags: bool,
     pub has_written: bool,
+    pub may_cross_slots: bool,
 }
 
 impl Context<'_> {
@@ -36,6 +37,9 @@ impl Context<'_> {
         }
         self.check_permission(command)?;
         self.check_place(command, origin)?;
+        if self.db.config().cluster.is_enabled {
+            self.check_slots(command, args, origin)?;
+        }
         if self.is_busy {
             return self.check_while_busy(command);
         }

@@ -9,6 +9,7 @@ use crate::args::Args;
 use crate::engine::{Awaited, Db, Exclusive, Wait, WorkerGuard};
 use crate::error::{Error, Result};
 use crate::resp::Reply;
+use crate::slot::Spread;
 
 /// The fields are borrowed apart, so a value can go from `db` to `reply` without a copy.
 pub struct Context<'a> {
@@ -28,6 +29,8 @@ pub struct Context<'a> {
     pub(super) must_save: bool,
     /// Why a replay can't go on.
     pub(super) replay_failure: Option<Error>,
+    /// In cluster mode, the slot that the request's scripts must keep to.
+    pub(super) spread: Spread,
 }
 
 impl<'a> Context<'a> {
@@ -53,6 +56,7 @@ impl<'a> Context<'a> {
             is_busy,
             must_save: false,
             replay_failure: None,
+            spread: Spread::NoKeys,
         }
     }
 

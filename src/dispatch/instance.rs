@@ -1,5 +1,6 @@
 //! One running server, as commands see it.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -23,6 +24,8 @@ pub struct Instance {
     pub started: Instant,
     /// Differs from one start to the next.
     pub run_id: String,
+    /// What CLUSTER SET-CONFIG-EPOCH has set.
+    pub cluster_epoch: AtomicU64,
     /// Follows the settings that belong to the process, such as `loglevel`.
     pub config_observer: OnceLock<ConfigObserver>,
     pub monitors: Arc<Monitors>,
@@ -42,6 +45,7 @@ impl Instance {
             run_id: sha1_smol::Sha1::from(rand::random::<[u8; 20]>())
                 .digest()
                 .to_string(),
+            cluster_epoch: AtomicU64::new(0),
             config_observer: OnceLock::new(),
             monitors: Arc::default(),
             pause: Pause::default(),

@@ -26,6 +26,7 @@ mod replay;
 mod row;
 mod script;
 mod session;
+mod slots;
 mod subscriptions;
 mod table;
 mod tracking;

@@ -67,6 +67,7 @@ impl Context<'_> {
             self.instance.monitors.remove(self.session.client.id);
         }
         self.session.client.profile.lock().no_touch = false;
+        self.session.client.profile.lock().reads_replicas = false;
         self.session.client.account.no_evict.store(false, Relaxed);
     }
 

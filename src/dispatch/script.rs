@@ -40,7 +40,11 @@ impl<'a> ScriptCall<'a> {
 impl Context<'_> {
     pub fn run_script(&mut self, program: &Program, mut request: ScriptCall) -> Result {
         if let Some(flags) = program.flags {
-            if flags.contains(ScriptFlags::NO_WRITES) {
+            if flags.contains(ScriptFlags::NO_CLUSTER) && self.db.config().cluster.is_enabled {
+                return Err(Error::other(
+                    "Can not run script on cluster, 'no-cluster' flag is set.",
+                ));
+            } else if flags.contains(ScriptFlags::NO_WRITES) {
                 request.mode = ScriptMode::ReadOnly;
             } else if request.mode == ScriptMode::ReadOnly {
                 return Err(Error::other(
@@ -103,6 +107,8 @@ impl Run<'_, '_> {
             is_read_only: self.request.mode == ScriptMode::ReadOnly,
             has_declared_flags: self.program.flags.is_some(),
             has_written: self.has_written,
+            may_cross_slots: (self.program.flags)
+                .is_none_or(|flags| flags.contains(ScriptFlags::ALLOW_CROSS_SLOT_KEYS)),
         })
     }
 

@@ -7,6 +7,7 @@ use super::{Command, Context, Flags};
 use crate::args::Args;
 use crate::engine::{Db, Watch};
 use crate::keyspace::ShardSet;
+use crate::slot::Spread;
 
 /// The commands queued since MULTI.
 #[derive(Default)]
@@ -18,6 +19,8 @@ pub struct Transaction {
     size: usize,
     /// Whether a command was refused, which makes EXEC refuse them all.
     is_doomed: bool,
+    /// The slots of their keys, in cluster mode.
+    pub(super) spread: Spread,
 }
 
 impl Transaction {
@@ -27,6 +30,10 @@ impl Transaction {
 
     pub fn is_doomed(&self) -> bool {
         self.is_doomed
+    }
+
+    pub fn crosses_slots(&self) -> bool {
+        self.spread == Spread::Several
     }
 
     pub(super) fn flags(&self) -> Flags {

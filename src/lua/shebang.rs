@@ -4,7 +4,6 @@ use crate::args::Arg;
 use crate::error::{Error, Result};
 
 bitflags::bitflags! {
-    /// The last three concern replicas and clusters, and change nothing on a single server.
     #[derive(Clone, Copy, Default)]
     pub struct ScriptFlags: u8 {
         const NO_WRITES = 1 << 0;

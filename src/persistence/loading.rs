@@ -24,6 +24,8 @@ pub enum LoadError {
     Fault(#[from] Fault),
     #[error("it has keys in database {0}, so 'databases' must be more than that")]
     Database(u64),
+    #[error("it has keys in database {0}, and with 'cluster-enabled' there is only database 0")]
+    DatabaseInCluster(u64),
     #[error("one of its function libraries fails to load: {0}")]
     Library(Error),
 }
@@ -109,7 +111,10 @@ fn add_key(db: &mut Db, mut key: SavedKey) -> Result<bool, LoadError> {
         return Ok(false);
     }
     if key.db >= db.config().databases as u64 {
-        return Err(LoadError::Database(key.db));
+        return Err(match db.config().cluster.is_enabled {
+            true => LoadError::DatabaseInCluster(key.db),
+            false => LoadError::Database(key.db),
+        });
     }
     let usage = db.meter().restored(key.idle_time, key.frequency);
 

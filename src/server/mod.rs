@@ -135,6 +135,9 @@ impl Server {
         let runtime = OwnedRuntime::new(workers)?;
         let context = runtime.handle().enter();
 
+        if config.cluster.is_enabled {
+            config.databases = 1;
+        }
         config.tls.load().map_err(StartError::Settings)?;
         if config.port == config.tls.port && config.port != 0 {
             let advice = "'port' and 'tls-port' are the same; for TLS alone, set 'port' to 0";

@@ -6,6 +6,7 @@ mod access;
 mod bitmaps;
 mod blocking;
 mod cli;
+mod cluster;
 mod collections;
 mod config;
 mod connection;

@@ -16,8 +16,6 @@ FAMILY = Family(
         Template("WAIT (0 | -1 || ten) (0 | 5 || -1 | ten)", garble=False),
         Template("WAITAOF (0 || 1 | 2) (0 || -1) (0 | 5 || -1 | ten)", garble=False),
         Template("(REPLICAOF | SLAVEOF) NO [ONE]", garble=False),
-        Template("CLUSTER (INFO | SLOTS | NODES | KEYSLOT <key>)", garble=False),
-        "READONLY | READWRITE | ASKING",
         "MODULE LIST",
         Template("LOLWUT [VERSION (5 || ten)]", garble=False),
         "ACL (WHOAMI | USERS | LIST | GETUSER <user> | GENPASS [1..4096 || 0 | 4097 | ten])",

@@ -102,6 +102,7 @@ fn describe(Context { db, instance, .. }: &Context, client: &Client) -> String {
         ('R', route.as_ref().is_some_and(|it| it.is_broken)),
         ('B', tracker.is_some_and(|it| it.is_broadcast)),
         ('U', ends.is_unix),
+        ('r', profile.reads_replicas),
         ('e', client.account.no_evict.load(Relaxed)),
         ('T', profile.no_touch),
     ];

@@ -1,6 +1,7 @@
 //! Commands on a whole database.
 
 use crate::args::ScanOptions;
+use crate::commands::cluster::refuse_in_cluster;
 use crate::commands::connection::database_index;
 use crate::commands::prelude::*;
 use crate::glob;
@@ -96,6 +97,7 @@ command!("swapdb", arity 3, SERVER, WRITE | FAST, keys [], exclusive swapdb,
     categories: categories!(KEYSPACE | DANGEROUS));
 
 fn swapdb(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
+    refuse_in_cluster(&cx.db, "SWAPDB")?;
     for (arg, complaint) in [
         (args[1], "invalid first DB index"),
         (args[2], "invalid second DB index"),

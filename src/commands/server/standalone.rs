@@ -1,4 +1,4 @@
-//! Replication, clusters and modules, as a server answers that has none of them.
+//! Replication and modules, as a server answers that has none of them.
 
 use crate::commands::prelude::*;
 use crate::engine::Wait;
@@ -67,6 +67,9 @@ command!("slaveof", arity 3, SERVER, ADMIN | NOSCRIPT | NO_ASYNC_LOADING | STALE
     "(host port | NO ONE)", "The old name of REPLICAOF.");
 
 fn replica_of(cx: &mut Context, args: Args) -> Result {
+    if cx.db.config().cluster.is_enabled {
+        return Err(Error::other("REPLICAOF not allowed in cluster mode."));
+    }
     if !(args[1].is("no") && args[2].is("one")) {
         return Err(Error::other(
             "cachesrv has no replication, so it cannot be a replica",
@@ -74,22 +77,6 @@ fn replica_of(cx: &mut Context, args: Args) -> Result {
     }
     cx.reply.ok();
     Ok(())
-}
-
-command!("cluster", arity -2, CLUSTER, NONE, keys [], no_cluster,
-    "subcommand [arg...]", "Always fails, as on a standalone Redis.");
-command!("readonly", arity 1, CLUSTER, FAST | ANYTIME, keys [], no_cluster,
-    "", "Always fails, as on a standalone Redis.",
-    categories: categories!(CONNECTION));
-command!("readwrite", arity 1, CLUSTER, FAST | ANYTIME, keys [], no_cluster,
-    "", "Always fails, as on a standalone Redis.",
-    categories: categories!(CONNECTION));
-command!("asking", arity 1, CLUSTER, FAST, keys [], no_cluster,
-    "", "Always fails, as on a standalone Redis.",
-    categories: categories!(CONNECTION));
-
-fn no_cluster(_: &mut Context, _: Args) -> Result {
-    Err(Error::other("This instance has cluster support disabled"))
 }
 
 command!("module|list", arity 2, SERVER, ADMIN | NOSCRIPT | UNORDERED, keys [], modules,

@@ -4,6 +4,7 @@ use crate::config::{
     LogLevel, MB,
     bind::Addresses,
     cache_rules::RuleLines,
+    cluster::{ENDPOINT_TYPES, Host},
     events::EventLetters,
     formats::*,
     limits::{ClassLimits, SizeOrPercent},
@@ -82,6 +83,24 @@ pub const ROWS: &[Setting] = &[
         "Choose a cipher suite in the server's order, not the client's."),
     setting!("tls-session-caching", tls.session_caching, YesNo,
         "Let clients resume TLS sessions."),
+
+    // Cluster mode
+    setting!("cluster-enabled", cluster.is_enabled, YesNo,
+        "Be a cluster of one node that owns all slots, for cluster clients.").start_only(),
+    setting!("cluster-announce-ip", cluster.announced_ip, Host,
+        "The address that cluster clients are sent to. Empty is the one that each has reached."),
+    setting!("cluster-announce-hostname", cluster.announced_hostname, Host,
+        "A host name to announce beside the address."),
+    setting!("cluster-preferred-endpoint-type", cluster.endpoint_type, ENDPOINT_TYPES,
+        "Send cluster clients to the address, to the host name, or back to the host that they asked."),
+    setting!("cluster-announce-port", cluster.announced_port, Count(0, u16::MAX),
+        "The port that cluster clients are sent to. 0 is `port`."),
+    setting!("cluster-announce-tls-port", cluster.announced_tls_port, Count(0, u16::MAX),
+        "The same for clients that use TLS. 0 is `tls-port`."),
+    setting!("cluster-port", cluster.bus_port, Count(0, u16::MAX),
+        "The bus port that CLUSTER NODES shows, though nothing listens there. 0 is `port` plus 10,000.").start_only(),
+    setting!("cluster-announce-bus-port", cluster.announced_bus_port, Count(0, u16::MAX),
+        "A bus port to show in place of that one."),
 
     // Metrics and the live page
     setting!("http-port", http_port, Optional(Count(0, u16::MAX)),

@@ -27,7 +27,7 @@ const DIAGNOSTICS: &str = "They tune Redis's own log and diagnostics.";
 const SNAPSHOTS: &str = "They tune how Redis writes and checks its snapshots.";
 const AOF: &str = "There is no append-only file.";
 const REPLICATION: &str = "There is no replication.";
-const CLUSTER: &str = "There is no cluster mode.";
+const CLUSTER: &str = "A cluster has one node, which always owns all slots and needs no file.";
 const USERS: &str = "There are no users but the default one.";
 const TLS: &str = "They tune OpenSSL, which is not used.";
 const NEWER: &str = "They belong to commands that Redis added after 7.4.";
@@ -141,19 +141,12 @@ pub const ROWS: &[Setting] = &[
     inert("cluster-allow-pubsubshard-when-down", "yes", &YesNo, CLUSTER),
     inert("cluster-allow-reads-when-down", "no", &YesNo, CLUSTER),
     inert("cluster-allow-replica-migration", "yes", &YesNo, CLUSTER),
-    inert("cluster-announce-bus-port", "0", PORT, CLUSTER),
-    inert("cluster-announce-hostname", "", &Text, CLUSTER),
     inert("cluster-announce-human-nodename", "", &Text, CLUSTER),
-    inert("cluster-announce-ip", "", &Text, CLUSTER),
-    inert("cluster-announce-port", "0", PORT, CLUSTER),
-    inert("cluster-announce-tls-port", "0", PORT, CLUSTER),
     inert("cluster-compatibility-sample-ratio", "0", &Integer(0, 100), CLUSTER),
     inert("cluster-config-file", "nodes.conf", &Text, CLUSTER).start_only(),
     inert("cluster-link-sendbuf-limit", "0", SIZE, CLUSTER),
     inert("cluster-migration-barrier", "1", INT, CLUSTER),
     inert("cluster-node-timeout", "15000", LONG, CLUSTER),
-    inert("cluster-port", "0", PORT, CLUSTER).start_only(),
-    inert("cluster-preferred-endpoint-type", "ip", &OneOf(&["ip", "hostname", "unknown-endpoint"]), CLUSTER),
     inert("cluster-replica-no-failover", "no", &YesNo, CLUSTER).alias(&["cluster-slave-no-failover"]),
     inert("cluster-replica-validity-factor", "10", INT, CLUSTER).alias(&["cluster-slave-validity-factor"]),
     inert("cluster-require-full-coverage", "yes", &YesNo, CLUSTER),

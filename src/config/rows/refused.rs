@@ -27,7 +27,6 @@ pub const ROWS: &[Setting] = &[
     refused("appendonly", NO, "There is no append-only file."),
     refused("replicaof", &["", "no one"], REPLICATION).alias(&["slaveof"]).start_only(),
     refused("min-replicas-to-write", &["0"], REPLICATION).alias(&["min-slaves-to-write"]),
-    refused("cluster-enabled", NO, "There is no cluster mode.").start_only(),
     refused("sentinel", &[], "There is no Sentinel mode."),
     refused("aclfile", EMPTY, USERS).start_only(),
     refused("user", &[], USERS),

@@ -13,7 +13,8 @@ pub fn server(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
     out.field("redis_version", REDIS_VERSION).instance_label();
     out.field("cachesrv_version", env!("CARGO_PKG_VERSION"))
         .instance_label();
-    out.field("redis_mode", "standalone").instance_label();
+    out.field("redis_mode", config.cluster.mode())
+        .instance_label();
     out.field("os", process::operating_system())
         .instance_label();
     out.field("arch_bits", usize::BITS);
@@ -51,9 +52,10 @@ pub fn replication(_: &Instance, _: &mut Db, _: Exclusive, out: &mut Fields) {
     out.field("master_repl_offset", 0);
 }
 
-pub fn cluster(_: &Instance, _: &mut Db, _: Exclusive, out: &mut Fields) {
-    out.field("cluster_enabled", false).metric(
-        "redis_cluster_enabled",
-        "Whether the server is part of a cluster.",
-    );
+pub fn cluster(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
+    out.field("cluster_enabled", db.config().cluster.is_enabled)
+        .metric(
+            "redis_cluster_enabled",
+            "Whether the server is part of a cluster.",
+        );
 }
