@@ -49,6 +49,8 @@ struct Limits {
 pub struct Account {
     input: AtomicUsize,
     output: AtomicUsize,
+    /// Replies that wait for their turn behind a parked read.
+    held: AtomicUsize,
     other: AtomicUsize,
     /// Its names, and the channels, keys and prefixes that it subscribes to, watches or waits on.
     registered: AtomicUsize,
@@ -87,6 +89,16 @@ impl Client {
         }
     }
 
+    /// Counts replies that may not be sent yet as output.
+    pub fn hold_output(&self, bytes: usize) {
+        self.account.held.fetch_add(bytes, Relaxed);
+        self.settle_if_large();
+    }
+
+    pub fn release_output(&self, bytes: usize) {
+        self.account.held.fetch_sub(bytes, Relaxed);
+    }
+
     #[inline]
     fn settle_if_large(&self) {
         if self.buffered() >= STEP || self.account.charged.load(Relaxed) > 0 {
@@ -99,7 +111,7 @@ impl Client {
     }
 
     pub fn output_bytes(&self) -> usize {
-        self.account.output.load(Relaxed) + self.mailbox.size()
+        self.account.output.load(Relaxed) + self.account.held.load(Relaxed) + self.mailbox.size()
     }
 
     /// The memory that the connection holds, which does not count against `maxmemory`.

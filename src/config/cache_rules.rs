@@ -21,6 +21,7 @@ pub struct Protection {
     pub stale: Option<Millis>,
     pub lease: Option<Millis>,
     pub coalesce: Option<Millis>,
+    pub grace: Option<Millis>,
     /// In per cent.
     pub jitter: Option<u8>,
     pub default_ttl: Option<Millis>,
@@ -31,12 +32,23 @@ impl Protection {
         self.lease.unwrap_or(5000)
     }
 
+    /// Whether a deletion during a load cuts short the life of the fills that follow.
+    pub fn fences(&self) -> bool {
+        self.stale.or(self.coalesce).is_some()
+    }
+
+    /// How long after a nil its fill is expected.
+    pub fn longest_load(&self) -> Millis {
+        self.lease_time().max(self.coalesce.unwrap_or(0))
+    }
+
     /// The larger of each option.
     pub fn with(self, other: Self) -> Self {
         Self {
             stale: self.stale.max(other.stale),
             lease: self.lease.max(other.lease),
             coalesce: self.coalesce.max(other.coalesce),
+            grace: self.grace.max(other.grace),
             jitter: self.jitter.max(other.jitter),
             default_ttl: self.default_ttl.max(other.default_ttl),
         }
@@ -49,6 +61,7 @@ impl Protection {
             "stale" => (&mut self.stale, LONGEST_TTL),
             "lease" => (&mut self.lease, LONGEST_LEASE),
             "coalesce" => (&mut self.coalesce, LONGEST_LEASE),
+            "grace" => (&mut self.grace, LONGEST_TTL),
             "default-ttl" => (&mut self.default_ttl, LONGEST_TTL),
             "jitter" => {
                 let percent = percentage(value?).ok_or("must be a whole 0% to 100%")?;
@@ -60,7 +73,7 @@ impl Protection {
     }
 }
 
-const OPTIONS: &str = "stale, lease, coalesce, jitter and default-ttl";
+const OPTIONS: &str = "stale, lease, coalesce, grace, jitter and default-ttl";
 
 /// Reads 0 to 100, with or without the sign.
 pub fn percentage(text: &[u8]) -> Option<u8> {
@@ -79,7 +92,7 @@ fn duration(text: &[u8], longest: Millis) -> Result<Millis> {
         })
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Rule {
     pub pattern: Box<[u8]>,
     pub protection: Protection,
@@ -125,6 +138,7 @@ impl fmt::Display for Rule {
             ("stale", it.stale),
             ("lease", it.lease),
             ("coalesce", it.coalesce),
+            ("grace", it.grace),
             ("default-ttl", it.default_ttl),
         ] {
             match millis {
@@ -150,7 +164,12 @@ impl Rules {
 
     /// The one rule that applies to a key.
     pub fn first_for(&self, name: &[u8]) -> Option<&Rule> {
-        self.0.iter().find(|it| glob::matches(&it.pattern, name))
+        self.place_for(name).map(|place| &self.0[place])
+    }
+
+    /// That rule's place in [`Self::all`].
+    pub fn place_for(&self, name: &[u8]) -> Option<usize> {
+        (self.0.iter()).position(|it| glob::matches(&it.pattern, name))
     }
 
     pub fn protection(&self, name: &[u8]) -> Protection {
@@ -158,8 +177,9 @@ impl Rules {
         rule.map(|rule| rule.protection).unwrap_or_default()
     }
 
-    pub fn has_default_ttl(&self) -> bool {
-        self.0.iter().any(|it| it.protection.default_ttl.is_some())
+    /// Whether any rule acts on changes to keys that nobody has read.
+    pub fn follow_changes(&self) -> bool {
+        (self.0.iter()).any(|it| it.protection.default_ttl.or(it.protection.grace).is_some())
     }
 
     /// Replaces the rule with the same pattern where it stands, or adds one at the end.

@@ -84,6 +84,23 @@ impl Connection {
         self.session.waiting.as_ref()?.until
     }
 
+    /// Whether replies are held back behind a read that waits for a load.
+    #[inline]
+    pub fn has_parked_reads(&self) -> bool {
+        self.session.has_parked_reads()
+    }
+
+    /// Ends the parked reads whose time is up, and returns when to call again.
+    pub fn time_parked_reads(&mut self) -> Option<Instant> {
+        (self.session).time_parked_reads(&self.instance.engine.blocked)
+    }
+
+    /// Ends all parked reads, and adds every reply to the output.
+    pub fn give_up_parked_reads(&mut self) {
+        (self.session).give_up_parked_reads(&self.instance.engine.blocked);
+        self.session.release_replies(&mut self.reply);
+    }
+
     /// Whether so much is unsent that no request should run, and no mail be collected.
     #[inline]
     pub fn is_lagging(&self) -> bool {
@@ -128,6 +145,12 @@ impl Connection {
     /// Adds to the output what other threads have sent this client.
     #[inline]
     pub fn collect_mail(&mut self) {
+        if self.has_parked_reads() {
+            self.session.release_replies(&mut self.reply);
+            if self.has_parked_reads() {
+                return;
+            }
+        }
         self.session.client.mailbox.collect(&mut self.reply);
     }
 
@@ -230,6 +253,9 @@ impl Connection {
             cx.recover_from_panic(answered);
             Stop::Drained
         });
+        if cx.session.read_ahead.is_some() {
+            cx.hold_replies_back(answered, !self.reader.is_empty());
+        }
         self.input_limit = cx.db.config().client_query_buffer_limit;
         drop(cx);
         let is_subscriber = &self.session.client.account.is_subscriber;

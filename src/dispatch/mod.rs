@@ -21,6 +21,7 @@ pub mod key_specs;
 mod modes;
 mod monitoring;
 mod pause;
+mod read_ahead;
 #[allow(dead_code, reason = "its callers are still to come")]
 mod replay;
 mod row;

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::modes::Modes;
+use super::read_ahead::ReadAhead;
 use super::subscriptions::Subscriptions;
 use super::{Context, Tracking, Transaction};
 use crate::clients::Client;
@@ -34,6 +35,8 @@ pub struct Session {
     label_bytes: usize,
     /// Absent until the connection first deals with a lease.
     pub holder: Option<Arc<Holder>>,
+    /// Absent until the connection first pipelines or waits under a rule.
+    pub(super) read_ahead: Option<Box<ReadAhead>>,
     /// Between CACHE.DOCTOR START and its report.
     pub checkup: Option<Box<Checkup>>,
 }
@@ -62,6 +65,7 @@ impl Session {
             modes: Modes::default(),
             label_bytes: 0,
             holder: None,
+            read_ahead: None,
             checkup: None,
         }
     }
@@ -98,12 +102,16 @@ impl Session {
     #[inline]
     pub fn expects_silence(&self) -> bool {
         !self.is_closing
-            && (self.waiting.is_some() || self.is_subscribed() || self.modes.is_monitor)
+            && (self.waiting.is_some()
+                || self.has_parked_reads()
+                || self.is_subscribed()
+                || self.modes.is_monitor)
     }
 
     /// Whether other parts of the server know of this session, so that it must be reset at its end.
     pub fn has_ties(&self) -> bool {
         self.waiting.is_some()
+            || self.read_ahead.is_some()
             || self.watch.names().len() > 0
             || self.is_subscribed()
             || self.modes.has_any()
@@ -114,6 +122,10 @@ impl Context<'_> {
     /// The feed's offset after the connection's last write, which WAIT and WAITAOF wait for.
     pub fn last_write(&self) -> Offset {
         self.session.last_write().max(self.db.fed_to())
+    }
+
+    pub fn holder(&mut self) -> Arc<Holder> {
+        self.session.holder.get_or_insert_default().clone()
     }
 
     pub fn set_protocol(&mut self, protocol: Protocol) {
@@ -132,6 +144,8 @@ impl Context<'_> {
     /// Makes the session as good as new, for RESET and at its end. No shard may be held.
     pub fn reset_session(&mut self) {
         self.stop_waiting();
+        self.session.give_up_parked_reads(&self.db.engine.blocked);
+        self.leave_queues();
         self.session.transaction = None;
         self.forget_watched_keys();
         self.leave_all_modes();

@@ -24,8 +24,11 @@ impl Db<'_> {
         if self.engine.tracking.has_prefixes() {
             self.engine.tracking.broadcast(&changes, self.writer);
         }
+        self.keep_old_values();
         for change in changes {
             self.tell_observers(&change);
+            self.end_grace_on_write(&change);
+            self.follow_history(&change);
             self.apply_default_ttl(&change);
             let wanted = self.config().notify_keyspace_events;
             if wanted.intersects(change.event.class) {
@@ -33,7 +36,7 @@ impl Db<'_> {
             }
         }
         if !self.worker.op.journal.changes.is_empty() {
-            // A default TTL is a change of its own.
+            // A default or fenced TTL is a change of its own.
             return self.commit_journal();
         }
         if !self.worker.op.garbage.is_empty() {

@@ -130,7 +130,11 @@ impl Db<'_> {
                     }),
                 );
             }
+            for key in keys.iter().filter(|key| is_affected(key.db)) {
+                self.end_grace(key.as_key());
+            }
         }
+        self.worker.op.removed.retain(|(db, _)| !is_affected(*db));
     }
 
     fn walk_to_all(&mut self) {

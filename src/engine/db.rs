@@ -49,6 +49,7 @@ impl<'a> Db<'a> {
             .expect("a guard holds a worker");
         // A handler that panicked may have left changes whose shards are no longer locked.
         worker.op.journal.changes.clear();
+        worker.op.removed.clear();
         while worker.ready.pop().is_some() {}
         worker.op.is_replaying = false;
         let mut db = Self {
@@ -117,6 +118,7 @@ impl<'a> Db<'a> {
 
     /// Replaces the settings, for all workers at once.
     pub fn set_config(&mut self, config: Config, exclusive: Exclusive) {
+        self.carry_rule_counts(&config.cache_rules, exclusive);
         self.workers_mut(exclusive)
             .for_each(|worker| worker.config = Arc::new(config.clone()));
         *self.engine.config.write() = Arc::new(config);
@@ -132,6 +134,11 @@ impl<'a> Db<'a> {
     #[inline]
     pub fn counters(&mut self) -> &mut Counters {
         &mut self.worker.counters
+    }
+
+    /// Whose request is running, or 0 for the server's own work.
+    pub fn client(&self) -> ClientId {
+        self.client
     }
 
     #[inline]
@@ -313,7 +320,7 @@ impl<'a> Db<'a> {
     pub(super) fn decide_following(&mut self) {
         let channels = EventClasses::KEYSPACE | EventClasses::KEYEVENT;
         self.is_always_followed = self.config().notify_keyspace_events.intersects(channels)
-            || self.config().cache_rules.has_default_ttl()
+            || self.config().cache_rules.follow_changes()
             || self.engine.tracking.has_prefixes();
         self.worker.op.journal.is_followed = self.is_always_followed || !self.held.is_empty();
     }

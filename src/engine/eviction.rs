@@ -51,13 +51,16 @@ impl Db<'_> {
     }
 
     #[inline]
-    fn may_be_over_limit(&self) -> bool {
+    pub(super) fn may_be_over_limit(&self) -> bool {
         let limit = self.config().maxmemory;
         limit != 0 && self.engine.reserved.0.load(Relaxed) > limit
     }
 
     /// Evicts until memory is within the limit or `budget` bytes are freed.
     pub(super) fn evict(&mut self, budget: usize) -> Room {
+        if self.evict_old_values(budget) {
+            return Room::Pending;
+        }
         let victims = match self.config().maxmemory_policy {
             _ if self.engine.is_following() => return Room::NoVictim,
             Policy::NoEviction => return Room::NoVictim,

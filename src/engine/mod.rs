@@ -12,6 +12,8 @@ mod eviction;
 #[allow(dead_code, reason = "its readers are still to come")]
 mod feed;
 mod garbage;
+mod grace;
+mod histories;
 mod leases;
 mod messages;
 mod prefetch;
@@ -86,6 +88,7 @@ pub struct Engine {
     has_memory_moved: AtomicBool,
     memory_mover: Notify,
     lease_memory: OwnLine<AtomicUsize>,
+    grace_memory: OwnLine<AtomicUsize>,
     /// The adaptive policy's clock.
     tick: AtomicU32,
     garbage: Garbage,
@@ -113,6 +116,7 @@ impl Engine {
             has_memory_moved: AtomicBool::default(),
             memory_mover: Notify::new(),
             lease_memory: OwnLine::default(),
+            grace_memory: OwnLine::default(),
             tick: AtomicU32::default(),
             garbage: Garbage::default(),
         }

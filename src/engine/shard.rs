@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use super::{tracking::Readers, wait_queues::WaitQueues, watchers::Watchers};
 use crate::clock::{Millis, NEVER};
 use crate::insight::Trace;
-use crate::keyspace::{Keyspace, OwnedKey, Table};
-use crate::stampede::Leases;
+use crate::keyspace::{Entry, Keyspace, OwnedKey, Table};
+use crate::stampede::{History, Leases, Timed};
 
 /// A shard, with the two figures that may be read without its lock.
 #[repr(C, align(64))]
@@ -47,14 +47,14 @@ pub struct Shard {
 impl Shard {
     #[inline]
     pub fn size(&self) -> usize {
-        self.keyspace.size() + self.observers.as_ref().map_or(0, |it| it.leases.size())
+        self.keyspace.size() + self.observers.as_ref().map_or(0, |it| it.size())
     }
 
     /// Background work is needed once this has passed.
     #[inline]
     pub fn due(&self) -> Millis {
-        let leases = self.observers.as_ref().map_or(NEVER, |it| it.leases.due());
-        self.keyspace.due().min(leases)
+        let observers = self.observers.as_ref().map_or(NEVER, |it| it.due());
+        self.keyspace.due().min(observers)
     }
 }
 
@@ -64,6 +64,9 @@ pub struct Observers {
     pub watchers: Watchers,
     pub waiters: WaitQueues,
     pub leases: Leases,
+    pub histories: Timed<History>,
+    /// The values that `grace` keeps, each until its grace ends.
+    pub old_values: Timed<Entry>,
     pub readers: Readers,
 }
 
@@ -72,15 +75,29 @@ impl Observers {
         self.watchers.is_empty()
             && self.waiters.is_empty()
             && self.leases.is_empty()
+            && self.histories.is_empty()
+            && self.old_values.is_empty()
             && self.readers.is_empty()
     }
 
-    /// The keys that anyone watches, waits on or leases.
+    #[inline(never)]
+    fn size(&self) -> usize {
+        self.leases.size() + self.histories.size() + self.old_values.size()
+    }
+
+    #[inline(never)]
+    fn due(&self) -> Millis {
+        (self.leases.due().min(self.histories.due())).min(self.old_values.due())
+    }
+
+    /// The keys that anyone watches, waits on, leases or may be loading, and those in their grace.
     pub fn keys(&self) -> IndexSet<OwnedKey> {
         self.watchers
             .keys()
             .chain(self.waiters.keys())
             .chain(self.leases.keys())
+            .chain(self.histories.keys())
+            .chain(self.old_values.keys())
             .map(OwnedKey::from)
             .collect()
     }

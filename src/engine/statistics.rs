@@ -33,6 +33,7 @@ impl Db<'_> {
         for worker in self.workers_mut(exclusive) {
             worker.counters = Counters::default();
             worker.counters.keep_pace(now);
+            worker.rule_counts.fill(Default::default());
             worker.op.counts = KeyCounts::default();
         }
         self.reset_traces(exclusive);

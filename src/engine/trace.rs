@@ -94,6 +94,11 @@ impl Db<'_> {
         }
     }
 
+    /// The same for a read that was given an old value.
+    pub fn excuse_miss(&mut self, name: &[u8]) {
+        self.trace_served_waiter(self.key(name));
+    }
+
     /// Notes a SET NX or SETNX without a TTL, and the value that it wrote if it won.
     pub fn trace_claim(&mut self, name: &[u8], written: Option<&[u8]>) {
         if !self.config().doctor_tracking {

@@ -71,7 +71,6 @@ impl Db<'_> {
         for index in 0..SHARDS {
             while self.open(index).0.due() < self.now() {
                 self.sweep(index);
-                self.commit();
             }
         }
     }
@@ -80,5 +79,9 @@ impl Db<'_> {
         let (shard, op) = self.open(index);
         shard.keyspace.sweep(op);
         self.sweep_leases(index);
+        // A value that has just expired gets its grace, or not, by its history.
+        self.commit();
+        self.sweep_histories(index);
+        self.sweep_old_values(index);
     }
 }

@@ -1,6 +1,6 @@
 //! A blocked client: what it waits for, and the ways in which its wait ends.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::Db;
 use crate::clients::{Client, ClientId, registration_size};
-use crate::resp::Reply;
+use crate::resp::{Protocol, Reply};
 
 /// Called when one of the keys has changed, with the waiter's database selected. It either
 /// writes the reply and returns true, or changes nothing and returns false to wait on.
@@ -37,6 +37,8 @@ pub struct Wait {
     pub needs_exclusive: bool,
     /// Whether CLIENT REPLY has turned the reply off.
     pub is_muted: bool,
+    /// Whether the client's later requests run meanwhile. The reply is then kept with the waiter.
+    pub is_parked: bool,
 }
 
 impl Wait {
@@ -53,6 +55,7 @@ impl Wait {
             on_timeout,
             needs_exclusive: false,
             is_muted: false,
+            is_parked: false,
         }
     }
 
@@ -77,6 +80,9 @@ pub struct Waiter {
     pub(super) needs_exclusive: bool,
     /// The feed's offset after the change that served it.
     pub fed_to: AtomicU64,
+    pub(super) protocol: Protocol,
+    /// Where the reply to a parked read goes, in place of the mailbox.
+    answer: Option<Mutex<Vec<u8>>>,
     is_muted: bool,
     on_timeout: fn(&mut Reply),
     /// Taken by whoever ends the wait, so that it ends exactly once.
@@ -84,9 +90,31 @@ pub struct Waiter {
 }
 
 impl Waiter {
-    /// Once this is true, the reply is in the client's mailbox.
+    /// Once this is true, the reply is in the client's mailbox, or ready to be taken.
     pub fn is_finished(&self) -> bool {
         self.serve.lock().is_none()
+    }
+
+    /// The reply to a parked read that is finished.
+    pub fn take_answer(&self) -> Vec<u8> {
+        let answer = self.answer.as_ref();
+        answer.map_or_else(Vec::new, |it| std::mem::take(&mut it.lock()))
+    }
+
+    fn deliver(&self, write: impl FnOnce(&mut Reply)) {
+        self.client.mailbox.answer(|mail| match &self.answer {
+            _ if self.is_muted => {}
+            None => write(mail),
+            Some(answer) => {
+                let mut reply = Reply::new(self.protocol);
+                write(&mut reply);
+                *answer.lock() = reply.bytes;
+            }
+        });
+        if let Some(answer) = &self.answer {
+            let size = answer.lock().len();
+            self.client.hold_output(size);
+        }
     }
 
     /// The memory of its places in the queues.
@@ -100,7 +128,8 @@ impl Waiter {
 /// Every waiting client.
 #[derive(Default)]
 pub struct Blocked {
-    waiters: Mutex<HashMap<ClientId, Arc<Waiter>>>,
+    /// Each client's waits by ticket: any number of parked reads, and at most one other.
+    waiters: Mutex<HashMap<ClientId, BTreeMap<u64, Arc<Waiter>>>>,
     tickets: AtomicU64,
 }
 
@@ -113,20 +142,28 @@ impl Blocked {
         self.waiters.lock().contains_key(&client)
     }
 
-    /// Ends a client's wait with `error`, or as if it had timed out. Returns whether it waited.
+    /// Ends a client's waits with `error`, or as if they had timed out. Returns whether it waited.
     pub fn interrupt(&self, client: ClientId, error: Option<&str>) -> bool {
-        self.get(client).is_some_and(|it| self.end(&it, error))
+        let waits = self.waits_of(client);
+        waits.iter().filter(|it| self.end(it, error)).count() > 0
     }
 
     /// The same for a blocking command only. A paused request is still to run, so a reply now
     /// would be the first of two.
     pub fn unblock(&self, client: ClientId, error: Option<&str>) -> bool {
-        self.get(client)
-            .is_some_and(|it| it.awaited != Awaited::Unpause && self.end(&it, error))
+        let waits = self.waits_of(client);
+        let blocking = waits.iter().filter(|it| it.awaited != Awaited::Unpause);
+        blocking.filter(|it| self.end(it, error)).count() > 0
     }
 
     pub fn resume_paused(&self) {
-        let all: Vec<_> = self.waiters.lock().values().cloned().collect();
+        let all: Vec<_> = self
+            .waiters
+            .lock()
+            .values()
+            .flat_map(BTreeMap::values)
+            .cloned()
+            .collect();
         for waiter in all.iter().filter(|it| it.awaited == Awaited::Unpause) {
             self.end(waiter, None);
         }
@@ -143,11 +180,15 @@ impl Blocked {
             awaited: wait.awaited,
             needs_exclusive: wait.needs_exclusive,
             fed_to: AtomicU64::default(),
+            protocol: client.mailbox.protocol(),
+            answer: wait.is_parked.then(Mutex::default),
             is_muted: wait.is_muted,
             on_timeout: wait.on_timeout,
             serve: Mutex::new(Some(wait.serve)),
         });
-        self.waiters.lock().insert(client.id, waiter.clone());
+        let mut waiters = self.waiters.lock();
+        let waits = waiters.entry(client.id).or_default();
+        waits.insert(waiter.ticket, waiter.clone());
         waiter
     }
 
@@ -161,21 +202,29 @@ impl Blocked {
     ) -> bool {
         let was_waiting = serve.take().is_some();
         if was_waiting {
-            self.waiters.lock().remove(&waiter.client.id);
-            waiter.client.mailbox.answer(|mail| {
-                if !waiter.is_muted {
-                    write(mail);
-                }
-            });
+            self.forget(waiter);
+            waiter.deliver(write);
         }
         was_waiting
     }
 
-    fn get(&self, client: ClientId) -> Option<Arc<Waiter>> {
-        self.waiters.lock().get(&client).cloned()
+    fn forget(&self, waiter: &Waiter) {
+        let mut waiters = self.waiters.lock();
+        let waits = waiters.entry(waiter.client.id).or_default();
+        waits.remove(&waiter.ticket);
+        if waits.is_empty() {
+            waiters.remove(&waiter.client.id);
+        }
     }
 
-    fn end(&self, waiter: &Waiter, error: Option<&str>) -> bool {
+    fn waits_of(&self, client: ClientId) -> Vec<Arc<Waiter>> {
+        let waiters = self.waiters.lock();
+        let waits = waiters.get(&client).into_iter();
+        waits.flat_map(BTreeMap::values).cloned().collect()
+    }
+
+    /// Ends one wait with `error`, or as if it had timed out. Returns whether it had not ended.
+    pub fn end(&self, waiter: &Waiter, error: Option<&str>) -> bool {
         self.finish(waiter, &mut waiter.serve.lock(), |mail| match error {
             Some(error) => mail.error(error),
             None => (waiter.on_timeout)(mail),

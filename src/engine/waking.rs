@@ -55,7 +55,7 @@ impl Db<'_> {
 
     /// Ends a wait if it has not ended, and takes it out of its queues. No shard may be held.
     pub fn stop_waiting(&mut self, waiter: &Waiter) {
-        self.engine.blocked.interrupt(waiter.client.id, None);
+        self.engine.blocked.end(waiter, None);
         self.lock(waiter.names.iter().map(|name| &**name));
         for name in &waiter.names {
             if let Some(observers) = &mut self.open(KeyHash::of(name).shard()).0.observers {
@@ -127,7 +127,7 @@ impl Db<'_> {
         let Some(serve) = state.as_mut() else {
             return true;
         };
-        let mut reply = Reply::new(waiter.client.mailbox.protocol());
+        let mut reply = Reply::new(waiter.protocol);
         let is_gone = waiter.client.is_gone();
         if is_gone {
             // What it sent after the blocking command must not run either.

@@ -16,7 +16,7 @@ use super::prefetch::TableLayouts;
 use super::waking::ReadyKeys;
 use super::{Db, Engine};
 use crate::config::Config;
-use crate::insight::{Counters, Sampler};
+use crate::insight::{Counters, RuleCounts, Sampler};
 use crate::keyspace::OpContext;
 
 thread_local! {
@@ -33,12 +33,15 @@ pub struct Worker {
     pub(super) outbox: Outbox,
     pub(super) op: OpContext,
     pub(super) counters: Counters,
+    /// One for each rule of `config`, in their order.
+    pub(super) rule_counts: Vec<Cell<RuleCounts>>,
     pub(super) sampler: Sampler,
 }
 
 impl Worker {
     fn with_lock(config: Arc<Config>) -> Arc<Mutex<Self>> {
         Arc::new(Mutex::new(Self {
+            rule_counts: vec![Cell::default(); config.cache_rules.all().len()],
             config,
             evictor: Evictor::default(),
             layouts: TableLayouts::default(),

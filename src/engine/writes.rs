@@ -112,7 +112,7 @@ impl Db<'_> {
             self.record(name, Event::silent(Effect::Invalidated));
             return false;
         };
-        self.worker.op.discard(entry);
+        self.worker.op.retire(self.selected, entry);
         true
     }
 

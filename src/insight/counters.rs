@@ -39,6 +39,31 @@ impl StampedeCounts {
     }
 }
 
+/// What one rule has done.
+#[derive(Clone, Copy, Default)]
+pub struct RuleCounts {
+    /// The plain reads, relative or default TTLs and CACHE.SETs of its keys.
+    pub matches: u64,
+    /// Reads that got a value by waiting, or an old one during another's load.
+    pub loads_saved: u64,
+    /// Rounds of `coalesce` that ended with no write.
+    pub empty_rounds: u64,
+    /// Those of them whose write came later: loads that outlasted `coalesce`.
+    pub slow_loads: u64,
+    /// Misses that did not wait, as their key's last round was empty.
+    pub backed_off: u64,
+}
+
+impl RuleCounts {
+    pub fn add(&mut self, other: Self) {
+        self.matches += other.matches;
+        self.loads_saved += other.loads_saved;
+        self.empty_rounds += other.empty_rounds;
+        self.slow_loads += other.slow_loads;
+        self.backed_off += other.backed_off;
+    }
+}
+
 /// An amount of work.
 #[derive(Clone, Copy, Default)]
 pub struct Load {

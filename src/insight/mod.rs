@@ -17,7 +17,7 @@ pub mod text;
 
 pub use bursts::{Bursts, Stampede, Write};
 pub use claims::{Claim, Claims};
-pub use counters::Counters;
+pub use counters::{Counters, RuleCounts};
 pub use doctor::{Evidence, Report, Severity};
 pub use hot::{HotKey, HotKeys};
 pub use prefixes::Tally;

@@ -79,6 +79,6 @@ fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, op: &mut OpCon
     let entry = table.remove_in_place(slot);
     op.journal
         .record_drop(Key::new(db, entry.key()), last_event);
-    op.discard(entry);
+    op.retire(db, entry);
     0
 }

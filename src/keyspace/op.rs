@@ -17,6 +17,8 @@ pub struct OpContext {
     pub journal: Journal,
     /// Removed entries that are too large to free without a pause.
     pub garbage: Vec<Entry>,
+    /// The strings that were deleted or expired since the last commit, each with its database.
+    pub removed: Vec<(usize, Entry)>,
     pub counts: KeyCounts,
     /// The bytes of new keys since the adaptive clock last ticked.
     pub inserted_bytes: usize,
@@ -32,6 +34,16 @@ pub struct KeyCounts {
 }
 
 impl OpContext {
+    /// Discards an entry whose deletion or expiry has been recorded. The commit may keep a string.
+    #[inline]
+    pub fn retire(&mut self, db: usize, entry: Entry) {
+        if self.journal.is_followed && entry.string().is_some() {
+            self.removed.push((db, entry));
+        } else {
+            self.discard(entry);
+        }
+    }
+
     #[inline]
     pub fn discard(&mut self, entry: Entry) {
         if entry.is_slow_to_free() {

@@ -88,6 +88,7 @@ impl OfflineClient {
                 break;
             }
         }
+        connection.give_up_parked_reads();
         connection.output()
     }
 }

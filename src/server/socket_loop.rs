@@ -22,6 +22,8 @@ pub struct SocketLoop {
     has_waited: bool,
     /// A blocking command's timeout.
     timeout: Option<Pin<Box<Sleep>>>,
+    /// That of the first parked read.
+    parked_timeout: Option<Pin<Box<Sleep>>>,
 }
 
 enum Next {
@@ -43,6 +45,7 @@ impl SocketLoop {
             needs_flush: false,
             has_waited: true,
             timeout: None,
+            parked_timeout: None,
         }
     }
 
@@ -87,7 +90,10 @@ impl SocketLoop {
             return Poll::Ready(Ok(Next::Close));
         }
         let is_blocked = self.connection.is_blocked();
-        let is_flushed = self.deliver(cx)?.is_ready();
+        if self.connection.has_parked_reads() {
+            self.time_parked_reads(cx);
+        }
+        let is_flushed = self.deliver(cx)?.is_ready() && !self.connection.has_parked_reads();
         if self.connection.is_closing() {
             return if is_flushed {
                 Poll::Ready(Ok(Next::Finish))
@@ -104,6 +110,9 @@ impl SocketLoop {
             if self.has_input_ended {
                 return if is_blocked {
                     Poll::Ready(Ok(Next::Close))
+                } else if self.connection.has_parked_reads() {
+                    self.connection.give_up_parked_reads();
+                    self.exchange(cx)
                 } else if is_flushed {
                     Poll::Ready(Ok(Next::Finish))
                 } else {
@@ -116,6 +125,16 @@ impl SocketLoop {
             }
         }
         Poll::Ready(Ok(Next::Run))
+    }
+
+    #[cold]
+    fn time_parked_reads(&mut self, cx: &mut task::Context) {
+        while let Some(until) = self.connection.time_parked_reads() {
+            let timeout = (self.parked_timeout).insert(Box::pin(sleep_until(until.into())));
+            if timeout.as_mut().poll(cx).is_pending() {
+                return;
+            }
+        }
     }
 
     fn read(&mut self, cx: &mut task::Context) -> Poll<io::Result<()>> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -35,17 +36,33 @@ pub enum Purpose {
     Asked,
     /// A `stale` rule hid the value from it.
     Reload,
-    /// Its GET was the first to miss, under a `coalesce` rule.
+    /// Its GET was the first to miss, under a `coalesce` or `grace` rule.
     FirstMiss,
+}
+
+/// The connection that holds a lease, as a reader's connection sees it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Loader {
+    Own,
+    /// Another, which can send nothing for now, as it waits for a load itself.
+    Stuck,
+    Other,
 }
 
 /// The leases that one connection was granted. Any worker may end one.
 #[derive(Default)]
-pub struct Holder(Mutex<BTreeSet<(Millis, Token)>>);
+pub struct Holder {
+    leases: Mutex<BTreeSet<(Millis, Token)>>,
+    is_stuck: AtomicBool,
+}
 
 impl Holder {
+    pub fn set_stuck(&self, is_stuck: bool) {
+        self.is_stuck.store(is_stuck, Relaxed);
+    }
+
     pub fn has_live_lease(&self, now: Millis) -> bool {
-        let leases = self.0.lock();
+        let leases = self.leases.lock();
         leases.last().is_some_and(|(runs_out, _)| now < *runs_out)
     }
 }
@@ -54,8 +71,6 @@ pub struct Lease {
     pub(super) token: Token,
     pub(super) purpose: Purpose,
     runs_out: Millis,
-    /// When plain GETs stop waiting for this load, once one has missed.
-    pub waits_end: Option<Millis>,
     /// Absent once the table has seen the lease run out.
     holder: Option<Arc<Holder>>,
 }
@@ -63,13 +78,20 @@ pub struct Lease {
 impl Lease {
     pub fn new(purpose: Purpose, runs_out: Millis, holder: &Arc<Holder>) -> Self {
         let token = Token(rand::random());
-        holder.0.lock().insert((runs_out, token));
+        holder.leases.lock().insert((runs_out, token));
         Self {
             token,
             purpose,
             runs_out,
-            waits_end: (purpose == Purpose::FirstMiss).then_some(runs_out),
             holder: Some(holder.clone()),
+        }
+    }
+
+    pub fn loader(&self, reader: &Arc<Holder>) -> Loader {
+        match &self.holder {
+            Some(holder) if Arc::ptr_eq(holder, reader) => Loader::Own,
+            Some(holder) if holder.is_stuck.load(Relaxed) => Loader::Stuck,
+            _ => Loader::Other,
         }
     }
 
@@ -92,7 +114,7 @@ impl Lease {
 
     pub(super) fn leave_holder(&mut self) {
         if let Some(holder) = self.holder.take() {
-            holder.0.lock().remove(&(self.runs_out, self.token));
+            holder.leases.lock().remove(&(self.runs_out, self.token));
         }
     }
 

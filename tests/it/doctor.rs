@@ -168,7 +168,7 @@ fn cures_for_the_same_keys_do_not_undo_each_other() {
 fn a_stampede_that_a_rule_could_not_stop_calls_for_leases() {
     let server = TestServer::with(&[("cache-rule", "product:* coalesce 500ms")]);
     let (client, crowd) = (&mut server.client(), &mut crowd(&server, 12));
-    all(crowd, "MGET product:42");
+    all(crowd, "GETEX product:42");
     all(crowd, "SET product:42 v EX 600");
     client.call("CACHE.RULE SET product:* coalesce 1s");
     assert_eq!(cures(client), ["CACHE.GET product:42 STALE 60000 WAIT 500"]);

@@ -96,7 +96,7 @@ fn a_read_that_waited_for_its_value_is_tracked() {
     loader.call("SET k 1");
     assert_eq!(
         [reader.receive(), reader.receive()],
-        ["[invalidate, [k]]", "1"]
+        ["1", "[invalidate, [k]]"]
     );
     loader.call("SET k 2");
     assert_eq!(invalidations(&mut reader), ["k"]);

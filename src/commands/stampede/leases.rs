@@ -9,7 +9,7 @@ use crate::commands::prelude::*;
 use crate::config::{LONGEST_LEASE, percentage};
 use crate::engine::lease_memory_cap;
 use crate::keyspace::Expiry;
-use crate::stampede::{Purpose, Token, is_stale, jittered};
+use crate::stampede::{History, Purpose, Token, is_stale, jittered};
 
 #[derive(Default)]
 struct GetOptions {
@@ -91,7 +91,9 @@ fn get_stale(cx: &mut Context, key: &[u8], options: &GetOptions) -> Result {
 fn get_missing(cx: &mut Context, key: &[u8], options: &GetOptions) -> Result {
     let (holder, length) = (cx.holder(), options.lease_time(&cx.db, key));
     let answer = move |db: &mut Db, key: &[u8], reply: &mut Reply| {
-        if let Some(value) = db.peek_string(key)? {
+        // A plain write that may be older than a deletion is no answer to wait for.
+        let is_in_doubt = db.is_in_doubt(key);
+        if let Some(value) = db.peek_string(key)?.filter(|_| !is_in_doubt) {
             reply_state(reply, "hit", Some(value), None);
         } else if db.live_lease(key).is_none() {
             let token = db.grant_lease(key, Purpose::Asked, length, &holder);
@@ -121,7 +123,7 @@ command!("cache.set", arity -4, STAMPEDE, WRITE | DENYOOM | FAST, keys [at(1) UP
 
 fn set(cx: &mut Context, args: Args) -> Result {
     let (key, mut options, now) = (args[1], Options(&args[4..]), cx.db.now());
-    let rule = cx.db.protection(key);
+    let rule = cx.db.use_rule(key);
     let (mut ttl, mut jitter) = (TtlOption::default(), rule.jitter.unwrap_or(0));
     while let Some(option) = options.next_keyword() {
         match &*option {
@@ -136,6 +138,7 @@ fn set(cx: &mut Context, args: Args) -> Result {
     let deadline = ttl.deadline(cx)?.or(rule.default_ttl.map(|ttl| now + ttl));
     let expiry = deadline.map_or(Expiry::Never, |it| Expiry::At(jittered(it, jitter, now)));
     if Token::parse(args[3]).is_some_and(|token| cx.db.accepts_token(key, token)) {
+        cx.db.amend_history(key, History::vouch_for_write);
         // Like any write, this voids the key's tokens, so the first fill wins.
         cx.db.set_string(key, args[2], expiry, Event::SET);
         cx.db.feed_set(key, args[2], expiry);

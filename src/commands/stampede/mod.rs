@@ -4,19 +4,13 @@ mod leases;
 mod plain;
 mod rules;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::prelude::*;
 use crate::engine::{Awaited, Wait};
-use crate::stampede::Holder;
 
 impl Context<'_> {
-    fn holder(&mut self) -> Arc<Holder> {
-        self.session.holder.get_or_insert_default().clone()
-    }
-
-    /// Answers a read that has missed. `answer` returns whether it replied; until it does, it is
+    /// Answers a CACHE.GET that has missed. `answer` returns whether it replied; until it does, it is
     /// tried again each time that the key changes or its lease ends.
     fn answer_miss(
         &mut self,

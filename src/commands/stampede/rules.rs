@@ -4,7 +4,7 @@ use crate::commands::prelude::*;
 use crate::config::{Config, Rule};
 
 command!("cache.rule|set", arity -3, STAMPEDE, ADMIN | NOSCRIPT, keys [], exclusive set,
-    "pattern [STALE time] [LEASE time] [COALESCE time] [JITTER percent] [DEFAULT-TTL time]",
+    "pattern [STALE time] [LEASE time] [COALESCE time] [GRACE time] [JITTER percent] [DEFAULT-TTL time]",
     "Protects the keys that match a pattern from stampedes, replacing that pattern's rule.");
 
 fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
@@ -33,5 +33,23 @@ command!("cache.rule|list", arity 2, STAMPEDE, ADMIN | NOSCRIPT, keys [], list,
 fn list(cx: &mut Context, _: Args) -> Result {
     let rules = cx.db.config().cache_rules.all();
     cx.reply.bulks(rules.iter().map(Rule::to_string));
+    Ok(())
+}
+
+command!("cache.rule|stats", arity 2, STAMPEDE, ADMIN | NOSCRIPT, keys [], exclusive stats,
+    "", "Returns each rule with its matches, the loads that it saved, and the waits that were in vain.");
+
+fn stats(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
+    let rules = cx.db.rule_counts(exclusive);
+    cx.reply.array(rules.len());
+    for (rule, counts) in rules {
+        cx.reply.map(6);
+        cx.reply.field("rule").bulk(rule.to_string());
+        cx.reply.field("matches").integer(counts.matches);
+        cx.reply.field("loads-saved").integer(counts.loads_saved);
+        cx.reply.field("empty-rounds").integer(counts.empty_rounds);
+        cx.reply.field("slow-loads").integer(counts.slow_loads);
+        cx.reply.field("backed-off").integer(counts.backed_off);
+    }
     Ok(())
 }

@@ -21,14 +21,14 @@ command!("mget", arity -2, STRING, READONLY | FAST, keys [range(1, -1) READ], mg
     routing: &["multi_shard"]);
 
 fn mget(cx: &mut Context, args: Args) -> Result {
+    if cx.db.has_rules() {
+        cx.mget_by_rule(&args[1..]);
+        return Ok(());
+    }
     cx.reply.array(args.len() - 1);
     for key in &args[1..] {
-        if cx.is_chosen_to_reload(key) {
-            cx.reply.null();
-        } else {
-            cx.reply
-                .optional_bulk(cx.db.entry(key).and_then(Entry::string));
-        }
+        cx.reply
+            .optional_bulk(cx.db.entry(key).and_then(Entry::string));
     }
     Ok(())
 }
@@ -49,8 +49,7 @@ fn getex(cx: &mut Context, args: Args) -> Result {
     }
     // As in Redis, a bad TTL is an error only if the key exists.
     let deadline = ttl.deadline_of(cx, key);
-    if deadline.is_ok() && cx.is_chosen_to_reload(key) {
-        cx.reply.null();
+    if deadline.is_ok() && cx.is_getex_answered_by_rule(key) {
         return Ok(());
     }
     let value = cx.db.string(key)?;

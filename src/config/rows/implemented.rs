@@ -162,7 +162,7 @@ pub const ROWS: &[Setting] = &[
 
     // Features
     setting!("cache-rule", cache_rules, RuleLines,
-        "Protect matching keys from stampedes with `stale`, `lease`, `coalesce`, `jitter` and `default-ttl`."),
+        "Protect matching keys from stampedes with `stale`, `lease`, `coalesce`, `grace`, `jitter` and `default-ttl`."),
     setting!("notify-keyspace-events", notify_keyspace_events, EventLetters,
         "Which changes to keys are published, in Redis's letters, such as `Ex`."),
     setting!("tracking-table-max-keys", tracking_table_max_keys, Count(0, usize::MAX),

@@ -367,7 +367,7 @@ fn eviction_takes_a_lock_and_the_old_value_but_no_lease() {
 fn leases_are_counted_capped_and_reclaimed() {
     let server = TestServer::with(&[
         ("maxmemory", "1mb"),
-        ("cache-rule", "r:* stale 5s coalesce 1h"),
+        ("cache-rule", "r:* stale 5s coalesce 65s"),
     ]);
     let mut client = server.client();
     client.call("SET r:old v EX 10");

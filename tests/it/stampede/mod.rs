@@ -1,14 +1,24 @@
+mod coalesce;
 #[path = "../../../examples/stampede/crowd.rs"]
 mod crowd;
 mod crowds;
+mod fence;
+mod grace;
 mod leases;
 mod rules;
+mod shared;
 #[path = "../../../examples/stampede/strategies.rs"]
 mod strategies;
 
 use crate::support::{Client, TestServer};
 
 const BUSY: &str = "[busy, nil, nil]";
+
+fn with_rule(rule: &str) -> (TestServer, Client) {
+    let server = TestServer::with(&[("cache-rule", rule)]);
+    let client = server.client();
+    (server, client)
+}
 
 /// The token in a reply, which must start as given.
 #[track_caller]
@@ -49,7 +59,8 @@ fn info_counts_leases_and_rules_together() {
     client.check(&[("CACHE.SET k v guess", "nil"), ("SET k v", "OK")]);
     assert_eq!(waiter.receive(), "[hit, v, nil]");
     let expected = "# Stampede leases_granted:2 lease_waits:1 stale_values_served:2 \
-        fills_refused:1 leases_refused:0 lease_memory:328 lease_memory_cap:67108864 cache_rules:1";
+        fills_refused:1 leases_refused:0 lease_memory:328 lease_memory_cap:67108864 \
+        grace_memory:0 cache_rules:1";
     let info = client.call("INFO stampede");
     assert_eq!(Vec::from_iter(info.lines()).join(" "), expected);
     client.call("CONFIG RESETSTAT");

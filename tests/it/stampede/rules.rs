@@ -1,13 +1,7 @@
 use std::collections::BTreeSet;
 
-use super::{miss, token_in, waiters};
+use super::{miss, token_in, waiters, with_rule};
 use crate::support::{Client, TestServer};
-
-fn with_rule(rule: &str) -> (TestServer, Client) {
-    let server = TestServer::with(&[("cache-rule", rule)]);
-    let client = server.client();
-    (server, client)
-}
 
 /// `k` holds `old`, and has just entered a stale window of 20 s.
 fn with_stale_key(options: &str) -> (TestServer, Client) {
@@ -168,12 +162,10 @@ fn coalesced_gets_wait_for_the_write() {
     client.check(&[("GET k", "nil"), ("GET k", "nil")]);
     let waiting = waiters::<3>(&server, "GET k");
     server.client().check(&[
-        ("MGET k", "[nil]"),
+        ("GETEX k", "nil"),
         ("MULTI", "OK"),
         ("GET k", "QUEUED"),
         ("EXEC", "[nil]"),
-        ("GET mine", "nil"),
-        ("GET k", "nil"),
     ]);
     client.call("SET k v");
     for mut waiter in waiting {
@@ -192,6 +184,7 @@ fn coalesced_waits_end_together_counted_from_the_first_miss() {
         assert_eq!(waiter.receive(), "nil");
     }
 
+    server.advance_millis(10_000);
     client.check(&[("CACHE.RULE SET k coalesce 20ms", "OK"), ("GET k", "nil")]);
     server.client().check(&[("GET k", "nil")]);
 }
@@ -277,6 +270,23 @@ fn jitter_grows_relative_ttls_only() {
         "CACHE.SET k v TOKEN JITTER 0",
     ] {
         assert_eq!(ttls_after(&mut client, write).len(), 1, "{write}");
+    }
+}
+
+#[test]
+fn with_jitter_stale_windows_are_spread_and_open_before_the_ttl_that_was_asked_for() {
+    for percent in [10, 50, 100] {
+        let (server, mut client) = with_rule(&format!("* stale 5s lease 1h jitter {percent}%"));
+        client.pipeline((0..200).map(|n| format!("SET {n} v EX 100")));
+        let opened_by_second = (0..95).map(|_| {
+            server.advance_millis(1000);
+            let replies = client.pipeline((0..200).map(|n| format!("GET {n}")));
+            replies.iter().filter(|reply| *reply == "nil").count()
+        });
+        let opened = Vec::from_iter(opened_by_second);
+        assert_eq!(opened.iter().sum::<usize>(), 200, "{percent}%");
+        assert!(opened.iter().all(|count| *count < 60), "{opened:?}");
+        assert_eq!(opened[..15], [0; 15]);
     }
 }
 

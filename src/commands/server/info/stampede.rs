@@ -30,5 +30,9 @@ pub fn stampede(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Field
     out.field("lease_memory", db.engine.lease_memory())
         .metric("cachesrv_lease_memory_bytes", "Memory of leases.");
     out.field("lease_memory_cap", lease_memory_cap(db.config()));
+    out.field("grace_memory", db.engine.grace_memory()).metric(
+        "cachesrv_grace_memory_bytes",
+        "Memory of the old values that grace keeps.",
+    );
     out.field("cache_rules", db.config().cache_rules.all().len());
 }

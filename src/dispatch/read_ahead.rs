@@ -1,0 +1,217 @@
+//! Running the requests behind a waiting read, while the replies stay in order.
+//!
+//! On a connection that threads share, the fill that a read waits for may come behind it. So the
+//! read is *parked*: it leaves a gap in the replies, and whatever follows the gap is held back.
+//!
+//! ```text
+//! may be sent │ gap │ held back │ gap │ held back
+//! ```
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use super::{Context, session::Session};
+use crate::engine::{Awaited, Blocked, Db, Wait, Waiter};
+use crate::resp::Reply;
+use crate::stampede::Loader;
+
+/// With more than this held back, all of a connection's waits end.
+const MOST_HELD: usize = 8 << 20;
+/// How long a read on the loader's own connection waits for a sign that the connection is shared.
+const TRIAL: Duration = Duration::from_millis(20);
+/// A trial costs a connection that is not shared its whole length, so they are this far apart.
+const BETWEEN_TRIALS: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct ReadAhead {
+    reads: VecDeque<ParkedRead>,
+    /// The memory of `reads`, without their answers.
+    held: usize,
+    /// Reads that were given up, and are still in their keys' queues.
+    abandoned: Vec<Arc<Waiter>>,
+    /// Whether the client has been seen to send a request before it had the last one's reply.
+    is_shared: bool,
+    next_trial: Option<Instant>,
+    /// True until all the requests have run that arrived with the latest reads.
+    is_same_arrival: Option<Arc<AtomicBool>>,
+}
+
+struct ParkedRead {
+    waiter: Arc<Waiter>,
+    /// Where its gap is in the connection's replies, until its batch ends.
+    gap: Option<usize>,
+    /// The replies between this gap and the next.
+    behind: Vec<u8>,
+    until: Instant,
+    /// For a read on the loader's own connection: when it ends unless that is shared.
+    trial_ends: Option<Instant>,
+}
+
+impl ParkedRead {
+    fn size(&self) -> usize {
+        /// This, the waiter, and what serves it.
+        const FIXED: usize = 400;
+        FIXED + self.waiter.size() + self.behind.len()
+    }
+}
+
+impl Context<'_> {
+    /// Called before a read that could be parked has replied anything.
+    pub fn notice_sharing(&mut self) {
+        if !self.is_nested() && (!self.reply.bytes.is_empty() || self.session.has_parked_reads()) {
+            self.session.read_ahead.get_or_insert_default().is_shared = true;
+        }
+    }
+
+    /// Leaves a gap for one value, which `serve` fills once the key changes, or nil after
+    /// `patience`. Returns false, and does nothing, where the wait could hold up the load itself.
+    pub fn park(
+        &mut self,
+        name: &[u8],
+        loader: Loader,
+        patience: Duration,
+        mut serve: impl FnMut(&mut Db, &[u8], &mut Reply) -> bool + Send + 'static,
+    ) -> bool {
+        let (holder, now) = (self.holder(), Instant::now());
+        let has_parked_reads = self.session.has_parked_reads();
+        let ahead = self.session.read_ahead.get_or_insert_default();
+        match loader {
+            _ if self.session.modes.muted_from.is_some() => return false,
+            _ if ahead.is_shared => {}
+            Loader::Own if has_parked_reads => {}
+            Loader::Own if ahead.next_trial.is_some_and(|next| now < next) => return false,
+            Loader::Own => ahead.next_trial = Some(now + BETWEEN_TRIALS),
+            // If all of a pool's loaders' connections waited, none would be left for the fills.
+            Loader::Stuck if holder.has_live_lease(self.db.now()) => return false,
+            Loader::Stuck | Loader::Other => holder.set_stuck(true),
+        }
+
+        let is_same_arrival = (ahead.is_same_arrival)
+            .get_or_insert_with(|| Arc::new(true.into()))
+            .clone();
+        let client = self.session.client.id;
+        let serve = move |db: &mut Db, name: &[u8], reply: &mut Reply| {
+            // A write that came with the read is no fill, but the rest of a pipeline.
+            if db.client() == client && is_same_arrival.load(Relaxed) {
+                reply.null();
+                return true;
+            }
+            serve(db, name, reply)
+        };
+        let mut wait = Wait::new(vec![name.into()], Awaited::Change, serve, Reply::null);
+        wait.is_parked = true;
+        let wait = self.fit_to_modes(wait);
+        let waiter = self.db.wait(&self.session.client, wait);
+        let ahead = self.session.read_ahead.get_or_insert_default();
+        ahead.reads.push_back(ParkedRead {
+            waiter,
+            gap: Some(self.reply.bytes.len()),
+            behind: Vec::new(),
+            until: now + patience,
+            trial_ends: (loader == Loader::Own).then(|| now + TRIAL.min(patience)),
+        });
+        true
+    }
+
+    /// Takes out of a batch's replies, which begin at `start`, those that are behind a gap.
+    #[cold]
+    pub(super) fn hold_replies_back(&mut self, start: usize, has_input: bool) {
+        let (client, bytes) = (&self.session.client, &mut self.reply.bytes);
+        let Some(ahead) = &mut self.session.read_ahead else {
+            return;
+        };
+        let held_before = ahead.held;
+        for read in ahead.reads.iter_mut().rev() {
+            let Some(gap) = read.gap.take() else {
+                ahead.is_shared |= bytes.len() > start;
+                ahead.held += bytes.len() - start;
+                read.behind.extend(bytes.drain(start..));
+                break;
+            };
+            // Only a connection that is about to close takes replies back.
+            read.behind = bytes.split_off(gap.min(bytes.len()));
+            ahead.held += read.size();
+        }
+        if !has_input && let Some(is_same_arrival) = ahead.is_same_arrival.take() {
+            is_same_arrival.store(false, Relaxed);
+        }
+        if let Some(holder) = self.session.holder.as_ref().filter(|_| ahead.is_shared) {
+            holder.set_stuck(false);
+        }
+        client.hold_output(ahead.held - held_before);
+        if ahead.held > MOST_HELD.min(client.output_ceiling(self.db.config()) / 2) {
+            self.session.give_up_parked_reads(&self.db.engine.blocked);
+        }
+        self.leave_queues();
+    }
+
+    /// Takes the reads that were given up off their keys. No shard may be held.
+    pub(super) fn leave_queues(&mut self) {
+        if let Some(ahead) = self.session.read_ahead.as_mut().filter(|_| !self.is_busy) {
+            for waiter in std::mem::take(&mut ahead.abandoned) {
+                self.db.stop_waiting(&waiter);
+            }
+        }
+    }
+}
+
+impl Session {
+    #[inline]
+    pub(super) fn has_parked_reads(&self) -> bool {
+        (self.read_ahead.as_ref()).is_some_and(|ahead| !ahead.reads.is_empty())
+    }
+
+    /// Answers nil to the first reads if their time is up, and returns when that of the next is.
+    #[cold]
+    pub(super) fn time_parked_reads(&mut self, blocked: &Blocked) -> Option<Instant> {
+        let (ahead, now) = (self.read_ahead.as_mut()?, Instant::now());
+        for read in ahead.reads.iter().filter(|it| !it.waiter.is_finished()) {
+            let trial_ends = read.trial_ends.filter(|_| !ahead.is_shared);
+            let until = trial_ends.unwrap_or(read.until);
+            if now < until {
+                return Some(until);
+            }
+            blocked.end(&read.waiter, None);
+            ahead.abandoned.push(read.waiter.clone());
+        }
+        None
+    }
+
+    /// Answers nil to every read that still waits.
+    #[cold]
+    pub(super) fn give_up_parked_reads(&mut self, blocked: &Blocked) {
+        let Some(ahead) = &mut self.read_ahead else {
+            return;
+        };
+        for read in &ahead.reads {
+            blocked.end(&read.waiter, None);
+            ahead.abandoned.push(read.waiter.clone());
+        }
+    }
+
+    /// Adds to the output the answers that have come, and what was behind them, up to the first gap.
+    #[cold]
+    pub(super) fn release_replies(&mut self, output: &mut Reply) {
+        let Some(ahead) = &mut self.read_ahead else {
+            return;
+        };
+        while let Some(read) = ahead.reads.pop_front_if(|it| it.waiter.is_finished()) {
+            let (answer, size) = (read.waiter.take_answer(), read.size());
+            output.bytes.extend_from_slice(&answer);
+            output.bytes.extend_from_slice(&read.behind);
+            ahead.held -= size;
+            (self.client).release_output(answer.len() + size);
+            // A pool's connection that once sent a pipeline shows itself by silence to the end.
+            let was_last = ahead.reads.is_empty() && read.behind.is_empty();
+            if was_last && read.trial_ends.is_some() && read.until < Instant::now() + TRIAL {
+                ahead.is_shared = false;
+            }
+        }
+        if let Some(holder) = self.holder.as_ref().filter(|_| ahead.reads.is_empty()) {
+            holder.set_stuck(false);
+            ahead.reads = VecDeque::new();
+        }
+    }
+}

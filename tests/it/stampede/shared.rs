@@ -1,0 +1,94 @@
+//! `coalesce` on a connection that has several requests in flight.
+
+use super::with_rule;
+use crate::support::eventually;
+
+const RULE: &str = "p:* coalesce 10m";
+
+#[test]
+fn the_fill_passes_the_reads_that_wait_for_it_and_replies_stay_in_order() {
+    let (server, mut other) = with_rule(RULE);
+    let mut shared = server.raw();
+    shared.send("GET p:1\r\nGET p:1\r\nINCR n\r\nMGET n p:1\r\nINCR n\r\nGET p:1\r\n");
+    shared.expect("$-1\r\n");
+    eventually(|| other.call("GET n") == "2");
+    assert_eq!(other.info("blocked_clients"), 1);
+    shared.send("SET p:1 v\r\nPING\r\n");
+    shared.expect("$1\r\nv\r\n:1\r\n*2\r\n$1\r\n1\r\n$1\r\nv\r\n:2\r\n$1\r\nv\r\n+OK\r\n+PONG\r\n");
+    assert_eq!(other.info("blocked_clients"), 0);
+}
+
+#[test]
+fn loads_that_end_out_of_order_are_answered_in_order() {
+    let (server, mut loader) = with_rule(RULE);
+    loader.call("MGET p:1 p:2");
+    let mut shared = server.raw();
+    shared.send("GET p:1\r\nGET p:2\r\nSELECT 1\r\nPING\r\n");
+    eventually(|| loader.info("lease_waits") == 2);
+    loader.check(&[("SET p:2 b", "OK"), ("SET p:1 a", "OK")]);
+    shared.expect("$1\r\na\r\n$1\r\nb\r\n+OK\r\n+PONG\r\n");
+}
+
+#[test]
+fn waits_on_one_connection_run_together_and_do_not_add_up() {
+    let (server, mut loader) = with_rule(RULE);
+    loader.call("MGET p:1 p:2 p:3");
+    let mut shared = server.raw();
+    shared.send("GET p:1\r\nGET p:2\r\nGET p:3\r\nGET p:4\r\nGET p:4\r\nPING\r\n");
+    eventually(|| loader.info("lease_waits") == 4);
+    server.advance_millis(600_000);
+    shared.expect(&format!("{}+PONG\r\n", "$-1\r\n".repeat(5)));
+}
+
+#[test]
+fn a_pipeline_does_not_read_its_own_later_write() {
+    let (server, mut loader) = with_rule(RULE);
+    loader.call("MGET p:1 p:2");
+    let mut client = server.raw();
+    client.send("GET p:1\r\nSET p:1 v\r\nGET p:2\r\nLPUSH p:2 v\r\nGET p:1\r\n");
+    client.expect("$-1\r\n+OK\r\n$-1\r\n:1\r\n$1\r\nv\r\n");
+}
+
+#[test]
+fn a_connection_that_takes_turns_never_waits_out_its_own_load() {
+    let (_server, mut client) = with_rule(RULE);
+    for _ in 0..50 {
+        client.check(&[("GET p:1", "nil")]);
+    }
+}
+
+#[test]
+fn a_blocking_command_and_quit_keep_their_places_behind_a_waiting_read() {
+    let (server, mut loader) = with_rule(RULE);
+    loader.call("GET p:1");
+    let mut shared = server.raw();
+    shared.send("GET p:1\r\nINCR n\r\nBLPOP list 0\r\nINCR n\r\nQUIT\r\n");
+    eventually(|| loader.call("GET n") == "1");
+    loader.call("RPUSH list x");
+    eventually(|| loader.call("GET n") == "2");
+    loader.call("SET p:1 v");
+    let popped = "*2\r\n$4\r\nlist\r\n$1\r\nx\r\n";
+    let expected = format!("$1\r\nv\r\n:1\r\n{popped}:2\r\n+OK\r\n");
+    assert_eq!(shared.read_to_end(), expected);
+}
+
+#[test]
+fn a_wait_ends_rather_than_hold_back_replies_without_limit() {
+    let (server, mut loader) = with_rule(RULE);
+    loader.call("GET p:1");
+    loader.call("SETRANGE large 999999 x");
+    let requests = std::iter::once("GET p:1").chain(["GET large"; 10]);
+    let replies = server.client().pipeline(requests.map(String::from));
+    assert_eq!((replies.len(), &*replies[0]), (11, "nil"));
+}
+
+#[test]
+fn a_client_that_leaves_takes_its_waits_along() {
+    let (server, mut loader) = with_rule(RULE);
+    loader.call("MGET p:1 p:2");
+    let mut shared = server.raw();
+    shared.send("GET p:1\r\nGET p:2\r\n");
+    eventually(|| loader.info("lease_waits") == 2);
+    drop(shared);
+    server.wait_for_blocked_clients(0);
+}
