@@ -20,7 +20,7 @@ use crate::config::tls::{cryptography, read_certificates, read_key};
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The flags that say which server to ask.
-pub fn args() -> [Arg; 8] {
+pub fn args() -> [Arg; 9] {
     let flag = |name, value_name| Arg::new(name).long(name).value_name(value_name);
     let file = |name| {
         flag(name, "FILE")
@@ -41,13 +41,16 @@ pub fn args() -> [Arg; 8] {
             .conflicts_with_all(["host", "port"])
             .value_parser(value_parser!(PathBuf))
             .help("The server's Unix socket"),
+        flag("user", "NAME")
+            .value_parser(value_parser!(OsString))
+            .help("The ACL user to log in as"),
         flag("password", "TEXT")
             .short('a')
             .env("REDISCLI_AUTH")
             .hide_env_values(true)
             .allow_hyphen_values(true)
             .value_parser(value_parser!(OsString))
-            .help("The server's password"),
+            .help("The user's password"),
         Arg::new("tls")
             .long("tls")
             .action(ArgAction::SetTrue)
@@ -75,7 +78,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// Connects to the server that [`args`] name, and logs in if they hold a password.
+    /// Connects to the server that [`args`] name, and logs in if they hold a user or a password.
     pub fn connect(matches: &ArgMatches) -> Result<Self> {
         let host: &String = matches.get_one("host").expect("it has a default");
         let port: u16 = *matches.get_one("port").expect("it has a default");
@@ -92,9 +95,14 @@ impl Client {
             address,
             unread: BytesMut::new(),
         };
-        let password = matches.get_one::<OsString>("password");
-        if let Some(password) = password.filter(|password| !password.is_empty())
-            && let BytesFrame::Error(error) = client.call(&[b"AUTH", password.as_bytes()])?
+        let given = |flag| matches.get_one::<OsString>(flag).map(|it| it.as_bytes());
+        let login: &[&[u8]] = match (given("user"), given("password").unwrap_or_default()) {
+            (Some(user), password) => &[b"AUTH", user, password],
+            (None, b"") => &[],
+            (None, password) => &[b"AUTH", password],
+        };
+        if !login.is_empty()
+            && let BytesFrame::Error(error) = client.call(login)?
         {
             // A server that lacks AUTH quotes its arguments in the error.
             let cause = error.split(", with args").next().unwrap_or_default();

@@ -21,6 +21,7 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
     let report = match ping(matches) {
         Ok(()) => "PONG",
         Err(error) if error.to_string().starts_with("NOAUTH") => "Up, and asks for a password",
+        Err(error) if error.to_string().starts_with("NOPERM") => "Up, and denies this user PING",
         Err(error) if error.to_string().contains("NOTLS this port") => "Up, and asks for TLS",
         Err(error) => return Err(error),
     };

@@ -1,7 +1,6 @@
 //! The connections, as others see and reach them.
 
 mod budget;
-mod login;
 mod mailbox;
 mod monitors;
 mod stopwatch;
@@ -15,11 +14,11 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 pub use budget::{Buffers, registration_size};
-pub use login::{DEFAULT_USER, password_hash, passwords_match};
 pub use mailbox::Mailbox;
 pub use monitors::Monitors;
 pub use tracker::{Route, Tracker};
 
+use crate::acl::{DEFAULT_USER, User};
 use crate::clock::Millis;
 use crate::config::Config;
 use budget::{Account, Budget};
@@ -62,6 +61,8 @@ pub struct Profile {
     pub name: String,
     pub library: String,
     pub library_version: String,
+    /// Set with the session, and kept up to date by whoever changes the user.
+    pub user: Option<Arc<User>>,
     pub no_touch: bool,
     /// Whether it has sent READONLY.
     pub reads_replicas: bool,
@@ -77,6 +78,10 @@ pub struct Profile {
 }
 
 impl Profile {
+    pub fn user_name(&self) -> &[u8] {
+        self.user.as_ref().map_or(DEFAULT_USER, |user| &user.name)
+    }
+
     pub fn label_bytes(&self) -> usize {
         self.name.capacity() + self.library.capacity() + self.library_version.capacity()
     }

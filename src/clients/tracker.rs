@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::{Client, ClientId};
+use crate::acl::Keys;
 use crate::resp::{Protocol, Reply};
 
 /// Where RESP2, which has no pushes, gets its invalidations.
@@ -52,6 +53,13 @@ impl Tracker {
     /// Whether it needs no word of a change that `writer` made.
     pub fn ignores(&self, writer: Option<ClientId>) -> bool {
         writer == Some(self.client.id) && self.route.lock().skips_own_writes
+    }
+
+    /// Drops the names that its user may not know of.
+    pub fn keep_permitted(&self, names: &mut Vec<&[u8]>) {
+        if let Some(user) = &self.client.profile.lock().user {
+            names.retain(|name| user.may_know_of(Keys::One(name)));
+        }
     }
 
     pub fn invalidate(&self, names: &[&[u8]]) {

@@ -17,7 +17,7 @@ fn get(cx: &mut Context, args: Args) -> Result {
     for &asked in &args[2..] {
         let pattern = asked.to_ascii_lowercase();
         let is_literal = !pattern.iter().any(|byte| b"*?[".contains(byte));
-        for setting in Setting::all() {
+        for setting in Setting::all().filter(|it| it.change != Change::Directive) {
             for name in setting.names().map(str::as_bytes) {
                 if glob::matches(&pattern, name)
                     && let Some(value) = setting.get(cx.db.config())
@@ -86,13 +86,15 @@ fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
 }
 
 fn changeable(name: &[u8]) -> Result<&'static Setting> {
-    let setting = Setting::find(name).ok_or_else(|| {
+    let unknown = || {
         let name = name.shown();
         Error::other(format!(
             "Unknown option or number of arguments for CONFIG SET - '{name}'"
         ))
-    })?;
+    };
+    let setting = Setting::find(name).ok_or_else(unknown)?;
     match setting.change {
+        Change::Directive => Err(unknown()),
         Change::Live => Ok(setting),
         Change::StartOnly => Err(failed(name, "can't set immutable config")),
         Change::Protected => Err(failed(name, "can't set protected config")),

@@ -3,7 +3,7 @@
 use super::client::client_name;
 use super::cluster::refuse_in_cluster;
 use super::prelude::*;
-use crate::clients::{DEFAULT_USER, passwords_match};
+use crate::acl::DEFAULT_USER;
 use crate::resp::Protocol;
 use crate::version::REDIS_VERSION;
 
@@ -45,9 +45,9 @@ fn hello(cx: &mut Context, args: Args) -> Result {
         }
     }
     if let Some((user, password)) = login {
-        log_in(cx, user, password)?;
+        cx.log_in(user, password)?;
     }
-    if !cx.session.is_authenticated {
+    if !cx.session.login.is_authenticated {
         return Err(Error::coded(
             "NOAUTH HELLO must be called with the client already authenticated, otherwise the \
              HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and \
@@ -86,30 +86,17 @@ command!("auth", arity -2, CONNECTION, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY | 
 
 fn auth(cx: &mut Context, args: Args) -> Result {
     match args {
-        [_, _] if cx.db.config().requirepass.is_none() => {
+        [_, _] if cx.db.config().users.default_user().needs_no_password => {
             return Err(Error::other(
                 "AUTH <password> called without any password configured for the default user. \
                  Are you sure your configuration is correct?",
             ));
         }
-        [_, password] => log_in(cx, DEFAULT_USER.as_bytes(), password)?,
-        [_, user, password] => log_in(cx, user, password)?,
+        [_, password] => cx.log_in(DEFAULT_USER, password)?,
+        [_, user, password] => cx.log_in(user, password)?,
         _ => return Err(Error::Syntax),
     }
     cx.reply.ok();
-    Ok(())
-}
-
-fn log_in(cx: &mut Context, user: &[u8], password: &[u8]) -> Result {
-    let required = cx.db.config().requirepass.as_deref();
-    let is_right = required.is_none_or(|required| passwords_match(required, password));
-    if !is_right || user != DEFAULT_USER.as_bytes() {
-        cx.db.counters().failed_logins += 1;
-        return Err(Error::coded(
-            "WRONGPASS invalid username-password pair or user is disabled.",
-        ));
-    }
-    cx.session.is_authenticated = true;
     Ok(())
 }
 

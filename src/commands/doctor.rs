@@ -12,7 +12,8 @@ command!("cache.doctor|start", arity 2, SERVER, ADMIN | NOSCRIPT | NO_MULTI, key
     "", "Starts a checkup of the cache on this connection.");
 
 fn start(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
-    cx.session.checkup = Some(Box::new(Checkup::start(&mut cx.db, exclusive)));
+    let viewer = cx.session.login.user.clone();
+    cx.session.checkup = Some(Box::new(Checkup::start(&mut cx.db, viewer, exclusive)));
     cx.reply.ok();
     Ok(())
 }

@@ -12,7 +12,7 @@ const DIFFERENCES: &str = concat!(
 );
 const MARKER: &str = "<!-- The rest is generated from src/commands and scripts/differential/differences.toml: UPDATE_DOCS=1 cargo test --lib reference -->\n";
 /// As COMMAND LIST spells them, without the HELP subcommands.
-const REDIS_COMMANDS: &str = include_str!("redis-7.4.txt");
+const REDIS_COMMANDS: &str = include_str!("../acl/redis-7.4.txt");
 
 fn as_typed(name: &str) -> String {
     name.replace('|', " ").to_uppercase()

@@ -5,6 +5,8 @@ use std::ops::Range;
 use memchr::{memchr, memmem};
 
 use super::prelude::*;
+use crate::acl::Keys;
+use crate::dispatch::key_specs::Access;
 use crate::keyspace::Entry;
 use crate::number::parse_float;
 use crate::slot::Slot;
@@ -45,7 +47,7 @@ fn destination(args: Args) -> Vec<usize> {
 }
 
 fn reads_other_keys(args: Args) -> bool {
-    Query::parse(args, true, None).is_ok_and(|query| {
+    Query::parse(args, true, Reach::default()).is_ok_and(|query| {
         query
             .by
             .iter()
@@ -67,20 +69,16 @@ struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    /// With a `slot`, patterns may name only its keys.
-    fn parse(args: Args<'a>, may_store: bool, slot: Option<Slot>) -> Result<Self> {
+    fn parse(args: Args<'a>, may_store: bool, reach: Reach) -> Result<Self> {
         let (mut query, mut options) = (Self::default(), Options(args.get(2..).unwrap_or(&[])));
         while let Some(option) = options.next_keyword() {
             match &*option {
                 b"ASC" => query.is_descending = false,
                 b"DESC" => query.is_descending = true,
                 b"ALPHA" => query.is_alphabetic = true,
-                b"GET" => query.gets.push(match options.value()? {
-                    pattern @ b"#" => pattern,
-                    pattern => kept_to(slot, "GET", pattern)?,
-                }),
+                b"GET" => query.gets.push(reach.check("GET", options.value()?)?),
                 b"BY" => match *query.by.insert(options.value()?) {
-                    pattern if pattern.contains(&b'*') => _ = kept_to(slot, "BY", pattern)?,
+                    pattern if pattern.contains(&b'*') => _ = reach.check("BY", pattern)?,
                     _ => query.is_unsorted = true,
                 },
                 b"LIMIT" => {
@@ -105,19 +103,37 @@ impl<'a> Query<'a> {
     }
 }
 
-fn kept_to<'a>(slot: Option<Slot>, option: &str, pattern: &'a [u8]) -> Result<&'a [u8]> {
-    if slot.is_some() && Slot::of_pattern(pattern) != slot {
-        return Err(Error::other(format!(
-            "{option} option of SORT denied in Cluster mode when keys formed by the pattern may \
-             be in different slots."
-        )));
+/// What limits the keys that patterns may name.
+#[derive(Clone, Copy, Default)]
+struct Reach {
+    /// In cluster mode, only those of this slot.
+    slot: Option<Slot>,
+    /// None, for a user who may not read them all.
+    is_denied_keys: bool,
+}
+
+impl Reach {
+    fn check<'a>(self, option: &str, pattern: &'a [u8]) -> Result<&'a [u8]> {
+        let cause =
+            if self.slot.is_some() && pattern != b"#" && Slot::of_pattern(pattern) != self.slot {
+                "in Cluster mode when keys formed by the pattern may be in different slots"
+            } else if self.is_denied_keys {
+                "due to insufficient ACL permissions"
+            } else {
+                return Ok(pattern);
+            };
+        Err(Error::other(format!(
+            "{option} option of SORT denied {cause}."
+        )))
     }
-    Ok(pattern)
 }
 
 fn sort(cx: &mut Context, args: Args, may_store: bool) -> Result {
-    let slot = (cx.db.config().cluster.is_enabled).then(|| Slot::of(args[1]));
-    let mut query = Query::parse(args, may_store, slot)?;
+    let reach = Reach {
+        slot: (cx.db.config().cluster.is_enabled).then(|| Slot::of(args[1])),
+        is_denied_keys: !cx.may_touch(args, Keys::All, Access::READ),
+    };
+    let mut query = Query::parse(args, may_store, reach)?;
     let mut elements = match cx.db.entry(args[1]) {
         Some(entry) => elements_of(entry, &mut query)?,
         None => Vec::new(),

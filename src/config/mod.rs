@@ -17,6 +17,7 @@ mod rows;
 mod save;
 mod setting;
 pub mod tls;
+mod users;
 
 use std::{collections::BTreeMap, net::IpAddr, path::PathBuf};
 
@@ -30,6 +31,8 @@ pub use load::{INCLUDE, take_flags};
 pub use policy::{Policy, Ranking};
 pub use save::SavePoints;
 pub use setting::{Change, Setting, Support};
+
+use crate::acl::Users;
 
 const MB: usize = 1 << 20;
 
@@ -49,7 +52,14 @@ pub struct Config {
     /// In seconds; 0 is off.
     pub tcp_keepalive: u32,
     pub protected_mode: bool,
+    /// As last set. Logins go by `users`.
     pub requirepass: Option<Vec<u8>>,
+    pub users: Users,
+    /// The words of each `user` line, which a start makes `users` from.
+    pub user_lines: Vec<Vec<Vec<u8>>>,
+    pub aclfile: Option<PathBuf>,
+    pub acl_grants_channels: bool,
+    pub acllog_max_len: usize,
     /// 0 picks a free port.
     pub http_port: Option<u16>,
     pub http_bind: Vec<BindAddress>,
@@ -118,6 +128,11 @@ impl Default for Config {
             tcp_keepalive: 300,
             protected_mode: true,
             requirepass: None,
+            users: Users::default(),
+            user_lines: Vec::new(),
+            aclfile: None,
+            acl_grants_channels: false,
+            acllog_max_len: 128,
             http_port: None,
             http_bind: BindAddress::LOOPBACK.into(),
             http_hosts: Vec::new(),
@@ -172,7 +187,9 @@ impl Config {
 
     /// Whether protected mode refuses a client at this address.
     pub fn is_protected_from(&self, remote: IpAddr) -> bool {
-        self.protected_mode && self.requirepass.is_none() && !remote.to_canonical().is_loopback()
+        self.protected_mode
+            && self.users.default_user().needs_no_password
+            && !remote.to_canonical().is_loopback()
     }
 
     /// `maxmemory-clients` in bytes. 0 is no limit.

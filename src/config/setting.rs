@@ -38,6 +38,8 @@ pub enum Change {
     StartOnly,
     /// Never, because a client could then write files wherever it likes.
     Protected,
+    /// CONFIG GET and SET do not know it: it has commands of its own.
+    Directive,
 }
 
 /// A [`Format`] with the type of its value erased, so that rows of any type form one table.
@@ -104,7 +106,7 @@ impl Setting {
         }
     }
 
-    /// Gives the value as CONFIG GET does. A directive such as `user` has none.
+    /// Gives the value as CONFIG GET does. A directive such as `loadmodule` has none.
     pub fn get(&self, config: &Config) -> Option<Vec<u8>> {
         let default = match self.support {
             Support::Implemented { print, .. } => return Some(print(config)),
@@ -164,6 +166,11 @@ impl Setting {
 
     pub(super) const fn start_only(mut self) -> Self {
         self.change = Change::StartOnly;
+        self
+    }
+
+    pub(super) const fn directive(mut self) -> Self {
+        self.change = Change::Directive;
         self
     }
 

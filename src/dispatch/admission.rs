@@ -35,7 +35,7 @@ impl Context<'_> {
         if !matches!(origin, Origin::Client) && self.db.is_replaying() {
             return Ok(());
         }
-        self.check_permission(command)?;
+        self.check_permission(command, args, origin)?;
         self.check_place(command, origin)?;
         if self.db.config().cluster.is_enabled {
             self.check_slots(command, args, origin)?;
@@ -60,11 +60,11 @@ impl Context<'_> {
     }
 
     #[inline(always)]
-    fn check_permission(&self, command: &Command) -> Result {
-        if !self.session.is_authenticated && !command.is(Flags::NO_AUTH) {
-            return Err(Error::NoAuth);
+    fn check_permission(&mut self, command: &Command, args: Args, origin: Origin) -> Result {
+        if self.session.login.is_unrestricted {
+            return Ok(());
         }
-        Ok(())
+        self.check_rules(command, args, origin)
     }
 
     /// Some commands have no place in a transaction, a read-only script or a monitor.

@@ -53,8 +53,7 @@ impl Context<'_> {
             return Stop::Drained;
         }
         self.review_modes();
-        // The password may have been lifted since the connection was made.
-        self.session.is_authenticated |= self.db.config().requirepass.is_none();
+        self.review_login();
         let now = self.db.now();
         self.db.counters().keep_pace(now);
         let (started, reply_limit) = (Instant::now(), self.reply.bytes.len() + REPLY_BYTES);
@@ -81,7 +80,7 @@ impl Context<'_> {
 
     /// Returns whether there is a request to run.
     fn parse_window(&mut self, reader: &mut Reader) -> bool {
-        let is_authenticated = self.session.is_authenticated;
+        let is_authenticated = self.session.login.is_authenticated;
         let limits = Limits {
             max_bulk_len: self.db.config().proto_max_bulk_len,
             is_authenticated,
@@ -118,6 +117,7 @@ impl Context<'_> {
                 return ControlFlow::Break(Stop::NeedsExclusive);
             }
             progress.done += 1;
+            let mut is_turn_over = false;
             if let Some(command) = request.command {
                 // Reading the clock is a tenth of a GET, so a run of small, fast requests for
                 // one command is timed as a whole.
@@ -128,16 +128,15 @@ impl Context<'_> {
                     && size + args[args.len() - 1].len() <= progress.largest_in_run;
                 if !is_in_run {
                     self.end_lap(command, args, progress);
-                    if progress.lap > progress.turn_ends {
-                        return ControlFlow::Break(Stop::Paused);
-                    }
+                    is_turn_over = progress.lap > progress.turn_ends;
                 }
             }
             let session = &self.session;
-            if session.waiting.is_some()
-                || session.is_closing
-                || self.reply.bytes.len() > progress.reply_limit
-            {
+            if let Some(waiting) = &session.waiting {
+                (waiting.waiter.request).get_or_init(|| args.iter().map(|&it| it.into()).collect());
+                return ControlFlow::Break(Stop::Paused);
+            }
+            if is_turn_over || session.is_closing || self.reply.bytes.len() > progress.reply_limit {
                 return ControlFlow::Break(Stop::Paused);
             }
         }
@@ -164,7 +163,7 @@ impl Context<'_> {
     #[cold]
     fn has_just_run(&self, command: &Command, args: Args) -> bool {
         command.check_arity(args).is_ok()
-            && (self.session.is_authenticated || command.is(Flags::NO_AUTH))
+            && (self.session.login.is_authenticated || command.is(Flags::NO_AUTH))
             && (self.session.transaction.is_none() || command.is(Flags::UNQUEUED))
             && !command.is(Flags::RUNS_QUEUE)
     }

@@ -40,7 +40,7 @@ impl Connection {
         let (engine, config) = (&instance.engine, instance.engine.config());
         let client = engine.clients.register(endpoints, peer, engine.clock.now());
         Self {
-            session: Session::new(client, config.requirepass.is_none()),
+            session: Session::new(client, &config.users),
             instance,
             reader: Reader::default(),
             reply: Reply::default(),
@@ -124,7 +124,7 @@ impl Connection {
         self.has_requests |= received > 0;
         // The last read does not count before login, as it may start with the AUTH.
         let is_over_limit = backlog + received > self.input_limit
-            || (backlog > INPUT_LIMIT_BEFORE_LOGIN && !self.session.is_authenticated);
+            || (backlog > INPUT_LIMIT_BEFORE_LOGIN && !self.session.login.is_authenticated);
         if is_over_limit && received > 0 && !self.is_closing() {
             self.refuse_input();
         }
@@ -271,7 +271,7 @@ impl Connection {
     #[cold]
     fn refuse_input(&mut self) {
         let (engine, client) = (&self.instance.engine, &self.session.client);
-        let limit = match self.session.is_authenticated {
+        let limit = match self.session.login.is_authenticated {
             true => "client-query-buffer-limit",
             false => "the limit on requests before login",
         };

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::Pause;
+use crate::acl;
 use crate::clients::Monitors;
 use crate::config::Config;
 use crate::engine::{Db, Engine, Exclusive};
@@ -31,6 +32,7 @@ pub struct Instance {
     pub monitors: Arc<Monitors>,
     pub pause: Pause,
     pub slow_log: Mutex<SlowLog>,
+    pub acl_log: Mutex<acl::Log>,
     stop: Notify,
 }
 
@@ -50,6 +52,7 @@ impl Instance {
             monitors: Arc::default(),
             pause: Pause::default(),
             slow_log: Mutex::default(),
+            acl_log: Mutex::default(),
             stop: Notify::new(),
         }
     }

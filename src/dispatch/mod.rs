@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | a connection's buffers, and the worker lock that it runs under | `connection` |
 //! | parsing a window of requests, finding their rows and keys | `batch`, `window`, `table` |
-//! | deciding whether a request may run | `admission` |
+//! | deciding whether a request may run | `admission`, `permissions` |
 //! | locking its shards, calling its handler, committing | `execute` |
 //!
 //! Rows register themselves with [`command!`], so nothing here knows a command by name.
@@ -14,13 +14,16 @@ mod batch;
 mod buffers;
 mod connection;
 mod context;
+mod description;
 mod execute;
 mod flags;
 mod instance;
 pub mod key_specs;
+mod login;
 mod modes;
 mod monitoring;
 mod pause;
+mod permissions;
 mod read_ahead;
 #[allow(dead_code, reason = "its callers are still to come")]
 mod replay;

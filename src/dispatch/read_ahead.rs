@@ -104,6 +104,7 @@ impl Context<'_> {
         wait.is_parked = true;
         let wait = self.fit_to_modes(wait);
         let waiter = self.db.wait(&self.session.client, wait);
+        (waiter.request).get_or_init(|| vec![self.command.name.as_bytes().into(), name.into()]);
         let ahead = self.session.read_ahead.get_or_insert_default();
         ahead.reads.push_back(ParkedRead {
             waiter,

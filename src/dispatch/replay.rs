@@ -15,6 +15,7 @@ use super::execute::NeedsExclusive;
 use super::session::Session;
 use super::window::{Request, WINDOW, Window};
 use super::{Command, Context, Flags, Instance};
+use crate::acl::Users;
 use crate::args::Arg;
 use crate::clients::Client;
 use crate::engine::WorkerGuard;
@@ -71,7 +72,8 @@ impl Replayer {
     pub fn new(instance: Arc<Instance>, client: Arc<Client>, source: Source) -> Self {
         Self {
             instance,
-            session: Session::new(client, true),
+            // What is replayed was allowed when it first ran, whatever the users are now.
+            session: Session::new(client, &Users::default()),
             reply: Reply::default(),
             stream: Stream {
                 source,

@@ -208,13 +208,14 @@ impl Host for Run<'_, '_> {
         Ok(&self.cx.reply.bytes[self.reply_start..])
     }
 
-    /// The one user may run every command.
     fn is_permitted(&mut self, args: Args) -> Result<bool> {
         let unknown = Error::other("Invalid command passed to redis.acl_check_cmd()");
         let miscounted = Error::other("Wrong number of args for redis.acl_check_cmd()");
         let command = Command::of(args).ok_or(unknown)?;
         command.check_arity(args).or(Err(miscounted))?;
-        Ok(true)
+        Ok(command
+            .denial_to(&self.cx.session.login.user, args)
+            .is_none())
     }
 }
 

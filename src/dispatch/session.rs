@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use super::login::Login;
 use super::modes::Modes;
 use super::read_ahead::ReadAhead;
 use super::subscriptions::Subscriptions;
 use super::{Context, Tracking, Transaction};
+use crate::acl::Users;
 use crate::clients::Client;
 use crate::engine::{Checkup, Offset, Waiter, Watch};
 use crate::resp::Protocol;
@@ -16,7 +18,7 @@ use crate::stampede::Holder;
 
 pub struct Session {
     pub client: Arc<Client>,
-    pub is_authenticated: bool,
+    pub login: Login,
     /// The connection ends once its replies are sent.
     pub is_closing: bool,
     pub(super) waiting: Option<Waiting>,
@@ -48,10 +50,12 @@ pub struct Waiting {
 }
 
 impl Session {
-    pub fn new(client: Arc<Client>, is_authenticated: bool) -> Self {
+    pub fn new(client: Arc<Client>, users: &Users) -> Self {
+        let login = Login::new(users);
+        client.profile.lock().user = Some(login.user.clone());
         Self {
             client,
-            is_authenticated,
+            login,
             is_closing: false,
             waiting: None,
             db: 0,
@@ -152,7 +156,7 @@ impl Context<'_> {
         self.unsubscribe_from_all();
         self.set_protocol(Protocol::Resp2);
         self.db.select(0);
-        self.session.is_authenticated = self.db.config().requirepass.is_none();
+        self.log_out();
     }
 
     /// Lets the rest of the server learn of what a handler changed before it panicked, and ends

@@ -1,9 +1,12 @@
 //! Looking the cache over, a little at a time and without a trace: no key is touched or counted.
 
+use std::sync::Arc;
+
 use super::{Db, Exclusive};
+use crate::acl::{Keys, User};
 use crate::clock::Millis;
 use crate::insight::{Evidence, Survey, Tally};
-use crate::keyspace::{Entry, Key, SHARDS};
+use crate::keyspace::{Entry, Key, OwnedKey, SHARDS};
 
 /// A place in the order of all keys of all databases.
 #[derive(Default)]
@@ -39,11 +42,12 @@ pub struct Checkup {
     /// Complete once [`Self::step`] has returned false.
     pub evidence: Evidence,
     walk: Walk,
+    viewer: Arc<User>,
 }
 
 impl Checkup {
-    /// Collects what the trackers have seen.
-    pub fn start(db: &mut Db, exclusive: Exclusive) -> Self {
+    /// Collects what the trackers have seen. Keys that `viewer` may not know of are left out.
+    pub fn start(db: &mut Db, viewer: Arc<User>, exclusive: Exclusive) -> Self {
         /// How long SETNX may wait for its EXPIRE.
         const GRACE: Millis = 1000;
         let now = db.now();
@@ -56,7 +60,9 @@ impl Checkup {
             hot_keys: Vec::new(),
             survey: Survey::default(),
         };
-        for worker in db.workers_mut(exclusive) {
+        // Traffic is counted by prefix, which does not tell whose keys it was for.
+        let sees_all = viewer.may_know_of(Keys::All);
+        for worker in db.workers_mut(exclusive).filter(|_| sees_all) {
             for traffic in worker.sampler.traffic.iter(now) {
                 let prefixes = &mut evidence.survey.prefixes;
                 prefixes.absorb(traffic, |prefix, traffic| prefix.traffic.add(traffic));
@@ -75,6 +81,10 @@ impl Checkup {
             evidence.hot_keys.extend(trace.hot_keys.list(now));
             do_ttls_come_late |= trace.claims.has_seen_late_ttl;
         }
+        let is_shown = |key: &OwnedKey| viewer.may_know_of(Keys::One(&key.name));
+        evidence.stampedes.retain(|it| is_shown(&it.key));
+        evidence.claims.retain(|it| is_shown(&it.key));
+        evidence.hot_keys.retain(|it| is_shown(&it.key));
         if do_ttls_come_late {
             evidence
                 .claims
@@ -84,14 +94,21 @@ impl Checkup {
             .hot_keys
             .sort_by(|a, b| b.per_second.total_cmp(&a.per_second));
         let walk = Walk::default();
-        Self { evidence, walk }
+        Self {
+            evidence,
+            walk,
+            viewer,
+        }
     }
 
     /// Surveys a few hundred keys, and returns whether there are more.
     pub fn step(&mut self, db: &Db) -> bool {
         let Evidence { survey, now, .. } = &mut self.evidence;
-        self.walk
-            .step(db, |index, entry| survey.count(index, entry, *now))
+        self.walk.step(db, |index, entry| {
+            if self.viewer.may_know_of(Keys::One(entry.key())) {
+                survey.count(index, entry, *now);
+            }
+        })
     }
 }
 

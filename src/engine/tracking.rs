@@ -129,6 +129,7 @@ impl Tracking {
                 let mut names: Vec<_> = news.map(|it| &*it.key.name).collect();
                 names.sort_unstable();
                 names.dedup();
+                tracker.keep_permitted(&mut names);
                 if !names.is_empty() {
                     tracker.invalidate(&names);
                 }

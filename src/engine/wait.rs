@@ -1,8 +1,8 @@
 //! A blocked client: what it waits for, and the ways in which its wait ends.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
@@ -83,6 +83,8 @@ pub struct Waiter {
     pub(super) protocol: Protocol,
     /// Where the reply to a parked read goes, in place of the mailbox.
     answer: Option<Mutex<Vec<u8>>>,
+    /// The words of the blocked request, to be judged again if its user changes.
+    pub request: OnceLock<Vec<Box<[u8]>>>,
     is_muted: bool,
     on_timeout: fn(&mut Reply),
     /// Taken by whoever ends the wait, so that it ends exactly once.
@@ -117,11 +119,13 @@ impl Waiter {
         }
     }
 
-    /// The memory of its places in the queues.
+    /// The memory of its request, and of its places in the queues.
     pub fn size(&self) -> usize {
         const QUEUE: usize = 72;
         let size = |name| registration_size(name) + QUEUE;
-        self.names.iter().map(|name| size(name)).sum()
+        let words = self.request.get().into_iter().flatten();
+        let request: usize = words.map(|word| size_of_val(word) + word.len()).sum();
+        request + self.names.iter().map(|name| size(name)).sum::<usize>()
     }
 }
 
@@ -182,6 +186,7 @@ impl Blocked {
             fed_to: AtomicU64::default(),
             protocol: client.mailbox.protocol(),
             answer: wait.is_parked.then(Mutex::default),
+            request: OnceLock::new(),
             is_muted: wait.is_muted,
             on_timeout: wait.on_timeout,
             serve: Mutex::new(Some(wait.serve)),
@@ -217,7 +222,7 @@ impl Blocked {
         }
     }
 
-    fn waits_of(&self, client: ClientId) -> Vec<Arc<Waiter>> {
+    pub fn waits_of(&self, client: ClientId) -> Vec<Arc<Waiter>> {
         let waiters = self.waiters.lock();
         let waits = waiters.get(&client).into_iter();
         waits.flat_map(BTreeMap::values).cloned().collect()

@@ -1,13 +1,14 @@
-//! Access checks for HTTP requests: protected mode, the Host header, the password and the method.
+//! Access checks for HTTP requests: protected mode, the Host header, the user and the method.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use hyper::header::{AUTHORIZATION, HOST};
 use hyper::http::{request::Parts, uri::Authority};
 use hyper::{Method, StatusCode};
 
-use crate::clients::passwords_match;
+use crate::acl::{User, Users};
 use crate::config::Config;
 
 /// The two ends of a connection.
@@ -34,14 +35,15 @@ const FOREIGN_PAGE: Refusal = (
 );
 const NO_PASSWORD: Refusal = (
     StatusCode::UNAUTHORIZED,
-    "Give the server's password, with any user name.",
+    "Give a user's name and password, or the default user's password.",
 );
 const READ_ONLY: Refusal = (
     StatusCode::METHOD_NOT_ALLOWED,
     "Nothing can be changed here.",
 );
 
-pub fn admit(request: &Parts, addresses: Addresses, config: &Config) -> Result<(), Refusal> {
+/// Returns the user that the request is made as.
+pub fn admit(request: &Parts, addresses: Addresses, config: &Config) -> Result<Arc<User>, Refusal> {
     let header = |name: &str| request.headers.get(name).map(|it| it.as_bytes());
     let path = request.uri.path();
     if config.is_protected_from(addresses.from) {
@@ -60,14 +62,12 @@ pub fn admit(request: &Parts, addresses: Addresses, config: &Config) -> Result<(
         return Err(FOREIGN_PAGE);
     }
     // A load balancer's probe has no password, and learns nothing that connecting does not show.
-    if let Some(required) = config.requirepass.as_ref().filter(|_| path != "/health") {
-        let given = header(AUTHORIZATION.as_str()).and_then(password);
-        if !given.is_some_and(|given| passwords_match(required, &given)) {
-            return Err(NO_PASSWORD);
-        }
-    }
+    let user = match path {
+        "/health" => config.users.default_user(),
+        _ => log_in(header(AUTHORIZATION.as_str()), &config.users).ok_or(NO_PASSWORD)?,
+    };
     match request.method {
-        Method::GET | Method::HEAD => Ok(()),
+        Method::GET | Method::HEAD => Ok(user.clone()),
         _ => Err(READ_ONLY),
     }
 }
@@ -90,14 +90,24 @@ fn is_own_host(header: &[u8], addresses: Addresses, config: &Config) -> bool {
     names.any(|name| name.eq_ignore_ascii_case(host.as_bytes())) || host.parse().is_ok_and(is_own)
 }
 
-fn password(header: &[u8]) -> Option<Vec<u8>> {
-    let after = |text: &[u8], separator| Some(memchr::memchr(separator, text)? + 1);
-    let (scheme, credentials) = header.split_at(after(header, b' ')?);
+/// A name that no user has stands for the default user, as does none.
+fn log_in<'a>(header: Option<&[u8]>, users: &'a Users) -> Option<&'a Arc<User>> {
+    let Some((name, password)) = header.and_then(credentials) else {
+        return Some(users.default_user()).filter(|user| user.is_open());
+    };
+    let user = name.and_then(|name| users.get(&name));
+    Some(user.unwrap_or(users.default_user())).filter(|user| user.accepts(&password))
+}
+
+/// The user's name, if the scheme has one, and the password.
+fn credentials(header: &[u8]) -> Option<(Option<Vec<u8>>, Vec<u8>)> {
+    let (scheme, text) = header.split_at(memchr::memchr(b' ', header)? + 1);
     match &*scheme.to_ascii_lowercase() {
-        b"bearer " => Some(credentials.into()),
+        b"bearer " => Some((None, text.into())),
         b"basic " => {
-            let mut pair = BASE64_STANDARD.decode(credentials).ok()?;
-            Some(pair.split_off(after(&pair, b':')?))
+            let pair = BASE64_STANDARD.decode(text).ok()?;
+            let colon = memchr::memchr(b':', &pair)?;
+            Some((Some(pair[..colon].into()), pair[colon + 1..].into()))
         }
         _ => None,
     }
@@ -117,13 +127,13 @@ mod tests {
             let request = hyper::Request::get("/metrics")
                 .header(HOST, host)
                 .header(AUTHORIZATION, "Bearer secret");
-            admit(&request.body(()).unwrap().into_parts().0, addresses, config)
+            admit(&request.body(()).unwrap().into_parts().0, addresses, config).map(drop)
         };
         let mut config = Config::default();
         assert_eq!(ask("192.0.2.2:8080", &config), Err(PROTECTED));
         config.protected_mode = false;
         assert_eq!(ask("192.0.2.2:8080", &config), Ok(()));
-        (config.protected_mode, config.requirepass) = (true, Some("secret".into()));
+        (config.protected_mode, config.users) = (true, Users::new(Some(b"secret")));
         assert_eq!(ask("198.51.100.7", &config), Ok(()));
         assert_eq!(ask("cache.example", &config), Err(FOREIGN_HOST));
     }

@@ -3,7 +3,9 @@
 use serde_json::{Value as Json, json};
 use tokio::sync::Mutex;
 
+use crate::acl::{Keys, User};
 use crate::clock::Millis;
+use crate::dispatch::Command;
 use crate::engine::{Db, Engine, Walk, work_in_slices};
 use crate::glob;
 use crate::insight::{elements, text};
@@ -17,15 +19,21 @@ const MAX_KEYS: usize = 50;
 pub struct Search(Mutex<()>);
 
 impl Search {
-    /// Finds the keys that are `wanted` or contain it, or match it if it is a pattern.
-    pub async fn find(&self, engine: &Engine, wanted: &[u8]) -> Json {
+    /// Finds the keys that are `wanted` or contain it, or match it if it is a pattern. Only those
+    /// that `user` may know of are among them.
+    pub async fn find(&self, engine: &Engine, user: &User, wanted: &[u8]) -> Json {
         let _turn = self.0.lock().await;
+        let is_shown = |name: &[u8]| user.may_know_of(Keys::One(name));
         let mut found: Vec<Json> = {
             let mut guard = engine.workers.lock_own().await;
             let db = Db::new(engine, &mut guard);
-            let exact =
-                |index| db.glance(Key::new(index, wanted), |it| describe(index, it, db.now()));
+            let exact = |index| {
+                db.glance(Key::new(index, wanted), |it| {
+                    describe(index, it, user, db.now())
+                })
+            };
             (0..db.config().databases)
+                .filter(|_| is_shown(wanted))
                 .filter_map(exact)
                 .take(MAX_KEYS)
                 .collect()
@@ -44,8 +52,8 @@ impl Search {
         let mut walk = Walk::default();
         work_in_slices(engine, |db| {
             let goes_on = walk.step(db, |index, entry| {
-                if found.len() <= MAX_KEYS && is_match(entry.key()) {
-                    found.push(describe(index, entry, db.now()));
+                if found.len() <= MAX_KEYS && is_match(entry.key()) && is_shown(entry.key()) {
+                    found.push(describe(index, entry, user, db.now()));
                 }
             });
             goes_on && found.len() <= MAX_KEYS
@@ -58,16 +66,31 @@ impl Search {
     }
 }
 
-fn describe(db: usize, entry: &Entry, now: Millis) -> Json {
+fn describe(db: usize, entry: &Entry, user: &User, now: Millis) -> Json {
+    let is_readable = may_read(user, entry);
     json!({
         "key": text::name(entry.key()),
         "db": db,
         "type": entry.type_name(),
         "ttl_ms": entry.deadline().map(|deadline| deadline - now),
         "bytes": entry.size(),
-        "elements": elements(entry),
-        "value": preview(entry, now),
+        "elements": elements(entry).filter(|_| is_readable),
+        "value": is_readable.then(|| preview(entry, now)),
     })
+}
+
+/// Whether the user may run the command that returns all of the value.
+fn may_read(user: &User, entry: &Entry) -> bool {
+    let may_run = |request: &[&[u8]]| Command::is_open_to(user, request);
+    match (entry.type_name(), entry.key()) {
+        ("string", key) => may_run(&[b"get", key]),
+        ("hash", key) => may_run(&[b"hgetall", key]),
+        ("set", key) => may_run(&[b"smembers", key]),
+        ("list", key) => may_run(&[b"lrange", key, b"0", b"-1"]),
+        ("zset", key) => may_run(&[b"zrange", key, b"0", b"-1"]),
+        ("stream", key) => may_run(&[b"xrange", key, b"-", b"+"]),
+        (_, key) => may_run(&[b"dump", key]),
+    }
 }
 
 fn preview(entry: &Entry, now: Millis) -> String {

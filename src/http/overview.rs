@@ -1,12 +1,14 @@
 //! The figures on the page.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 use std::time::Instant;
 
 use bytes::Bytes;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
+use crate::acl::User;
 use crate::dispatch::Instance;
 use crate::engine::{Checkup, Engine, work_in_slices};
 use crate::insight::{EXPIRY_BUCKETS, Evidence, text};
@@ -39,20 +41,35 @@ pub async fn vitals(instance: &Instance) -> Value {
     })
 }
 
-/// The last checkup, and until when it may be reused.
 #[derive(Default)]
-pub struct CheckupCache(Mutex<Option<(Bytes, Instant)>>);
+pub struct CheckupCache(Mutex<Option<LastCheckup>>);
+
+struct LastCheckup {
+    json: Bytes,
+    viewer: Arc<User>,
+    /// No other begins before then.
+    rests_until: Instant,
+}
 
 impl CheckupCache {
-    pub async fn latest(&self, engine: &Engine) -> Bytes {
+    pub async fn latest(&self, engine: &Engine, viewer: &Arc<User>) -> Bytes {
         let mut last = self.0.lock().await;
-        if let Some((json, _)) = last.as_ref().filter(|it| Instant::now() < it.1) {
-            return json.clone();
+        if let Some(last) = last.as_ref().filter(|it| Instant::now() < it.rests_until) {
+            if last.viewer.selectors == viewer.selectors {
+                return last.json.clone();
+            }
+            tokio::time::sleep_until(last.rests_until.into()).await;
         }
-        let mut checkup = engine.exclusively(Checkup::start).await;
+        let mut checkup = engine
+            .exclusively(|db, exclusive| Checkup::start(db, viewer.clone(), exclusive))
+            .await;
         let worked = work_in_slices(engine, |db| checkup.step(db)).await;
         let json = Bytes::from(describe(&checkup.evidence).to_string());
-        *last = Some((json.clone(), Instant::now() + worked * REST_PER_WORK));
+        *last = Some(LastCheckup {
+            json: json.clone(),
+            viewer: viewer.clone(),
+            rests_until: Instant::now() + worked * REST_PER_WORK,
+        });
         json
     }
 }

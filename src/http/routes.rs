@@ -13,9 +13,11 @@ use super::guard::{self, Addresses, Refusal};
 use super::keys::Search;
 use super::metrics;
 use super::overview::{self, CheckupCache};
+use crate::acl::User;
+use crate::args::Args;
 use crate::clock::Millis;
 use crate::commands::statistics;
-use crate::dispatch::Instance;
+use crate::dispatch::{Command, Instance};
 
 type Response = hyper::Response<Full<Bytes>>;
 
@@ -37,6 +39,15 @@ const FILES: &[(&str, &str, &str)] = &[
     ("/uplot/uPlot.min.css", CSS, include_str!("page/uplot/uPlot.min.css")),
     ("/uplot/uPlot.iife.min.js", SCRIPT, include_str!("page/uplot/uPlot.iife.min.js")),
     ("/uplot/LICENSE", TEXT, include_str!("page/uplot/LICENSE")),
+];
+
+/// A path is open to the users who may run the command that tells as much.
+#[rustfmt::skip]
+const NEEDS: &[(&str, Args, &str)] = &[
+    ("/metrics", &[b"info"], "This user may not run INFO."),
+    ("/api/vitals", &[b"info"], "This user may not run INFO."),
+    ("/api/checkup", &[b"cache.doctor", b"start"], "This user may not run CACHE.DOCTOR."),
+    ("/api/keys", &[b"scan", b"0"], "This user may not run SCAN."),
 ];
 
 /// Should a key ever reach the page as markup, it still could run and fetch nothing.
@@ -74,17 +85,24 @@ impl Site {
     }
 
     pub async fn answer(&self, request: &Parts, addresses: Addresses) -> Response {
-        if let Err(refusal) = guard::admit(request, addresses, &self.instance.engine.config()) {
-            return refuse(refusal);
+        let user = match guard::admit(request, addresses, &self.instance.engine.config()) {
+            Ok(user) => user,
+            Err(refusal) => return refuse(refusal),
+        };
+        let needs = NEEDS.iter().find(|it| it.0 == request.uri.path());
+        if let Some((_, command, complaint)) = needs
+            && !Command::is_open_to(&user, command)
+        {
+            return refuse((StatusCode::FORBIDDEN, complaint));
         }
         tokio::select! {
             biased;
-            response = self.get(request) => response,
+            response = self.get(request, &user) => response,
             () = self.instance.scripts.watchdog.busy() => refuse(BUSY),
         }
     }
 
-    async fn get(&self, request: &Parts) -> Response {
+    async fn get(&self, request: &Parts, user: &Arc<User>) -> Response {
         let (instance, engine) = (&*self.instance, &self.instance.engine);
         match request.uri.path() {
             "/health" => {
@@ -93,9 +111,12 @@ impl Site {
             }
             "/metrics" => respond(PROMETHEUS, self.metrics().await),
             "/api/vitals" => respond(JSON, overview::vitals(instance).await.to_string()),
-            "/api/checkup" => respond(JSON, self.checkups.latest(engine).await),
+            "/api/checkup" => respond(JSON, self.checkups.latest(engine, user).await),
             "/api/keys" => match BASE64_STANDARD.decode(request.uri.query().unwrap_or_default()) {
-                Ok(wanted) => respond(JSON, self.search.find(engine, &wanted).await.to_string()),
+                Ok(wanted) => respond(
+                    JSON,
+                    self.search.find(engine, user, &wanted).await.to_string(),
+                ),
                 Err(_) => refuse(BAD_QUERY),
             },
             path => match FILES.iter().find(|file| file.0 == path) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::acl::Reason;
 use crate::clock::Millis;
 
 /// Scripts can make up error codes, so only this many are told apart.
@@ -80,7 +81,8 @@ pub struct Counters {
     pub errors_by_code: BTreeMap<String, u64>,
     pub bytes_in: u64,
     pub bytes_out: u64,
-    pub failed_logins: u64,
+    /// What ACL has refused, by [`Reason`].
+    pub denials: [u64; Reason::COUNT],
     pub stampede: StampedeCounts,
     /// The work of the last whole second, for the `instantaneous_*` fields of INFO.
     pub pace: Load,
@@ -137,7 +139,9 @@ impl Counters {
         self.errors += other.errors;
         self.bytes_in += other.bytes_in;
         self.bytes_out += other.bytes_out;
-        self.failed_logins += other.failed_logins;
+        for (sum, count) in self.denials.iter_mut().zip(other.denials) {
+            *sum += count;
+        }
         self.stampede.add(&other.stampede);
         self.pace.commands += other.pace.commands;
         self.pace.bytes_in += other.pace.bytes_in;

@@ -60,6 +60,14 @@ impl Broker {
         self.scopes[scope as usize].keys().map(|name| &**name)
     }
 
+    pub fn subscriptions(&self) -> impl Iterator<Item = (Scope, &[u8], &Arc<Client>)> {
+        Scope::ALL.into_iter().flat_map(|scope| {
+            let names = self.scopes[scope as usize].iter();
+            names
+                .flat_map(move |(name, clients)| clients.iter().map(move |it| (scope, &**name, it)))
+        })
+    }
+
     pub fn subscriber_count(&self, scope: Scope, name: &[u8]) -> usize {
         self.scopes[scope as usize]
             .get(name)

@@ -223,9 +223,9 @@ mod tests {
         for outside in ["192.0.2.1", "2001:db8::1", "::ffff:192.0.2.1"] {
             assert!(refuses(&config, outside), "{outside}");
         }
-        config.requirepass = Some(b"secret".into());
+        config.users.set_default_password(Some(b"secret"));
         assert!(!refuses(&config, "192.0.2.1"));
-        (config.requirepass, config.protected_mode) = (None, false);
+        (config.users, config.protected_mode) = (Default::default(), false);
         assert!(!refuses(&config, "192.0.2.1"));
     }
 

@@ -23,7 +23,7 @@ use std::time::Duration;
 use tokio::runtime::{self, Runtime};
 
 use crate::config::{Config, SavePoints, Setting};
-use crate::dispatch::Instance;
+use crate::dispatch::{Command, Instance};
 use crate::engine::WorkerLocks;
 pub(crate) use crate::lua::Urgency;
 use acceptor::Acceptor;
@@ -139,6 +139,7 @@ impl Server {
             config.databases = 1;
         }
         config.tls.load().map_err(StartError::Settings)?;
+        (config.load_users(Command::vocabulary())).map_err(StartError::Settings)?;
         if config.port == config.tls.port && config.port != 0 {
             let advice = "'port' and 'tls-port' are the same; for TLS alone, set 'port' to 0";
             return Err(StartError::Settings(advice.into()));

@@ -109,7 +109,7 @@ fn a_bad_line_with_a_password_is_not_quoted() {
         "requirepass \"hunter",
         "requirpass hunter",
         "tls-key-file-pass hunter",
-        "user default on >hunter",
+        "user default on hunter",
         "requirepass = \"hunter",
     ] {
         std::fs::write(folder.path().join("bad.conf"), text).unwrap();

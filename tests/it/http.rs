@@ -251,3 +251,36 @@ fn health_fails_while_a_script_holds_the_server() {
     client.receive();
     assert_eq!(site.get("/health"), "OK\n");
 }
+
+#[test]
+fn a_user_sees_only_what_its_rules_allow() {
+    let (site, mut client) = Site::with(&[
+        ("user", "app on >pw ~app:* %W~inbox:* +@all"),
+        ("user", "scraper on >pw +info"),
+    ]);
+    client.call("MSET app:1 mine inbox:1 hidden secret:1 hidden");
+    client.call("GET secret:2");
+    let get = |path: &str, credentials: &str| {
+        let credentials = BASE64_STANDARD.encode(credentials);
+        let headers = format!("Host: localhost\r\nAuthorization: Basic {credentials}");
+        site.send(&format!("GET {path}"), &headers)
+    };
+    assert_eq!(get("/metrics", "scraper:wrong").0, 401);
+    assert_eq!(get("/metrics", "scraper:pw").0, 200);
+    assert_eq!(get("/api/checkup", "scraper:pw").0, 403);
+    assert_eq!(get(&search(":1"), "scraper:pw").0, 403);
+    assert!(site.get("/api/checkup").contains("secret:"));
+    for path in ["/api/checkup", &search(":1")] {
+        let shown = get(path, "app:pw").1;
+        assert!(
+            shown.contains("app:") && shown.contains("inbox:"),
+            "{shown}"
+        );
+        assert!(
+            !shown.contains("secret") && !shown.contains("hidden"),
+            "{shown}"
+        );
+    }
+    assert!(get(&search("app:1"), "app:pw").1.contains("mine"));
+    assert!(!get(&search("secret:1"), "app:pw").1.contains("secret"));
+}

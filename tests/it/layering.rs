@@ -16,6 +16,7 @@ const LAYERS: &[&[&str]] = &[
     &["stampede", "pubsub", "rdb", "insight"],
     &["clients", "keyspace"],
     &["values", "resp", "config"],
+    &["acl"],
     &[],
 ];
 

@@ -3,6 +3,7 @@
 mod support;
 
 mod access;
+mod acl;
 mod bitmaps;
 mod blocking;
 mod cli;

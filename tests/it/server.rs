@@ -169,11 +169,6 @@ fn acl_describes_the_default_user_by_the_hash_of_its_password() {
         ),
         ("ACL GETUSER other", "nil"),
     ]);
-    assert!(
-        client
-            .call("ACL SETUSER app on")
-            .starts_with("ERR cachesrv has only")
-    );
     assert_eq!(client.call("ACL GENPASS").len(), 64);
 }
 

@@ -179,7 +179,7 @@ fn errors_never_show_a_password() {
         "requirepass = hunter2",
         "requirepass = \"hunter2",
         "port 1\nrequirepass=hunter2",
-        "user default on >hunter2",
+        "user default on hunter2",
     ] {
         assert!(!error(text, &[]).contains("hunter2"), "{text}");
     }

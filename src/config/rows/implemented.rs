@@ -12,6 +12,7 @@ use crate::config::{
     save::Schedule,
     setting::{Setting, Support},
     tls::ClientCertificates,
+    users::{REQUIREPASS, USER, UserLines},
 };
 
 /// A row: the name, the field of `Config` that holds the value, its [`Format`], and the help.
@@ -58,9 +59,17 @@ pub const ROWS: &[Setting] = &[
     setting!("tcp-keepalive", tcp_keepalive, NATURAL,
         "Seconds of silence before TCP probes a client. 0 is off."),
     setting!("protected-mode", protected_mode, YesNo,
-        "Refuse clients on other machines while there is no password."),
-    setting!("requirepass", requirepass, Optional(Text),
-        "The password that clients must give."),
+        "Refuse clients on other machines while the default user needs no password."),
+    Setting::new("requirepass", &Optional(Text), REQUIREPASS,
+        "The default user's password."),
+    Setting::new("user", &UserLines, USER,
+        "An ACL user and its rules. Repeat it for each user.").directive(),
+    setting!("aclfile", aclfile, Optional(AnyPath),
+        "A file of `user` lines, which ACL LOAD reads again and ACL SAVE writes.").start_only(),
+    setting!("acl-pubsub-default", acl_grants_channels, Named(&[("allchannels", true), ("resetchannels", false)]),
+        "Whether a new user starts with every channel, or with none."),
+    setting!("acllog-max-len", acllog_max_len, Count(0, usize::MAX),
+        "How many denials ACL LOG keeps."),
 
     // TLS
     setting!("tls-port", tls.port, Count(0, u16::MAX),

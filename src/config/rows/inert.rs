@@ -28,7 +28,6 @@ const SNAPSHOTS: &str = "They tune how Redis writes and checks its snapshots.";
 const AOF: &str = "There is no append-only file.";
 const REPLICATION: &str = "There is no replication.";
 const CLUSTER: &str = "A cluster has one node, which always owns all slots and needs no file.";
-const USERS: &str = "There are no users but the default one.";
 const TLS: &str = "They tune OpenSSL, which is not used.";
 const NEWER: &str = "They belong to commands that Redis added after 7.4.";
 
@@ -154,8 +153,6 @@ pub const ROWS: &[Setting] = &[
     inert("cluster-slot-migration-write-pause-timeout", "10000", LONG, CLUSTER),
     inert("cluster-slot-stats-enabled", "no", &AnyWords, CLUSTER),
 
-    inert("acl-pubsub-default", "resetchannels", &OneOf(&["allchannels", "resetchannels"]), USERS),
-    inert("acllog-max-len", "128", LONG, USERS),
 
     inert("max-new-tls-connections-per-cycle", "1", &Integer(1, 1000), TLS),
     inert("tls-client-cert-file", "", &Text, REPLICATION),

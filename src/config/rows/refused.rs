@@ -17,7 +17,6 @@ const NO: &[&str] = &["no"];
 const EMPTY: &[&str] = &[""];
 
 const REPLICATION: &str = "There is no replication.";
-const USERS: &str = "There is one user, whose password is `requirepass`.";
 const MODULES: &str = "There are no modules.";
 const SIGNALS: &str = "A signal stops the server as a plain SHUTDOWN does.";
 const SLOW_LOG: &str = "The slow log shortens commands at a fixed size.";
@@ -28,8 +27,6 @@ pub const ROWS: &[Setting] = &[
     refused("replicaof", &["", "no one"], REPLICATION).alias(&["slaveof"]).start_only(),
     refused("min-replicas-to-write", &["0"], REPLICATION).alias(&["min-slaves-to-write"]),
     refused("sentinel", &[], "There is no Sentinel mode."),
-    refused("aclfile", EMPTY, USERS).start_only(),
-    refused("user", &[], USERS),
     refused("rename-command", &[], "Commands can't be renamed or hidden."),
     refused("loadmodule", &[], MODULES),
     refused("enable-module-command", NO, MODULES).start_only(),
@@ -37,7 +34,7 @@ pub const ROWS: &[Setting] = &[
     refused("enable-protected-configs", NO, "Clients can never change `dir` or `dbfilename`.").start_only(),
     refused("tls-key-file-pass", EMPTY, "The key must not be encrypted; `openssl pkey` decrypts it."),
     refused("tls-ciphers", EMPTY, "TLS 1.2 always uses ECDHE with AES-GCM or ChaCha20-Poly1305."),
-    refused("tls-auth-clients-user", &["off"], USERS),
+    refused("tls-auth-clients-user", &["off"], "A certificate does not log a client in; AUTH does."),
     refused("socket-mark-id", &["0"], "Sockets are not marked.").start_only(),
     refused("daemonize", NO, "The server stays in the foreground; start it with `&` or a service manager.").start_only(),
     refused("supervised", NO, "The server does not signal its supervisor; with systemd, use `Type=exec`.").start_only(),

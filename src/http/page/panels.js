@@ -92,7 +92,7 @@ export function showKeys({ keys, has_more: hasMore }) {
       element("small", it.ttl_ms === null ? "no TTL" : `TTL ${span(it.ttl_ms)}`),
       element("small", size(it.bytes)),
     );
-    const details = element("details", summary, element("pre", it.value));
+    const details = element("details", summary, element("pre", it.value ?? "(This user may not read the value.)"));
     details.open = index === 0;
     return details;
   };

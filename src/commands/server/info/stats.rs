@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::acl::Reason;
 use crate::dispatch::Command;
 use crate::dispatch::Instance;
 use crate::engine::{Db, Exclusive};
@@ -87,7 +88,35 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
     out.field("tracking_total_items", tracking.item_count());
     out.field("tracking_total_prefixes", tracking.prefix_count());
     out.field("total_error_replies", counters.errors);
-    out.field("acl_access_denied_auth", counters.failed_logins);
+    out.field(
+        "acl_access_denied_auth",
+        counters.denials[Reason::Login as usize],
+    )
+    .metric("redis_acl_access_denied_auth_total", "Failed logins.");
+    out.field(
+        "acl_access_denied_cmd",
+        counters.denials[Reason::Command as usize],
+    )
+    .metric(
+        "redis_acl_access_denied_cmd_total",
+        "Requests denied for their command.",
+    );
+    out.field(
+        "acl_access_denied_key",
+        counters.denials[Reason::Key as usize],
+    )
+    .metric(
+        "redis_acl_access_denied_key_total",
+        "Requests denied for a key.",
+    );
+    out.field(
+        "acl_access_denied_channel",
+        counters.denials[Reason::Channel as usize],
+    )
+    .metric(
+        "redis_acl_access_denied_channel_total",
+        "Requests denied for a channel.",
+    );
 }
 
 pub fn commands(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
