@@ -20,6 +20,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>cachesrv</groupId>
+      <artifactId>cachesrv-spring-boot-starter</artifactId>
+      <version>0.1.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-data-redis</artifactId>
     </dependency>

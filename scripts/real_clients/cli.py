@@ -30,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--binary", type=Path, help="the cachesrv to test (default: a debug build)")
     mode.add_argument(
-        "--redis", action="store_true", help="test real Redis, leaving out leases and rules"
+        "--redis", action="store_true", help="test real Redis, without leases, rules and adapters"
     )
     mode.add_argument("--lint", action="store_true", help="only install, compile and lint")
     arguments = parser.parse_args()
@@ -53,8 +53,9 @@ def main() -> None:
     arguments = parse_arguments()
     wanted = set(arguments.names)
     runner = Runner(server_binary(arguments), on_redis=arguments.redis)
+    possible = [each for each in SCENARIOS if not (arguments.redis and each.on_leases)]
     try:
-        runner.run([each for each in SCENARIOS if not wanted or wanted & names_of(each)])
+        runner.run([each for each in possible if not wanted or wanted & names_of(each)])
     except KeyboardInterrupt:
         sys.exit(130)
     if runner.failed:

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from harness.peers import REDIS
 from harness.servers import ClusterNode, Server
 from real_clients.scenarios import Scenario
 from real_clients.toolchains import StepFailed
@@ -28,7 +29,7 @@ class Runner:
         languages: dict[str, list[Scenario]] = {}
         for scenario in scenarios:
             languages.setdefault(scenario.toolchain.language, []).append(scenario)
-        with ThreadPoolExecutor(len(languages)) as lanes:
+        with ThreadPoolExecutor(len(languages) or 1) as lanes:
             try:
                 list(lanes.map(self._run_in_turn, languages.values()))
             finally:
@@ -60,6 +61,8 @@ class Runner:
         return True
 
     def _server(self, scenario: Scenario, binary: Path) -> Server:
+        if scenario.on_leases:
+            return Server(binary, "--test-clock", "yes")
         if not scenario.is_cluster:
             return Server(binary)
         return ClusterNode(binary) if self._on_redis else Server(binary, "--cluster-enabled", "yes")
@@ -74,6 +77,8 @@ class Runner:
                 "REDIS_PORT": str(servers[0].port),
                 "REDIS_SERVERS": " ".join(f"{each.port}:{each.process.pid}" for each in servers),
             }
+            if scenario.on_leases:
+                variables["PEER_PORT"] = str(running.enter_context(Server(REDIS.program())).port)
             try:
                 scenario.toolchain.test(scenario.target, variables, self._on_redis)
             except StepFailed as failure:

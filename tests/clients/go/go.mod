@@ -8,7 +8,10 @@ require (
 )
 
 require (
+	cachesrv v0.0.0
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	go.uber.org/atomic v1.12.0 // indirect
 	golang.org/x/sys v0.50.0 // indirect
 )
+
+replace cachesrv => ../../../adapters/go

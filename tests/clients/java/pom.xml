@@ -20,6 +20,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>cachesrv</groupId>
+      <artifactId>cachesrv-spring-boot-starter</artifactId>
+      <version>0.1.0</version>
+    </dependency>
+    <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
       <version>8.0.2</version>

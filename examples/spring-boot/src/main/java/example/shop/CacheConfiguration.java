@@ -1,14 +1,11 @@
 package example.shop;
 
-import example.shop.cache.LeaseCache;
 import example.shop.forms.LogicalExpiryProductService.Entry;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.core.task.TaskExecutor;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.RedisTemplate;
 import org.springframework.data.redis.serializer.JacksonJsonRedisSerializer;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
@@ -26,11 +23,6 @@ class CacheConfiguration {
     @Bean
     RedisTemplate<String, Entry> entryTemplate(RedisConnectionFactory connections) {
         return jsonTemplate(connections, Entry.class);
-    }
-
-    @Bean
-    LeaseCache<Product> productLeases(LettuceConnectionFactory connections, TaskExecutor background) {
-        return new LeaseCache<>(connections, json(Product.class), background);
     }
 
     @Bean

@@ -19,7 +19,7 @@ import org.springframework.data.redis.core.StringRedisTemplate;
 /** The app on the server at REDIS_PORT, and two ways to send a crowd after one product. */
 @SpringBootTest(
         webEnvironment = RANDOM_PORT,
-        properties = {"spring.data.redis.port=${REDIS_PORT}", "shop.ttl=4s"})
+        properties = {"spring.data.redis.port=${REDIS_PORT}", "shop.ttl=4s", "cachesrv.cache.stale-fraction=0.5"})
 @Timeout(30)
 abstract class ShopTest {
     static final int THREADS = 50;

@@ -1,7 +1,6 @@
 package example.shop;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -18,15 +17,14 @@ class SpringFeaturesTest extends ShopTest {
         String key = "products::" + id;
         int before = repository.loads();
         Product product = forms.get("cacheable").find(id);
-        // Spring's cache writes and clears asynchronously.
-        await().until(() -> redis.hasKey(key));
+        assertThat(redis.hasKey(key)).isTrue();
 
         assertThat(forms.get("cacheable").find(id)).isEqualTo(product);
         assertThat(repository.loads() - before).isOne();
 
         redis.persist(key);
         caches.getCache("products").clear();
-        await().until(() -> !redis.hasKey(key));
+        assertThat(redis.hasKey(key)).isFalse();
     }
 
     @Test

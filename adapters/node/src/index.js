@@ -1,0 +1,1 @@
+export { LeaseCache } from "./lease-cache.js";
