@@ -82,6 +82,8 @@ class Generator:
     def _word(self, family: str, name: str) -> Fragment:
         if name in ("command", "exact-command"):
             return partial(self._nested_command, name)
+        if name in ("sound-command", "sound-exact-command"):
+            return partial(self._sound_command, name.removeprefix("sound-"))
         word = self._families[family].words.get(name) or self._shared_words.get(name)
         if word is None:
             raise ValueError(f"the {family} family uses <{name}>, which is not defined")
@@ -105,6 +107,13 @@ class Generator:
     def _nested_command(self, word: str, draw: Draw) -> list[bytes]:
         (source,) = _weighted(draw.random, self._active(self._nestable[word]), 1)
         return list(self._steps(source, draw.random)[0].command)
+
+    def _sound_command(self, word: str, draw: Draw) -> list[bytes]:
+        while True:
+            (source,) = _weighted(draw.random, self._active(self._nestable[word]), 1)
+            command = source.expand(Draw(draw.random, rare=0))
+            if not differences.is_avoided(command):
+                return command
 
     def _steps(self, source: Source, random: Random) -> Steps:
         for _ in range(1000):

@@ -35,6 +35,8 @@ class Draw:
     """The state of one expansion."""
 
     random: Random
+    rare: float = RARE
+    """The chance of taking an alternative after `||`."""
     latest: dict[str, list[bytes]] = field(default_factory=dict)
     count: int = 0
 
@@ -76,7 +78,7 @@ class _Parser:
         if not self._take("||"):
             return common
         rare = self.alternatives()
-        return lambda draw: (rare if draw.random.random() < RARE else common)(draw)
+        return lambda draw: (rare if draw.random.random() < draw.rare else common)(draw)
 
     def _take(self, token: str) -> bool:
         found = self._tokens[-1] == token

@@ -4,6 +4,7 @@
 <key>                 a key of any type
 <command>             any single command, as for MULTI
 <exact-command>       the same, but only those whose replies need no rule, as for redis.call
+<sound-command>       a command without mistakes or edge cases, as is <sound-exact-command>
 """
 
 WORDS = {

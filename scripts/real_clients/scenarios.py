@@ -33,6 +33,7 @@ SCENARIOS = [
     Scenario("redis-py-cluster", _PYTHON, "test_redis_py_cluster.py", is_cluster=True),
     Scenario("manual", _PYTHON, "test_manual.py", on_leases=True),
     Scenario("django", _PYTHON, "test_django.py"),
+    Scenario("acl", _PYTHON, "test_acl.py"),
     Scenario("celery", _PYTHON, "test_celery.py"),
     Scenario("rq", _PYTHON, "test_rq.py"),
     Scenario("twemproxy", _PYTHON, "test_twemproxy.py", servers=3),

@@ -1,4 +1,7 @@
-"""Every sequence deletes its user, since nothing else would before the next episode."""
+"""Every sequence deletes its user, since nothing else would before the next episode.
+
+Commands are sound, as the servers may find different keys in one with a wrong count of keys.
+"""
 
 from differential.family import Family, Template
 from differential.rules import normalised, pairs
@@ -70,12 +73,12 @@ FAMILY = Family(
             garble=False,
         ),
         Template(
-            """ACL SETUSER u <grants> ; (ACL DRYRUN u <command> ;)... (ACL DRYRUN u <command> ;)...
+            """ACL SETUSER u <grants> ; ((ACL DRYRUN u <sound-command> ;)...)...
             (ACL DRYRUN u <other> ;)... ACL DELUSER u""",
             weight=3,
             garble=False,
         ),
-        _as_user("(@1 <exact-command> ;)... [@1 <message> ;] @1 ACL WHOAMI ;", weight=2),
+        _as_user("(@1 <sound-exact-command> ;)... [@1 <message> ;] @1 ACL WHOAMI ;", weight=2),
         _as_user("@1 SORT missing [BY (nosort | string:*)] [GET ('#' | string:*)] ;"),
         _as_user(
             """(@1 EVAL ('return redis.pcall(unpack(ARGV))' | 'return redis.call(unpack(ARGV))'
