@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::resp::{Limits, Reader};
 
 /// After this long, a batch gives other connections a turn.
-const TURN: Duration = Duration::from_micros(500);
+pub(super) const TURN: Duration = Duration::from_micros(500);
 /// A batch ends once it has added this much to the replies.
 const REPLY_BYTES: usize = 256 * 1024;
 /// A fast command whose arguments and reply are within this size cannot be slow.
@@ -56,6 +56,11 @@ impl Context<'_> {
         self.review_login();
         let now = self.db.now();
         self.db.counters().keep_pace(now);
+        if let Some(work) = self.session.unfinished.take()
+            && self.resume(work)
+        {
+            return Stop::Paused;
+        }
         let (started, reply_limit) = (Instant::now(), self.reply.bytes.len() + REPLY_BYTES);
         let mut progress = Progress {
             turn_ends: started + TURN,

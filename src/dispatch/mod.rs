@@ -30,6 +30,7 @@ mod replay;
 mod row;
 mod script;
 mod session;
+mod slicing;
 mod slots;
 mod subscriptions;
 mod table;

@@ -19,7 +19,8 @@ use crate::stampede::Loader;
 
 /// With more than this held back, all of a connection's waits end.
 const MOST_HELD: usize = 8 << 20;
-/// How long a read on the loader's own connection waits for a sign that the connection is shared.
+/// How long a read on the loader's own connection waits for a sign that the fill can still get
+/// through: another request behind it, or a reader on another connection, which the pool had free.
 const TRIAL: Duration = Duration::from_millis(20);
 /// A trial costs a connection that is not shared its whole length, so they are this far apart.
 const BETWEEN_TRIALS: Duration = Duration::from_secs(1);
@@ -33,7 +34,8 @@ pub struct ReadAhead {
     abandoned: Vec<Arc<Waiter>>,
     /// Whether the client has been seen to send a request before it had the last one's reply.
     is_shared: bool,
-    next_trial: Option<Instant>,
+    /// When the latest trial ends or ended.
+    trial_ends: Option<Instant>,
     /// True until all the requests have run that arrived with the latest reads.
     is_same_arrival: Option<Arc<AtomicBool>>,
 }
@@ -45,8 +47,8 @@ struct ParkedRead {
     /// The replies between this gap and the next.
     behind: Vec<u8>,
     until: Instant,
-    /// For a read on the loader's own connection: when it ends unless that is shared.
-    trial_ends: Option<Instant>,
+    /// Whether its own connection is the loader's, so that it is on trial unless that is shared.
+    is_on_loader: bool,
 }
 
 impl ParkedRead {
@@ -81,8 +83,13 @@ impl Context<'_> {
             _ if self.session.modes.muted_from.is_some() => return false,
             _ if ahead.is_shared => {}
             Loader::Own if has_parked_reads => {}
-            Loader::Own if ahead.next_trial.is_some_and(|next| now < next) => return false,
-            Loader::Own => ahead.next_trial = Some(now + BETWEEN_TRIALS),
+            Loader::Own if ahead.trial_ends.is_some_and(|it| now < it + BETWEEN_TRIALS) => {
+                return false;
+            }
+            Loader::Own => {
+                holder.was_sought();
+                ahead.trial_ends = Some(now + TRIAL);
+            }
             // If all of a pool's loaders' connections waited, none would be left for the fills.
             Loader::Stuck if holder.has_live_lease(self.db.now()) => return false,
             Loader::Stuck | Loader::Other => holder.set_stuck(true),
@@ -111,9 +118,20 @@ impl Context<'_> {
             gap: Some(self.reply.bytes.len()),
             behind: Vec::new(),
             until: now + patience,
-            trial_ends: (loader == Loader::Own).then(|| now + TRIAL.min(patience)),
+            is_on_loader: loader == Loader::Own,
         });
         true
+    }
+
+    /// Forgets the gaps in a reply that began at `start`, and is about to be taken back.
+    pub fn unpark_after(&mut self, start: usize) {
+        let Some(ahead) = &mut self.session.read_ahead else {
+            return;
+        };
+        while let Some(read) = ahead.reads.pop_back_if(|read| read.gap > Some(start)) {
+            self.db.engine.blocked.end(&read.waiter, None);
+            ahead.abandoned.push(read.waiter);
+        }
     }
 
     /// Takes out of a batch's replies, which begin at `start`, those that are behind a gap.
@@ -131,7 +149,7 @@ impl Context<'_> {
                 read.behind.extend(bytes.drain(start..));
                 break;
             };
-            // Only a connection that is about to close takes replies back.
+            // A panic takes the batch's replies back.
             read.behind = bytes.split_off(gap.min(bytes.len()));
             ahead.held += read.size();
         }
@@ -169,8 +187,14 @@ impl Session {
     pub(super) fn time_parked_reads(&mut self, blocked: &Blocked) -> Option<Instant> {
         let (ahead, now) = (self.read_ahead.as_mut()?, Instant::now());
         for read in ahead.reads.iter().filter(|it| !it.waiter.is_finished()) {
-            let trial_ends = read.trial_ends.filter(|_| !ahead.is_shared);
-            let until = trial_ends.unwrap_or(read.until);
+            let mut until = read.until;
+            if read.is_on_loader && !ahead.is_shared {
+                let trial_ends = ahead.trial_ends.get_or_insert(now);
+                if *trial_ends <= now && self.holder.as_ref().is_some_and(|it| it.was_sought()) {
+                    *trial_ends = now + TRIAL;
+                }
+                until = until.min(*trial_ends);
+            }
             if now < until {
                 return Some(until);
             }
@@ -206,7 +230,7 @@ impl Session {
             (self.client).release_output(answer.len() + size);
             // A pool's connection that once sent a pipeline shows itself by silence to the end.
             let was_last = ahead.reads.is_empty() && read.behind.is_empty();
-            if was_last && read.trial_ends.is_some() && read.until < Instant::now() + TRIAL {
+            if was_last && read.is_on_loader && read.until < Instant::now() + TRIAL {
                 ahead.is_shared = false;
             }
         }

@@ -8,6 +8,7 @@ use std::time::Instant;
 use super::login::Login;
 use super::modes::Modes;
 use super::read_ahead::ReadAhead;
+use super::slicing::Unfinished;
 use super::subscriptions::Subscriptions;
 use super::{Context, Tracking, Transaction};
 use crate::acl::Users;
@@ -39,6 +40,8 @@ pub struct Session {
     pub holder: Option<Arc<Holder>>,
     /// Absent until the connection first pipelines or waits under a rule.
     pub(super) read_ahead: Option<Box<ReadAhead>>,
+    /// A command that goes on in the next batch.
+    pub(super) unfinished: Option<Box<Unfinished>>,
     /// Between CACHE.DOCTOR START and its report.
     pub checkup: Option<Box<Checkup>>,
 }
@@ -70,6 +73,7 @@ impl Session {
             label_bytes: 0,
             holder: None,
             read_ahead: None,
+            unfinished: None,
             checkup: None,
         }
     }

@@ -54,9 +54,15 @@ pub enum Loader {
 pub struct Holder {
     leases: Mutex<BTreeSet<(Millis, Token)>>,
     is_stuck: AtomicBool,
+    /// Whether another connection has come for one of its loads since this was last asked.
+    is_sought: AtomicBool,
 }
 
 impl Holder {
+    pub fn was_sought(&self) -> bool {
+        self.is_sought.swap(false, Relaxed)
+    }
+
     pub fn set_stuck(&self, is_stuck: bool) {
         self.is_stuck.store(is_stuck, Relaxed);
     }
@@ -87,11 +93,18 @@ impl Lease {
         }
     }
 
-    pub fn loader(&self, reader: &Arc<Holder>) -> Loader {
+    /// Tells the holder that a reader has come for its load, and the reader who that is.
+    pub fn seek_loader(&self, reader: &Arc<Holder>) -> Loader {
         match &self.holder {
             Some(holder) if Arc::ptr_eq(holder, reader) => Loader::Own,
-            Some(holder) if holder.is_stuck.load(Relaxed) => Loader::Stuck,
-            _ => Loader::Other,
+            Some(holder) => {
+                holder.is_sought.store(true, Relaxed);
+                match holder.is_stuck.load(Relaxed) {
+                    true => Loader::Stuck,
+                    false => Loader::Other,
+                }
+            }
+            None => Loader::Other,
         }
     }
 

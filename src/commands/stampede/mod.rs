@@ -1,5 +1,6 @@
 //! Stampede protection: leases for apps that ask for them, and rules for those that don't.
 
+mod delete;
 mod leases;
 mod plain;
 mod rules;

@@ -42,19 +42,24 @@ impl Context<'_> {
     #[inline(never)]
     pub(in crate::commands) fn mget_by_rule(&mut self, keys: Args) {
         self.notice_sharing();
+        let start = self.reply.bytes.len();
         self.reply.array(keys.len());
         // A key that is named twice must not wait for the load that it has just been given.
         let mut to_load = HashSet::new();
         for key in keys {
-            let read = match to_load.contains(key) {
-                true => Read::Getex,
-                false => Read::Mget,
-            };
+            let is_repeat = to_load.contains(key);
+            let read = if is_repeat { Read::Getex } else { Read::Mget };
             match self.answer_by_rule(key, read) {
                 None => (self.reply).optional_bulk(self.db.entry(key).and_then(Entry::string)),
+                Some(Answer::Nil) if is_repeat => {
+                    _ = self.db.amend_history(key, History::settle_miss)
+                }
                 Some(Answer::Nil) => _ = to_load.insert(key),
                 Some(Answer::OldValue | Answer::Later) => {}
             }
+        }
+        if self.reply.has_overflowed() {
+            self.unpark_after(start);
         }
     }
 
@@ -169,7 +174,10 @@ impl Context<'_> {
         let (now, holder) = (self.db.now(), self.holder());
         let ends = history.round_ends().unwrap_or(NEVER).min(now + longest);
         self.db.pass_lease_on(key);
-        let loader = self.db.live_lease(key).map(|lease| lease.loader(&holder));
+        let loader = self
+            .db
+            .live_lease(key)
+            .map(|lease| lease.seek_loader(&holder));
         let has_loader = loader.is_some()
             || (self
                 .db

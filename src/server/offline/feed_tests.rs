@@ -80,6 +80,16 @@ fn transactions_and_scripts_go_as_their_effects() {
 }
 
 #[test]
+fn rules_and_deletion_by_pattern_go_as_their_effects() {
+    let mut feed = Followed::new();
+    feed.check(
+        "CACHE.RULE SET k stale 1s grace 9s; SET k v; DEL k; GET k; GET k; DEL k; SET k old",
+        "SET k v; DEL k; MULTI; SET k old; PEXPIREAT k 4000000001000; EXEC",
+    );
+    feed.check("CACHE.DELETE other; CACHE.DELETE *", "DEL k");
+}
+
+#[test]
 fn a_waiter_writes_after_the_command_that_woke_it() {
     let mut feed = Followed::new();
     let mut waiter = OfflineServer(feed.client.instance.clone())

@@ -2,6 +2,7 @@ mod coalesce;
 #[path = "../../../examples/stampede/crowd.rs"]
 mod crowd;
 mod crowds;
+mod delete;
 mod fence;
 mod grace;
 mod leases;

@@ -83,6 +83,18 @@ fn a_wait_ends_rather_than_hold_back_replies_without_limit() {
 }
 
 #[test]
+fn an_mget_over_the_output_limit_gets_a_whole_error_in_place_of_its_gaps() {
+    let (server, mut loader) = with_rule(RULE);
+    loader.call("GET p:1");
+    loader.call("SETRANGE large 999999 x");
+    loader.call("CONFIG SET client-output-buffer-limit 'normal 100kb 0 0'");
+    let mut client = server.raw();
+    client.send("MGET p:1 large\r\n");
+    let error = "-ERR closing the connection: the reply is over client-output-buffer-limit\r\n";
+    assert_eq!(client.read_to_end(), error);
+}
+
+#[test]
 fn a_client_that_leaves_takes_its_waits_along() {
     let (server, mut loader) = with_rule(RULE);
     loader.call("MGET p:1 p:2");
