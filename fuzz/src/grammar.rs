@@ -17,6 +17,7 @@ const LEFT_OUT: &[&str] = &[
     "save",
     "bgsave",
     "config|rewrite",
+    "debug",
     "replicaof",
     "slaveof",
     // An episode has its own steps for these, with settings that are local and scripts that end.

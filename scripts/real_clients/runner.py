@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from harness.peers import REDIS
 from harness.servers import ClusterNode, Server
@@ -73,8 +74,12 @@ class Runner:
                 running.enter_context(self._server(scenario, binary))
                 for _ in range(scenario.servers)
             ]
+            # For harnesses that start the server themselves.
+            link = Path(running.enter_context(TemporaryDirectory())) / "redis-server"
+            link.symlink_to(binary.resolve())
             variables = {
-                "REDIS_PORT": str(servers[0].port),
+                "REDIS_PORT": str(servers[0].port) if servers else "",
+                "REDIS_EXEC": str(link),
                 "REDIS_SERVERS": " ".join(f"{each.port}:{each.process.pid}" for each in servers),
             }
             if scenario.on_leases:

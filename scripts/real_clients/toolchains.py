@@ -138,7 +138,8 @@ class Node(Toolchain):
 
     def test(self, target: str, variables: Mapping[str, str], on_redis: bool) -> None:
         options = ["--test", "--test-timeout=60000", "--test-reporter=spec"]
-        run(["node", *options, target], self._home, variables)
+        on_redis_variable = {"ON_REDIS": "yes" if on_redis else "no"}
+        run(["node", *options, target], self._home, {**variables, **on_redis_variable})
 
     def stampede_app(self) -> Command:
         return ["node", self._home / "stampede-app.js"]

@@ -96,6 +96,8 @@ impl User {
             (b"resetpass", _) => (self.needs_no_password, self.passwords) = (false, Vec::new()),
             (b"sanitize-payload", _) => self.skips_sanitizing = false,
             (b"skip-sanitize-payload", _) => self.skips_sanitizing = true,
+            // Valkey writes this for a user with every database, which here all users have.
+            (b"alldbs", _) => {}
             (b"clearselectors", _) => self.selectors.truncate(1),
             (b"reset", _) => *self = Self::blank(&self.name, new_selector()),
             (_, [b'>', password @ ..]) => self.add_password(PasswordHash::of(password)),

@@ -32,6 +32,11 @@ pub enum Vocabulary {
 }
 
 impl Vocabulary {
+    /// Whether Redis, Valkey or a common module has a command, in lower case.
+    pub fn is_known_elsewhere(name: &str) -> bool {
+        Self::Server(&[]).check_command(name, false).is_ok()
+    }
+
     /// A category that we lack is an empty one.
     pub(super) fn category(name: &str) -> Result<Categories, Fault> {
         let other = || is_listed(OTHER_CATEGORIES, name).then(Categories::empty);

@@ -1,8 +1,12 @@
 //! Where the log goes, and how much of it.
 
+use std::ffi::CString;
 use std::fs::File;
 use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use syslog_tracing::{Facility, Options, Syslog};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::fmt::{self, writer::BoxMakeWriter};
 use tracing_subscriber::prelude::*;
@@ -10,6 +14,8 @@ use tracing_subscriber::reload;
 
 use super::Result;
 use crate::config::{Config, LogLevel};
+
+static IS_IN_FILE: AtomicBool = AtomicBool::new(false);
 
 /// Starts the log, and returns a function that makes it follow changed settings.
 pub fn start(config: &Config) -> Result<impl Fn(&Config) + use<>> {
@@ -23,12 +29,56 @@ pub fn start(config: &Config) -> Result<impl Fn(&Config) + use<>> {
     };
     // A full disk or a closed pipe costs log lines, and nothing else.
     let lines = fmt::layer().with_target(false).log_internal_errors(false);
+    let syslog = config.syslog.is_enabled.then(|| open_syslog(config));
+    let syslog = syslog.transpose()?.map(|syslog| {
+        let messages = fmt::layer().without_time().with_level(false);
+        messages.with_target(false).with_writer(syslog)
+    });
+    IS_IN_FILE.store(config.logfile.is_some(), Relaxed);
     let (filter, handle) = reload::Layer::new(level_filter(config));
     tracing_subscriber::registry()
         .with(filter)
         .with(lines.with_writer(writer))
+        .with(syslog)
         .init();
     Ok(move |config: &Config| _ = handle.reload(level_filter(config)))
+}
+
+/// Logs why the server ends. Tools that start it read the log, not standard error.
+pub fn record_failure(cause: &str) {
+    // Where both go to one place, such as a terminal, once is enough.
+    if !IS_IN_FILE.load(Relaxed) && identity(io::stdout().as_fd()) == identity(io::stderr().as_fd())
+    {
+        return;
+    }
+    if !tracing::dispatcher::has_been_set() {
+        _ = start(&Config::default());
+    }
+    for problem in cause.lines() {
+        // npm's redis-server takes its message from between a `#` and the word "error".
+        tracing::warn!("# {problem}. Exiting after this error");
+    }
+}
+
+fn identity(stream: BorrowedFd) -> Option<impl PartialEq + use<>> {
+    let file = rustix::fs::fstat(stream).ok()?;
+    Some((file.st_dev, file.st_ino))
+}
+
+fn open_syslog(config: &Config) -> Result<Syslog> {
+    let ident = CString::new(&*config.syslog.ident).or(Err("'syslog-ident' has a zero byte"))?;
+    let facility = match config.syslog.facility {
+        "local0" => Facility::Local0,
+        "local1" => Facility::Local1,
+        "local2" => Facility::Local2,
+        "local3" => Facility::Local3,
+        "local4" => Facility::Local4,
+        "local5" => Facility::Local5,
+        "local6" => Facility::Local6,
+        "local7" => Facility::Local7,
+        _ => Facility::User,
+    };
+    Ok(Syslog::new(ident, Options::LOG_PID, facility).ok_or("syslog is open already")?)
 }
 
 fn level_filter(config: &Config) -> LevelFilter {

@@ -1,6 +1,7 @@
 //! The command line: flags, logging, signals and subcommands.
 
 mod client;
+mod daemon;
 mod descriptors;
 mod doctor;
 mod logging;
@@ -8,6 +9,7 @@ mod pidfile;
 mod ping;
 mod serve;
 mod signals;
+mod supervisor;
 mod usage;
 
 use std::{
@@ -24,7 +26,9 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
         // With standard error closed, the exit status is all that is left to say.
-        let _ = writeln!(io::stderr(), "cachesrv: {error}");
+        for problem in error.to_string().lines() {
+            _ = writeln!(io::stderr(), "cachesrv: {problem}");
+        }
         ExitCode::FAILURE
     })
 }
@@ -41,7 +45,11 @@ fn run() -> Result<ExitCode> {
         Some(("doctor", matches)) => return doctor::run(matches),
         Some(("ping", matches)) => ping::run(matches)?,
         Some(("completions", matches)) => usage::print_completions(matches)?,
-        _ => serve::run(Config::load(usage::config_file(&matches), flags)?)?,
+        _ => {
+            let config = Config::load(usage::config_file(&matches), flags);
+            let outcome = config.map_err(Into::into).and_then(serve::run);
+            outcome.inspect_err(|cause| logging::record_failure(&cause.to_string()))?;
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,8 +1,15 @@
 //! The file that holds the process id while the server runs.
 
-use std::{fs, path::PathBuf, process};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    process,
+};
 
 use tracing::warn;
+
+/// Where Redis puts a daemon's, unless `pidfile` is set.
+const DAEMON_DEFAULT: &str = "/var/run/redis.pid";
 
 /// Removes the file when dropped.
 pub struct Pidfile(PathBuf);
@@ -10,10 +17,19 @@ pub struct Pidfile(PathBuf);
 impl Pidfile {
     /// A failure only warns, since packaged config files name folders that only root may write to.
     pub fn create(path: PathBuf) -> Option<Self> {
-        fs::write(&path, format!("{}\n", process::id()))
+        Self::write(&path)
             .inspect_err(|cause| warn!("Can't write the pidfile {}: {cause}", path.display()))
-            .ok()?;
-        Some(Self(path))
+            .ok()
+    }
+
+    /// Nobody has asked for this one, so a failure is not worth a warning.
+    pub fn create_for_daemon() -> Option<Self> {
+        Self::write(Path::new(DAEMON_DEFAULT)).ok()
+    }
+
+    fn write(path: &Path) -> io::Result<Self> {
+        fs::write(path, format!("{}\n", process::id()))?;
+        Ok(Self(path.into()))
     }
 }
 

@@ -8,11 +8,12 @@ use tokio::runtime;
 use tokio::task::spawn_blocking;
 use tracing::info;
 
+use super::daemon::Daemon;
 use super::pidfile::Pidfile;
 use super::signals::StopSignals;
-use super::{Result, descriptors, logging};
+use super::{Result, descriptors, logging, supervisor};
 use crate::Server;
-use crate::config::Config;
+use crate::config::{Config, Supervisor};
 
 pub fn run(mut config: Config) -> Result<()> {
     config.dir = env::set_current_dir(&config.dir)
@@ -20,18 +21,27 @@ pub fn run(mut config: Config) -> Result<()> {
         .map_err(|cause| format!("can't use {} as 'dir': {cause}", config.dir.display()))?;
     let follow_log_level = logging::start(&config)?;
     descriptors::make_room(&mut config)?;
+    let supervisor = supervisor::find(config.supervised);
+    // A supervisor watches the process that it has started.
+    let is_daemon = config.daemonize && supervisor == Supervisor::None;
+    let daemon = is_daemon.then(Daemon::fork).transpose()?;
 
     let runtime = runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let outcome = runtime.block_on(serve(config, follow_log_level));
+    let outcome = runtime.block_on(serve(config, daemon, supervisor, follow_log_level));
     // A thread that a second signal has given up on ends with the process.
     runtime.shutdown_background();
     outcome
 }
 
-async fn serve(config: Config, observer: impl Fn(&Config) + Send + Sync + 'static) -> Result<()> {
-    let mut signals = StopSignals::catch()?;
+async fn serve(
+    config: Config,
+    daemon: Option<Daemon>,
+    supervisor: Supervisor,
+    observer: impl Fn(&Config) + Send + Sync + 'static,
+) -> Result<()> {
+    let mut signals = StopSignals::catch(daemon.is_some())?;
     let settings = config.clone();
     let mut server = tokio::select! {
         biased;
@@ -41,9 +51,14 @@ async fn serve(config: Config, observer: impl Fn(&Config) + Send + Sync + 'stati
     server.tend_allocator();
     server.observe_config(observer);
     // Only now, or a start that failed on a taken port would overwrite its owner's pidfile.
-    let _pidfile = config.pidfile.clone().and_then(Pidfile::create);
+    let _pidfile = match config.pidfile.clone() {
+        None if daemon.is_some() => Pidfile::create_for_daemon(),
+        path => path.and_then(Pidfile::create),
+    };
     announce_http(&config, server.http_port());
     announce(&config, &server);
+    daemon.map(Daemon::detach).transpose()?;
+    supervisor::report_ready(supervisor);
 
     let stopper = server.stopper();
     let is_saved = tokio::select! {

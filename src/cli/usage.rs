@@ -1,6 +1,7 @@
 //! The arguments that the program takes, as `--help` and shell completions describe them.
 
 use std::{
+    env,
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -10,7 +11,8 @@ use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, builder::PossibleValu
 use clap_complete::Shell;
 
 use super::{Result, doctor, ping};
-use crate::config::{Config, INCLUDE, Setting, Support};
+use crate::config::{Config, INCLUDE, STANDARD_INPUT, Setting, Support};
+use crate::version::REDIS_VERSION;
 
 /// The flags that are not settings.
 pub const OWN_FLAGS: &[&str] = &["--conf", "--help", "-h", "--version", "-v", "-V"];
@@ -40,9 +42,8 @@ pub fn command() -> Command {
     let completions = Command::new("completions")
         .about("Print completions for a shell")
         .arg(shell);
-    Command::new("cachesrv")
+    with_version(Command::new("cachesrv"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
-        .version(env!("CARGO_PKG_VERSION"))
         .disable_version_flag(true)
         .args_conflicts_with_subcommands(true)
         .max_term_width(110)
@@ -65,10 +66,23 @@ pub fn command() -> Command {
         )
 }
 
+/// Under Redis's or Valkey's name, the version has the form that test harnesses parse.
+fn with_version(command: Command) -> Command {
+    let version = env!("CARGO_PKG_VERSION");
+    let program = PathBuf::from(env::args_os().next().unwrap_or_default());
+    if !(program.ends_with("redis-server") || program.ends_with("valkey-server")) {
+        return command.version(version);
+    }
+    command.display_name("Redis server").version(format!(
+        "v={REDIS_VERSION} sha=00000000:0 malloc=mimalloc bits={} build=cachesrv-{version}",
+        usize::BITS
+    ))
+}
+
 pub fn config_file(matches: &ArgMatches) -> Option<&Path> {
     let path: &PathBuf = matches.get_one("conf").or(matches.get_one("file"))?;
     Some(if path == "-" {
-        Path::new("/dev/stdin")
+        Path::new(STANDARD_INPUT)
     } else {
         path
     })

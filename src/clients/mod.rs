@@ -41,6 +41,14 @@ pub struct Endpoints {
     pub descriptor: i32,
 }
 
+impl Endpoints {
+    /// Whether the client came over loopback or the Unix socket.
+    pub fn is_local(&self) -> bool {
+        let remote = self.remote.parse::<std::net::SocketAddr>();
+        self.is_unix || remote.is_ok_and(|it| it.ip().to_canonical().is_loopback())
+    }
+}
+
 pub struct Client {
     pub id: ClientId,
     pub endpoints: Endpoints,

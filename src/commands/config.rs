@@ -53,7 +53,7 @@ fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     // As in Redis, a bad name is reported before any bad value.
     let mut named = HashSet::new();
     let settings = pairs.iter().map(|[name, _]| {
-        let setting = changeable(name)?;
+        let setting = changeable(cx, name)?;
         let is_new = named.insert(name.to_ascii_lowercase());
         is_new
             .then_some(setting)
@@ -85,7 +85,7 @@ fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     Ok(())
 }
 
-fn changeable(name: &[u8]) -> Result<&'static Setting> {
+fn changeable(cx: &Context, name: &[u8]) -> Result<&'static Setting> {
     let unknown = || {
         let name = name.shown();
         Error::other(format!(
@@ -93,7 +93,11 @@ fn changeable(name: &[u8]) -> Result<&'static Setting> {
         ))
     };
     let setting = Setting::find(name).ok_or_else(unknown)?;
+    let is_local = cx.session.client.endpoints.is_local();
     match setting.change {
+        Change::Protected if cx.db.config().enable_protected_configs.admits(is_local) => {
+            Ok(setting)
+        }
         Change::Directive => Err(unknown()),
         Change::Live => Ok(setting),
         Change::StartOnly => Err(failed(name, "can't set immutable config")),
@@ -120,12 +124,18 @@ fn resetstat(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
 }
 
 command!("config|rewrite", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], rewrite,
-    "", "Always fails: the server never writes to its config file.",
+    "", "Writes the settings in force to the config file, keeping its comments.",
     routing: &["all_nodes", "all_succeeded"]);
 
 fn rewrite(cx: &mut Context, _: Args) -> Result {
-    Err(Error::other(match cx.db.config().file {
-        None => "The server is running without a config file",
-        Some(_) => "CONFIG REWRITE is not supported: edit the config file to make a change last",
-    }))
+    let config = cx.db.config();
+    let no_file = Error::other("The server is running without a config file");
+    let path = config.file.as_ref().ok_or(no_file)?;
+    config.rewrite(path).map_err(|cause| {
+        tracing::warn!("Could not rewrite {}: {cause}", path.display());
+        Error::other(format!("Rewriting config file: {cause}"))
+    })?;
+    tracing::info!("Rewrote {}", path.display());
+    cx.reply.ok();
+    Ok(())
 }

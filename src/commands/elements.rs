@@ -177,7 +177,7 @@ pub fn scan<T: Named>(cx: &mut Context, args: Args) -> Result {
     };
     let mut with_details = T::WITH_DETAILS.is_some();
     let options = ScanOptions::parse(&args[3..], |option, _| match option {
-        b"NOVALUES" if args[0].is("hscan") => {
+        b"NOVALUES" if T::NAME == Hash::NAME => {
             with_details = false;
             Ok(())
         }

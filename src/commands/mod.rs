@@ -3,12 +3,14 @@
 mod elements;
 #[cfg(test)]
 mod reference;
+mod renames;
 
 mod bitmaps;
 mod client;
 mod cluster;
 mod config;
 mod connection;
+mod debug;
 mod doctor;
 mod expiry;
 mod geo;
@@ -28,6 +30,7 @@ mod streams;
 mod strings;
 mod transactions;
 
+pub use renames::check_renames;
 pub use server::statistics;
 
 /// What every family needs.

@@ -75,7 +75,7 @@ command!("publish", arity 3, PUBSUB, PUBSUB | FAST | ANYTIME | MAY_WRITE, keys [
 fn publish(cx: &mut Context, args: Args) -> Result {
     cx.reply
         .integer(cx.db.with_broker(|it| it.publish(args[1], args[2])));
-    cx.db.feed_message(args);
+    cx.db.feed_message(&cx.unrenamed(args));
     Ok(())
 }
 
@@ -88,7 +88,7 @@ fn spublish(cx: &mut Context, args: Args) -> Result {
         cx.db
             .with_broker(|it| it.publish_to_shard(args[1], args[2])),
     );
-    cx.db.feed_message(args);
+    cx.db.feed_message(&cx.unrenamed(args));
     Ok(())
 }
 

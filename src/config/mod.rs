@@ -11,12 +11,15 @@ mod formats;
 mod limits;
 mod load;
 mod policy;
+mod process;
 #[cfg(test)]
 mod reference;
+mod restrictions;
 mod rows;
 mod save;
 mod setting;
 pub mod tls;
+mod tls_ciphers;
 mod users;
 
 use std::{collections::BTreeMap, net::IpAddr, path::PathBuf};
@@ -27,8 +30,10 @@ pub use cluster::EndpointType;
 pub use events::EventClasses;
 pub use formats::Shape;
 pub use limits::{ClientMemory, OutputLimit, OutputLimits};
-pub use load::{INCLUDE, take_flags};
+pub use load::{INCLUDE, STANDARD_INPUT, take_flags};
 pub use policy::{Policy, Ranking};
+pub use process::{StopOptions, Supervisor, Syslog};
+pub use restrictions::{Audience, Rename};
 pub use save::SavePoints;
 pub use setting::{Change, Setting, Support};
 
@@ -41,6 +46,7 @@ const MB: usize = 1 << 20;
 pub struct Config {
     /// The file that the settings were loaded from.
     pub file: Option<PathBuf>,
+    pub(crate) start: load::Start,
 
     /// 0 picks a free port, or with `unixsocket` or `tls-port` turns plain TCP off.
     pub port: u16,
@@ -48,6 +54,9 @@ pub struct Config {
     pub unixsocket: Option<PathBuf>,
     /// 0 leaves the mode to the umask.
     pub unixsocketperm: u32,
+    pub unixsocketgroup: Option<Vec<u8>>,
+    /// 0 is none.
+    pub socket_mark_id: u32,
     pub tcp_backlog: u32,
     /// In seconds; 0 is off.
     pub tcp_keepalive: u32,
@@ -74,6 +83,17 @@ pub struct Config {
     pub logfile: Option<PathBuf>,
     pub loglevel: LogLevel,
     pub pidfile: Option<PathBuf>,
+    pub daemonize: bool,
+    pub supervised: Supervisor,
+    pub syslog: Syslog,
+    pub shutdown_on_sigint: StopOptions,
+    pub shutdown_on_sigterm: StopOptions,
+
+    pub renames: Vec<Rename>,
+    pub enable_debug_command: Audience,
+    pub enable_protected_configs: Audience,
+    /// It has no row: DEBUG SET-ACTIVE-EXPIRE changes it.
+    pub expires_actively: bool,
 
     /// 0 is no limit.
     pub maxmemory: usize,
@@ -105,6 +125,8 @@ pub struct Config {
     /// In microseconds; -1 is off.
     pub slowlog_log_slower_than: i64,
     pub slowlog_max_len: usize,
+    pub slowlog_entry_max_argc: usize,
+    pub slowlog_entry_max_string_len: usize,
     /// In milliseconds; 0 is never.
     pub busy_reply_threshold: u64,
     pub script_memory_limit: usize,
@@ -119,11 +141,14 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             file: None,
+            start: load::Start::default(),
 
             port: 6379,
             bind: BindAddress::LOOPBACK.into(),
             unixsocket: None,
             unixsocketperm: 0,
+            unixsocketgroup: None,
+            socket_mark_id: 0,
             tcp_backlog: 511,
             tcp_keepalive: 300,
             protected_mode: true,
@@ -145,6 +170,16 @@ impl Default for Config {
             logfile: None,
             loglevel: LogLevel::Notice,
             pidfile: None,
+            daemonize: false,
+            supervised: Supervisor::None,
+            syslog: Syslog::default(),
+            shutdown_on_sigint: StopOptions::empty(),
+            shutdown_on_sigterm: StopOptions::empty(),
+
+            renames: Vec::new(),
+            enable_debug_command: Audience::Nobody,
+            enable_protected_configs: Audience::Nobody,
+            expires_actively: true,
 
             maxmemory: 0,
             maxmemory_policy: Policy::NoEviction,
@@ -170,6 +205,8 @@ impl Default for Config {
             tracking_table_max_keys: 1_000_000,
             slowlog_log_slower_than: 10_000,
             slowlog_max_len: 128,
+            slowlog_entry_max_argc: 32,
+            slowlog_entry_max_string_len: 128,
             busy_reply_threshold: 5000,
             script_memory_limit: 512 * MB,
             doctor_tracking: true,

@@ -32,7 +32,8 @@ fn tables() -> String {
                 let default = code_list([&*String::from_utf8_lossy(&print(&defaults))]);
                 let live = match setting.change {
                     Change::Live => "yes",
-                    Change::StartOnly | Change::Protected | Change::Directive => "no",
+                    Change::StartOnly | Change::Directive => "no",
+                    Change::Protected => "if enabled",
                 };
                 implemented += &format!("| {names} | {values} | {default} | {live} | {help} |\n");
             }

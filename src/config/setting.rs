@@ -36,9 +36,9 @@ pub enum Support {
 pub enum Change {
     Live,
     StartOnly,
-    /// Never, because a client could then write files wherever it likes.
+    /// Only with `enable-protected-configs`, as a client could then write files wherever it likes.
     Protected,
-    /// CONFIG GET and SET do not know it: it has commands of its own.
+    /// CONFIG GET and SET do not know it: it has commands of its own, or is a secret.
     Directive,
 }
 
@@ -136,6 +136,12 @@ impl Config {
                 self.room_for_clients
             )
             .into()),
+            "dir" => {
+                // The dot makes anything but a folder fail.
+                let folder = self.dir.join(".").canonicalize();
+                self.dir = folder.map_err(|cause| cause.to_string())?;
+                Ok(())
+            }
             name if name.starts_with("tls-") => Ok(self.tls.load()?),
             _ => Ok(()),
         }

@@ -14,7 +14,7 @@ use rustls::version::{TLS12, TLS13};
 use rustls::{RootCertStore, ServerConfig, SupportedProtocolVersion};
 use tokio_rustls::rustls;
 
-use super::MB;
+use super::{MB, tls_ciphers};
 
 /// Far above any bundle of certificates. CONFIG SET must not make the server read a disk image.
 const LARGEST_FILE: u64 = 16 * MB as u64;
@@ -40,9 +40,12 @@ pub struct Tls {
     pub ca_cert_dir: Option<PathBuf>,
     pub auth_clients: ClientCertificates,
     pub protocols: Vec<u8>,
+    pub ciphers: Vec<u8>,
     pub ciphersuites: Vec<u8>,
     pub prefer_server_ciphers: bool,
     pub session_caching: bool,
+    /// In seconds; 0 is never.
+    pub reload_interval: u32,
     /// What [`Self::load`] built from the other fields.
     pub loaded: Option<Arc<ServerConfig>>,
 }
@@ -57,9 +60,11 @@ impl Default for Tls {
             ca_cert_dir: None,
             auth_clients: ClientCertificates::default(),
             protocols: Vec::new(),
+            ciphers: Vec::new(),
             ciphersuites: Vec::new(),
             prefer_server_ciphers: false,
             session_caching: true,
+            reload_interval: 0,
             loaded: None,
         }
     }
@@ -122,6 +127,14 @@ impl Tls {
     fn provider(&self) -> Result<CryptoProvider> {
         use ring::cipher_suite::*;
         let mut provider = cryptography();
+        if !self.ciphers.is_empty() {
+            let chosen = tls_ciphers::choose(&String::from_utf8_lossy(&self.ciphers));
+            if chosen.is_empty() {
+                return Err("tls-ciphers must allow ECDHE with AES-GCM or ChaCha20".into());
+            }
+            provider.cipher_suites.retain(|it| it.tls13().is_some());
+            provider.cipher_suites.extend(chosen);
+        }
         if !self.ciphersuites.is_empty() {
             provider.cipher_suites.retain(|it| it.tls13().is_none());
             for name in String::from_utf8_lossy(&self.ciphersuites).split(':') {

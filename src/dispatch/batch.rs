@@ -101,7 +101,8 @@ impl Context<'_> {
     fn run_window(&mut self, reader: &Reader, progress: &mut Progress) -> ControlFlow<Stop> {
         let words: SmallVec<[&[u8]; 5 * WINDOW]> = reader.words().collect();
         let mut window = Window::default();
-        window.fill(&words, reader.word_counts());
+        let names = &self.instance.names;
+        window.fill(|name| names.named(name), &words, reader.word_counts());
         if window.keys.len() > 1 {
             self.db.prefetch(&mut window.keys);
         }

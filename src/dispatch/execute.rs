@@ -72,7 +72,9 @@ impl Context<'_> {
         if self.reply.has_overflowed() {
             outcome = Err(self.give_up_reply());
         }
-        self.db.feed_if_changed(args);
+        if self.db.is_feeding() {
+            self.db.feed_if_changed(&self.unrenamed(args));
+        }
         self.db.commit();
         self.command = caller;
         let counts = self.db.counters().command(command.id);
@@ -147,7 +149,7 @@ impl Context<'_> {
             tracing::warn!("Closed the connection from {client}, which speaks HTTP");
             self.session.is_closing = true;
         } else {
-            self.refuse_request(&Command::unknown(args));
+            self.refuse_request(&Command::unknown(args, &self.instance.names));
         }
     }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::Pause;
+use super::{CommandNames, Pause};
 use crate::acl;
 use crate::clients::Monitors;
 use crate::config::Config;
@@ -20,6 +20,7 @@ type ConfigObserver = Box<dyn Fn(&Config) + Send + Sync>;
 
 pub struct Instance {
     pub engine: Engine,
+    pub names: CommandNames,
     pub scripts: Scripts,
     pub snapshots: Snapshots,
     pub started: Instant,
@@ -38,10 +39,12 @@ pub struct Instance {
 
 impl Instance {
     pub fn new(config: Config, workers: usize) -> Self {
+        let names = CommandNames::new(&config.renames, |_, _| {});
         let engine = Engine::new(config, workers);
         Self {
             snapshots: Snapshots::new(engine.clock.now()),
             engine,
+            names,
             scripts: Scripts::default(),
             started: Instant::now(),
             run_id: sha1_smol::Sha1::from(rand::random::<[u8; 20]>())

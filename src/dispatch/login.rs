@@ -140,7 +140,8 @@ impl Context<'_> {
                 continue;
             };
             let args: Vec<_> = request.iter().map(|word| &**word).collect();
-            if let Some(denial) = Command::of(&args).and_then(|it| it.denial_to(user, &args)) {
+            let command = self.instance.names.row_of(&args);
+            if let Some(denial) = command.and_then(|it| it.denial_to(user, &args)) {
                 self.log_denial(denial.incident(user, "toplevel"), client);
                 let error = denial.error(user, Origin::Client).to_string();
                 blocked.end(&waiter, Some(&error));

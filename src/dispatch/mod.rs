@@ -3,7 +3,7 @@
 //! | step | file |
 //! | --- | --- |
 //! | a connection's buffers, and the worker lock that it runs under | `connection` |
-//! | parsing a window of requests, finding their rows and keys | `batch`, `window`, `table` |
+//! | parsing a window of requests, finding their rows and keys | `batch`, `window`, `names`, `table` |
 //! | deciding whether a request may run | `admission`, `permissions` |
 //! | locking its shards, calling its handler, committing | `execute` |
 //!
@@ -22,6 +22,7 @@ pub mod key_specs;
 mod login;
 mod modes;
 mod monitoring;
+mod names;
 mod pause;
 mod permissions;
 mod read_ahead;
@@ -44,6 +45,7 @@ pub(crate) use flags::categories;
 pub use flags::{Categories, Flags, Group};
 pub use instance::Instance;
 pub use modes::Replies;
+pub use names::{BadRename, CommandNames};
 pub use pause::Pause;
 #[allow(unused_imports, reason = "its callers are still to come")]
 pub use replay::{ReplayError, Replayer, Source};

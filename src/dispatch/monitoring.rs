@@ -17,11 +17,15 @@ impl Context<'_> {
 
     #[cold]
     pub(super) fn log_slow(&self, command: &Command, args: Args, duration: Duration) {
-        let client = &self.session.client;
+        let (client, config) = (&self.session.client, self.db.config());
         let slow = SlowCommand {
             finished_at: self.db.now(),
             duration,
-            words: abridge(&without_secrets(command, args)),
+            words: abridge(
+                &without_secrets(command, args),
+                config.slowlog_entry_max_argc,
+                config.slowlog_entry_max_string_len,
+            ),
             client_address: client.endpoints.remote.clone(),
             client_name: client.profile.lock().name.clone(),
         };

@@ -142,7 +142,10 @@ impl Stream {
         let waiting = self.ends.len();
         let words: SmallVec<[&[u8]; 5 * WINDOW]> = self.reader.words().collect();
         let mut window = Window::default();
-        window.fill(&words, self.reader.word_counts());
+        // Our feed has the commands' own names, but Redis's has those of `rename-command`.
+        let names = &cx.instance.names;
+        let named = |name: &[u8]| Command::named(name).or_else(|| names.named(name));
+        window.fill(named, &words, self.reader.word_counts());
         cx.db.prefetch(&mut window.keys);
         let outcome = window.requests.iter().try_for_each(|request| {
             if let Some(key) = window.first_key(request) {
@@ -188,7 +191,9 @@ impl Context<'_> {
         let Some(command) = request.command else {
             return match args[0].starts_with(b"#") {
                 true => Ok(()),
-                false => Err(Halt::Failed(Command::unknown(args).to_string())),
+                false => Err(Halt::Failed(
+                    Command::unknown(args, &self.instance.names).to_string(),
+                )),
             };
         };
         (self.admit(command, args, Origin::Replay)).map_err(|it| Halt::Failed(it.to_string()))?;

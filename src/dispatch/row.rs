@@ -134,6 +134,11 @@ impl Command {
         Some(self.name.split_once('|')?.0)
     }
 
+    /// The word that a request for it starts with.
+    pub fn top_name(&self) -> &'static str {
+        self.parent_name().unwrap_or(self.name)
+    }
+
     /// Whether it has any of these flags.
     #[inline]
     pub fn is(&self, flags: Flags) -> bool {

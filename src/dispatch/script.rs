@@ -191,7 +191,7 @@ impl Host for Run<'_, '_> {
     }
 
     fn call(&mut self, args: Args) -> Result<&[u8]> {
-        let command = Command::of(args);
+        let command = self.cx.instance.names.row_of(args);
         let command = command.ok_or(Error::other("Unknown Redis command called from script"))?;
         let origin = self.origin();
         let verdict = self.cx.admit(command, args, origin);
@@ -211,7 +211,7 @@ impl Host for Run<'_, '_> {
     fn is_permitted(&mut self, args: Args) -> Result<bool> {
         let unknown = Error::other("Invalid command passed to redis.acl_check_cmd()");
         let miscounted = Error::other("Wrong number of args for redis.acl_check_cmd()");
-        let command = Command::of(args).ok_or(unknown)?;
+        let command = self.cx.instance.names.row_of(args).ok_or(unknown)?;
         command.check_arity(args).or(Err(miscounted))?;
         Ok(command
             .denial_to(&self.cx.session.login.user, args)

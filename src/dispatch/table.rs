@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use hashbrown::HashTable;
 
-use super::{Categories, Command, Context, Flags};
+use super::{Categories, Command, CommandNames, Context, Flags};
 use crate::args::{Arg, Args};
 use crate::error::{Error, Result};
 
@@ -52,7 +52,7 @@ impl Table {
 }
 
 #[inline]
-fn hash_ignoring_case(name: &[u8]) -> u64 {
+pub(super) fn hash_ignoring_case(name: &[u8]) -> u64 {
     const LONGER_THAN_ANY_NAME: usize = 24;
     let bytes = name.iter().take(LONGER_THAN_ANY_NAME);
     let sum = bytes.fold(0u64, |sum, byte| {
@@ -67,31 +67,34 @@ impl Command {
         &TABLE.commands
     }
 
-    /// A top-level command, by its name in any letter case.
-    #[inline]
+    /// A top-level command, by its own name in any letter case. Clients go by [`CommandNames`].
     pub fn named(name: &[u8]) -> Option<&'static Self> {
         let Table { commands, by_name } = &*TABLE;
         let id = by_name.find(hash_ignoring_case(name), |id| name.is(commands[*id].name))?;
         Some(&commands[*id])
     }
 
-    /// The row for a request, which may be a subcommand's. Its arity is not checked.
-    #[inline]
+    /// The row for a request that uses the command's own name, as ACL rules do.
     pub fn of(args: Args) -> Option<&'static Self> {
-        let command = Self::named(args[0])?;
+        Self::named(args[0])?.row_for(args)
+    }
+
+    /// This row, or that of the subcommand that a request for it names.
+    #[inline]
+    pub(super) fn row_for(&'static self, args: Args) -> Option<&'static Self> {
         match args.get(1) {
-            Some(child) if command.has_subcommands => command
+            Some(child) if self.has_subcommands => self
                 .subcommands()
-                .find(|it| child.is(&it.name[command.name.len() + 1..])),
-            _ => Some(command),
+                .find(|it| child.is(&it.name[self.name.len() + 1..])),
+            _ => Some(self),
         }
     }
 
     /// The error for a request that has no row.
     #[cold]
-    pub fn unknown(args: Args) -> Error {
+    pub fn unknown(args: Args, names: &CommandNames) -> Error {
         const MOST_SHOWN: usize = 128;
-        if let (Some(parent), Some(child)) = (Self::named(args[0]), args.get(1)) {
+        if let (Some(parent), Some(child)) = (names.named(args[0]), args.get(1)) {
             let (child, parent) = (child.shown(), parent.name.to_uppercase());
             return Error::other(format!("unknown subcommand '{child}'. Try {parent} HELP."));
         }
@@ -140,8 +143,8 @@ impl Command {
     }
 }
 
-fn help(cx: &mut Context, args: Args) -> Result {
-    let parent = Command::named(args[0]).ok_or(Error::Syntax)?;
+fn help(cx: &mut Context, _: Args) -> Result {
+    let parent = Command::named(cx.command.top_name().as_bytes()).ok_or(Error::Syntax)?;
     cx.reply.array(1 + 2 * parent.subcommands().count());
     cx.reply.status(format!(
         "{} has these subcommands:",

@@ -26,19 +26,25 @@ pub struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    /// Cuts `words` into requests.
+    /// Cuts `words` into requests, and finds their commands with `named`.
     #[inline(never)]
-    pub fn fill(&mut self, mut words: Args<'a>, word_counts: impl Iterator<Item = usize>) {
+    pub fn fill(
+        &mut self,
+        named: impl Fn(&[u8]) -> Option<&'static Command>,
+        mut words: Args<'a>,
+        word_counts: impl Iterator<Item = usize>,
+    ) {
         // Pipelines mostly repeat one command, which spares a lookup unless it is a subcommand.
         let mut repeated: Option<(&[u8], &Command)> = None;
         for count in word_counts {
             let args = words.split_off(..count).expect("the words were counted");
             let command = match repeated {
                 Some((name, command)) if name == args[0] => Some(command),
-                _ => Command::of(args).inspect(|command| {
-                    if command.name.len() == args[0].len() && !command.has_subcommands {
+                _ => named(args[0]).and_then(|command| {
+                    if !command.has_subcommands {
                         repeated = Some((args[0], command));
                     }
+                    command.row_for(args)
                 }),
             };
             let (mut shards, first_key) = (ShardSet::default(), self.keys.len());

@@ -6,6 +6,9 @@ use super::{Db, Engine, Exclusive, eviction::Room};
 use crate::clock::{LATEST, Millis};
 use crate::keyspace::{Entry, SHARDS};
 
+/// How often leases are looked at while DEBUG has turned active expiry off.
+const RECHECK: Millis = 20;
+
 /// One pass over everything that may need doing.
 pub struct Round {
     next_shard: usize,
@@ -51,8 +54,12 @@ impl Round {
             let due = db.engine.shards[self.next_shard].due.load(SeqCst);
             if due < db.now() {
                 db.lock_shard(self.next_shard);
-                db.sweep(self.next_shard);
+                let is_thorough = db.sweep(self.next_shard);
                 db.release();
+                if !is_thorough {
+                    db.engine.alarm.ring_by(db.now() + RECHECK);
+                    self.next_shard += 1;
+                }
                 return true;
             }
             db.engine.alarm.ring_by(due);
@@ -70,18 +77,26 @@ impl Db<'_> {
         self.read_clock();
         for index in 0..SHARDS {
             while self.open(index).0.due() < self.now() {
-                self.sweep(index);
+                if !self.sweep(index) {
+                    break;
+                }
             }
         }
     }
 
-    fn sweep(&mut self, index: usize) {
-        let (shard, op) = self.open(index);
-        shard.keyspace.sweep(op);
+    /// Returns false if expired keys are being left, so that the shard stays due. Leases run out
+    /// even then, or their waiters would be stuck.
+    fn sweep(&mut self, index: usize) -> bool {
+        let expires_actively = self.config().expires_actively;
+        if expires_actively {
+            let (shard, op) = self.open(index);
+            shard.keyspace.sweep(op);
+        }
         self.sweep_leases(index);
         // A value that has just expired gets its grace, or not, by its history.
         self.commit();
         self.sweep_histories(index);
         self.sweep_old_values(index);
+        expires_actively
     }
 }

@@ -5,9 +5,6 @@ use std::time::Duration;
 
 use crate::clock::Millis;
 
-const MOST_WORDS: usize = 32;
-const LONGEST_WORD: usize = 128;
-
 pub struct SlowCommand {
     pub finished_at: Millis,
     pub duration: Duration,
@@ -32,15 +29,15 @@ impl SlowLog {
 }
 
 /// A request cut down to a size that is safe to keep, with notes of what is left out.
-pub fn abridge(request: &[&[u8]]) -> Vec<Vec<u8>> {
-    let kept = if request.len() > MOST_WORDS {
-        MOST_WORDS - 1
+pub fn abridge(request: &[&[u8]], most_words: usize, longest_word: usize) -> Vec<Vec<u8>> {
+    let kept = if request.len() > most_words {
+        most_words - 1
     } else {
         request.len()
     };
     let words = request[..kept]
         .iter()
-        .map(|word| match word.split_at_checked(LONGEST_WORD) {
+        .map(|word| match word.split_at_checked(longest_word) {
             Some((start, rest @ [_, ..])) => {
                 [start, format!("... ({} more bytes)", rest.len()).as_bytes()].concat()
             }

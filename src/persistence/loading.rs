@@ -9,7 +9,7 @@ use tracing::{info, warn};
 
 use super::Snapshots;
 use super::draft::remove_abandoned_drafts;
-use crate::config::Policy;
+use crate::config::{Config, Policy};
 use crate::engine::{Db, Exclusive};
 use crate::error::Error;
 use crate::keyspace::{Effect, Event};
@@ -54,6 +54,25 @@ pub fn load_file(
     remove_abandoned_drafts(&config.dir);
     snapshots.status().has_file = true;
     Ok(libraries)
+}
+
+/// Reads the snapshot that the settings name to its end, and keeps nothing.
+pub fn verify_file(config: &Config) -> Result<(), LoadError> {
+    let file = File::open(config.snapshot_path()).map_err(Fault::from)?;
+    let len = file.metadata().map_err(Fault::from)?.len();
+    let mut input = BufReader::with_capacity(BUFFER, file);
+    rdb::read(
+        &mut input,
+        Some(len),
+        config.rdbchecksum,
+        |record, _| match record {
+            Record::Key(key) if key.db >= config.databases as u64 => {
+                Err(LoadError::Database(key.db))
+            }
+            _ => Ok(()),
+        },
+    )?;
+    Ok(rdb::ensure_end(input)?)
 }
 
 /// Loads `len` bytes of snapshot, whatever `maxmemory` is. Returns the code of its function

@@ -5,5 +5,5 @@ mod loading;
 mod snapshots;
 
 pub use draft::check_writable;
-pub use loading::{LoadError, load, load_file};
+pub use loading::{LoadError, load, load_file, verify_file};
 pub use snapshots::{Next, Snapshots};

@@ -12,7 +12,7 @@ use tracing::{info, warn};
 
 use super::draft::Draft;
 use crate::clock::Millis;
-use crate::config::Config;
+use crate::config::{Config, StopOptions};
 use crate::engine::{Db, Engine, Exclusive};
 use crate::error::{Error, Result};
 use crate::rdb;
@@ -55,6 +55,8 @@ pub struct Status {
     pub keys_expired_at_load: u64,
     /// Whether the snapshot that precedes a stop has begun, and has not failed.
     pub is_saving_to_stop: bool,
+    /// What the signal that is stopping the server asks for.
+    pub stop_options: StopOptions,
     last_error: Option<String>,
     is_requested: bool,
     /// The server is stopping, and no further snapshot will be saved.
@@ -175,7 +177,9 @@ impl Snapshots {
     /// Whether there is a schedule, and neither SHUTDOWN nor a stop has settled the matter.
     pub fn is_scheduled(&self, config: &Config) -> bool {
         let status = self.status();
-        status.has_file && !status.is_closed && !config.save.is_empty()
+        let is_wanted = !config.save.is_empty() || status.stop_options.contains(StopOptions::SAVE);
+        let is_waived = status.stop_options.contains(StopOptions::NOSAVE);
+        status.has_file && !status.is_closed && is_wanted && !is_waived
     }
 
     /// Whether the snapshot of a stop is still to be saved, or never will be.

@@ -1,10 +1,12 @@
 //! Binding the configured addresses, and accepting the clients that connect to them.
 
+use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
 use std::mem::MaybeUninit;
 use std::net::SocketAddr;
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt, chown};
 use std::os::unix::net::UnixDatagram;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -36,6 +38,19 @@ pub fn bind_tcp(
 
 pub fn addresses(listeners: &[TcpListener]) -> io::Result<Vec<SocketAddr>> {
     listeners.iter().map(TcpListener::local_addr).collect()
+}
+
+/// Applies `socket-mark-id`, which accepted sockets inherit.
+pub fn mark<'a>(
+    listeners: impl Iterator<Item = &'a TcpListener>,
+    id: u32,
+) -> Result<(), StartError> {
+    #[cfg(target_os = "linux")]
+    let mark = |listener| socket2::SockRef::from(listener).set_mark(id);
+    #[cfg(not(target_os = "linux"))]
+    let mark = |_| Err(io::Error::from(ErrorKind::Unsupported));
+    let outcome = listeners.filter(|_| id != 0).try_for_each(mark);
+    outcome.map_err(|cause| StartError::Settings(format!("can't apply 'socket-mark-id': {cause}")))
 }
 
 fn try_bind_tcp(
@@ -98,7 +113,7 @@ pub struct UnixSocket {
 }
 
 impl UnixSocket {
-    pub fn bind(path: &Path, mode: u32) -> io::Result<Self> {
+    pub fn bind(path: &Path, config: &Config) -> io::Result<Self> {
         // A server that was killed leaves its socket behind. Any other file is not ours to remove.
         let is_socket = fs::metadata(path).is_ok_and(|file| file.file_type().is_socket());
         if is_socket && std::os::unix::net::UnixStream::connect(path).is_err() {
@@ -108,8 +123,13 @@ impl UnixSocket {
             listener: UnixListener::bind(path)?,
             path: path.into(),
         };
-        if mode != 0 {
-            fs::set_permissions(path, Permissions::from_mode(mode))?;
+        if let Some(name) = &config.unixsocketgroup {
+            let group = uzers::get_group_by_name(OsStr::from_bytes(name));
+            let unknown = || io::Error::other("'unixsocketgroup' is not a known group");
+            chown(path, None, Some(group.ok_or_else(unknown)?.gid()))?;
+        }
+        if config.unixsocketperm != 0 {
+            fs::set_permissions(path, Permissions::from_mode(config.unixsocketperm))?;
         }
         Ok(socket)
     }

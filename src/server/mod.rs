@@ -3,6 +3,7 @@
 mod acceptor;
 pub mod allocator;
 mod background;
+mod certificates;
 mod listeners;
 pub mod offline;
 mod patrol;
@@ -138,6 +139,7 @@ impl Server {
         if config.cluster.is_enabled {
             config.databases = 1;
         }
+        crate::commands::check_renames(&config.renames).map_err(StartError::Settings)?;
         config.tls.load().map_err(StartError::Settings)?;
         (config.load_users(Command::vocabulary())).map_err(StartError::Settings)?;
         if config.port == config.tls.port && config.port != 0 {
@@ -154,11 +156,12 @@ impl Server {
             bind(wants_tcp, config.port)?,
             bind(wants_tls, config.tls.port)?,
         );
+        listeners::mark(tcp.iter().chain(&tls), config.socket_mark_id)?;
         let (addresses, tls_addresses) = (listeners::addresses(&tcp)?, listeners::addresses(&tls)?);
         config.port = addresses.first().map_or(config.port, SocketAddr::port);
         let http = listeners::bind_http(&mut config)?;
         let unix = config.unixsocket.as_ref().map(|path| {
-            UnixSocket::bind(path, config.unixsocketperm)
+            UnixSocket::bind(path, &config)
                 .map_err(|error| StartError::Listen(path.display().to_string(), error))
         });
         let unix = unix.transpose()?;
@@ -186,6 +189,9 @@ impl Server {
         }
         crate::http::serve(&instance, http);
         tokio::spawn(background::run(instance.clone()));
+        if wants_tls {
+            tokio::spawn(certificates::keep_fresh(instance.clone()));
+        }
         tokio::spawn(patrol::run(instance.clone()));
         drop(context);
 

@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use tracing::{info, warn};
 
 use super::{StartError, WORKER_STACK};
-use crate::config::{Config, SavePoints};
+use crate::config::{Config, SavePoints, StopOptions};
 use crate::dispatch::Instance;
 use crate::persistence::check_writable;
 use crate::persistence::{self, Next};
@@ -105,9 +105,11 @@ pub async fn stop(instance: &Instance) -> bool {
     let snapshots = &instance.snapshots;
     loop {
         instance.stop_requested().await;
-        if save_before_stop(instance).await {
+        let is_forced = snapshots.status().stop_options.contains(StopOptions::FORCE);
+        if save_before_stop(instance).await || is_forced {
             snapshots.close();
         } else if instance.scripts.watchdog.resume() {
+            snapshots.status().stop_options = StopOptions::empty();
             warn!("Not stopping, as data would be lost. Another signal stops it regardless");
             continue;
         } else {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::config::{Config, StopOptions};
 use crate::dispatch::Instance;
 use crate::lua::Urgency;
 
@@ -9,7 +10,9 @@ use crate::lua::Urgency;
 pub(crate) struct Stopper(pub(super) Arc<Instance>);
 
 impl Stopper {
-    pub fn stop(&self, urgency: Urgency) {
+    /// Stops as the setting that `options` picks says.
+    pub fn stop(&self, urgency: Urgency, options: fn(&Config) -> StopOptions) {
+        self.0.snapshots.status().stop_options = options(&self.0.engine.config());
         self.0.stop(urgency);
     }
 

@@ -14,7 +14,7 @@ use crate::support::{Client, eventually};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const READY: &str = "Ready to accept connections";
 
-fn cachesrv(folder: &Path, args: &[&str]) -> Command {
+pub fn cachesrv(folder: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cachesrv"));
     command.args(args).current_dir(folder);
     command.env_remove("REDISCLI_AUTH");
@@ -31,7 +31,7 @@ pub fn run(folder: &Path, args: &[&str]) -> (i32, String) {
 /// A server process in a folder of its own, with its standard output in the file `out`.
 pub struct Process {
     pub child: Child,
-    folder: TempDir,
+    pub folder: TempDir,
 }
 
 impl Process {
@@ -48,12 +48,12 @@ impl Process {
         Self::spawn(folder, shell, "")
     }
 
-    fn start_in(folder: TempDir, args: &[&str], input: &str) -> Self {
+    pub fn start_in(folder: TempDir, args: &[&str], input: &str) -> Self {
         let command = cachesrv(folder.path(), args);
         Self::spawn(folder, command, input)
     }
 
-    fn spawn(folder: TempDir, mut command: Command, input: &str) -> Self {
+    pub fn spawn(folder: TempDir, mut command: Command, input: &str) -> Self {
         command.args(["--port", "0"]).stdin(Stdio::piped());
         command.stdout(File::create(folder.path().join("out")).unwrap());
         let mut child = command.spawn().unwrap();
@@ -93,7 +93,7 @@ impl Process {
         Client::connect(&format!("redis://127.0.0.1:{}", self.port()))
     }
 
-    fn stop(&mut self, signal: Signal) {
+    pub fn stop(&mut self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
         eventually(|| self.child.try_wait().unwrap().is_some());
         assert_eq!(self.child.wait().unwrap().code(), Some(0));
@@ -127,12 +127,6 @@ fn serves_with_either_shipped_file() {
                 "[maxmemory, 536870912, maxmemory-policy, allkeys-lru]",
             ),
         ]);
-        assert!(
-            server
-                .client()
-                .call("CONFIG REWRITE")
-                .contains("not supported")
-        );
         assert!(!server.read("out").contains("WARN"));
     }
 }
@@ -197,7 +191,7 @@ fn logs_to_a_file_in_dir_at_a_level_that_can_change() {
 }
 
 #[test]
-fn a_failed_start_prints_one_line_and_touches_nothing() {
+fn a_failed_start_prints_one_line_logs_it_and_touches_nothing() {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("bad.conf"), "port 0\nappendonly yes").unwrap();
     let owner = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -221,8 +215,8 @@ fn a_failed_start_prints_one_line_and_touches_nothing() {
     ] {
         let args = [args, &["--port", &port, "--pidfile", "pid"]].concat();
         let (status, printed) = run(folder.path(), &args);
-        assert_eq!((status, printed.lines().count()), (1, 1), "{printed}");
-        assert!(printed.contains(cause), "{printed}");
+        assert_eq!((status, printed.lines().count()), (1, 2), "{printed}");
+        assert!(printed.lines().all(|it| it.contains(cause)), "{printed}");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     }
 }

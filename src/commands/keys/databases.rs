@@ -83,7 +83,7 @@ fn flush(cx: &mut Context, args: Args, exclusive: Exclusive, only: Option<usize>
         _ => return Err(Error::Syntax),
     }
     cx.db.flush(only, exclusive);
-    cx.db.feed_as(args);
+    cx.db.feed_as(&cx.unrenamed(args));
     if only.is_none() {
         // Or a crash could bring the keys back.
         cx.save_before_reply(exclusive);

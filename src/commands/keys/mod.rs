@@ -4,6 +4,8 @@ mod databases;
 mod moving;
 mod object;
 
+pub use object::encoding_of;
+
 use super::prelude::*;
 use crate::keyspace::Entry;
 

@@ -29,16 +29,20 @@ command!("object|encoding", arity 3, GENERIC, READONLY | RANDOM, keys [at(2) INS
     "key", "Returns the name that Redis has for the nearest of its storage forms.");
 
 fn encoding(cx: &mut Context, args: Args) -> Result {
-    const LONGEST_EMBEDDED: usize = 44;
     describe(cx, args[2], |entry, _, reply| {
-        reply.bulk(match (entry.value(), entry.string()) {
-            (Some(value), _) => value.encoding(),
-            (_, Some(text)) if parse_integer(text).is_some() => "int",
-            (_, Some(text)) if text.len() <= LONGEST_EMBEDDED => "embstr",
-            _ => "raw",
-        });
+        reply.bulk(encoding_of(entry));
         Ok(())
     })
+}
+
+pub fn encoding_of(entry: &Entry) -> &'static str {
+    const LONGEST_EMBEDDED: usize = 44;
+    match (entry.value(), entry.string()) {
+        (Some(value), _) => value.encoding(),
+        (_, Some(text)) if parse_integer(text).is_some() => "int",
+        (_, Some(text)) if text.len() <= LONGEST_EMBEDDED => "embstr",
+        _ => "raw",
+    }
 }
 
 command!("object|refcount", arity 3, GENERIC, READONLY | RANDOM, keys [at(2) INSPECT], refcount,

@@ -3,7 +3,7 @@
 use super::syntax::{self, Argument, Shape};
 use crate::commands::prelude::*;
 use crate::dispatch::key_specs::{Access, Place};
-use crate::dispatch::{Categories, Command, Flags};
+use crate::dispatch::{Categories, Command, CommandNames, Flags};
 use crate::glob;
 use crate::pubsub::Scope;
 
@@ -102,16 +102,20 @@ fn legacy_range(places: impl Iterator<Item = Place>) -> (isize, isize, isize) {
     (first, last, step)
 }
 
-fn top_level() -> Vec<&'static Command> {
-    Command::all()
-        .iter()
-        .filter(|it| it.parent_name().is_none())
-        .collect()
+fn listed(cx: &Context) -> Vec<&'static Command> {
+    let all = Command::all().iter();
+    all.filter(|it| cx.instance.names.lists(it)).collect()
+}
+
+fn top_level(cx: &Context) -> Vec<&'static Command> {
+    let all = listed(cx).into_iter();
+    all.filter(|it| it.parent_name().is_none()).collect()
 }
 
 /// A row by its full name, such as `client|list`.
-fn find(name: &[u8]) -> Option<&'static Command> {
-    Command::all().iter().find(|it| name.is(it.name))
+fn find(cx: &Context, name: &[u8]) -> Option<&'static Command> {
+    let found = Command::all().iter().find(|it| name.is(it.name));
+    found.filter(|it| cx.instance.names.lists(it))
 }
 
 fn status_set(reply: &mut Reply, words: &[impl AsRef<[u8]>]) {
@@ -128,8 +132,8 @@ command!("command|info", arity -2, SERVER, ANYTIME | UNORDERED, keys [], info,
 
 fn info(cx: &mut Context, args: Args) -> Result {
     let commands: Vec<_> = match args {
-        [_] | [_, _] => top_level().into_iter().map(Some).collect(),
-        _ => args[2..].iter().map(|name| find(name)).collect(),
+        [_] | [_, _] => top_level(cx).into_iter().map(Some).collect(),
+        _ => args[2..].iter().map(|name| find(cx, name)).collect(),
     };
     cx.reply.array(commands.len());
     for command in commands {
@@ -221,7 +225,8 @@ command!("command|count", arity 2, SERVER, ANYTIME, keys [], count,
     categories: categories!(CONNECTION));
 
 fn count(cx: &mut Context, _: Args) -> Result {
-    cx.reply.integer(top_level().len());
+    let count = top_level(cx).len();
+    cx.reply.integer(count);
     Ok(())
 }
 
@@ -231,7 +236,7 @@ command!("command|list", arity -2, SERVER, ANYTIME | UNORDERED, keys [], list,
     categories: categories!(CONNECTION));
 
 fn list(cx: &mut Context, args: Args) -> Result {
-    let mut commands: Vec<_> = Command::all().iter().collect();
+    let mut commands = listed(cx);
     match &args[2..] {
         [] => {}
         [option, kind, value] if option.is("filterby") => match &*kind.keyword() {
@@ -258,8 +263,8 @@ command!("command|docs", arity -2, SERVER, ANYTIME | UNORDERED, keys [], docs,
 
 fn docs(cx: &mut Context, args: Args) -> Result {
     let commands = match &args[2..] {
-        [] => top_level(),
-        names => names.iter().filter_map(|name| find(name)).collect(),
+        [] => top_level(cx),
+        names => names.iter().filter_map(|name| find(cx, name)).collect(),
     };
     document_all(cx.reply, &commands);
     Ok(())
@@ -321,7 +326,11 @@ command!("command|getkeys", arity -3, SERVER, ANYTIME, keys [], get_keys,
     categories: categories!(CONNECTION));
 
 fn get_keys(cx: &mut Context, args: Args) -> Result {
-    cx.reply.bulks(keys_of(&args[2..])?.iter().map(|it| it.0));
+    cx.reply.bulks(
+        keys_of(&cx.instance.names, &args[2..])?
+            .iter()
+            .map(|it| it.0),
+    );
     Ok(())
 }
 
@@ -330,7 +339,7 @@ command!("command|getkeysandflags", arity -3, SERVER, ANYTIME, keys [], get_keys
     categories: categories!(CONNECTION));
 
 fn get_keys_and_flags(cx: &mut Context, args: Args) -> Result {
-    let keys = keys_of(&args[2..])?;
+    let keys = keys_of(&cx.instance.names, &args[2..])?;
     cx.reply.array(keys.len());
     for (key, access) in keys {
         cx.reply.array(2);
@@ -340,8 +349,10 @@ fn get_keys_and_flags(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-fn keys_of(request: Args<'_>) -> Result<Vec<(&[u8], Access)>> {
-    let command = Command::of(request).ok_or(Error::other("Invalid command specified"))?;
+fn keys_of<'a>(names: &CommandNames, request: Args<'a>) -> Result<Vec<(&'a [u8], Access)>> {
+    let command = names
+        .row_of(request)
+        .ok_or(Error::other("Invalid command specified"))?;
     if command.key_specs.is_empty() {
         return Err(Error::other("The command has no key arguments"));
     }

@@ -5,7 +5,7 @@ mod dump;
 use super::prelude::*;
 
 /// Why no snapshot can begin now, if none can.
-fn check_can_save(cx: &Context) -> Result {
+pub fn check_can_save(cx: &Context) -> Result {
     let snapshots = &cx.instance.snapshots;
     if !snapshots.has_file() {
         return Err(Error::other(

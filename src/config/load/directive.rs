@@ -1,6 +1,6 @@
 //! One setting as somebody wrote it, and the errors that point at it.
 
-use std::{fmt::Display, path::Path, rc::Rc};
+use std::{fmt::Display, ops::Range, path::Path, rc::Rc};
 
 use crate::config::{Setting, Shape, Support};
 use crate::words;
@@ -8,11 +8,34 @@ use crate::words;
 /// The one directive that is not a setting.
 pub const INCLUDE: &str = "include";
 
-/// Why the settings could not be loaded: where, and the cause. Values are left out, since a
-/// mistyped line may hold a password.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct LoadError(String);
+/// A file with more than this is hardly a config file.
+const MOST_PROBLEMS: usize = 50;
+
+/// Why the settings could not be loaded: a line for each problem, with its place and its cause.
+/// Values are left out, since a mistyped line may hold a password.
+#[derive(Debug, Default, thiserror::Error)]
+#[error("{}", .0.join("\n"))]
+pub struct LoadError(Vec<String>);
+
+impl LoadError {
+    pub(super) fn add(&mut self, other: Self) {
+        for problem in other.0 {
+            if self.0.len() == MOST_PROBLEMS {
+                self.0.push("there are more problems than these".into());
+            } else if !self.is_full() && !self.0.contains(&problem) {
+                self.0.push(problem);
+            }
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.0.len() > MOST_PROBLEMS
+    }
+}
 
 #[derive(Clone)]
 pub enum Origin {
@@ -22,10 +45,10 @@ pub enum Origin {
 
 impl Origin {
     pub fn error(&self, cause: impl Display) -> LoadError {
-        LoadError(match self {
+        LoadError(vec![match self {
             Self::CommandLine => cause.to_string(),
             Self::Line(file, line) => format!("{}:{line}: {cause}", file.display()),
-        })
+        }])
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -50,6 +73,9 @@ pub struct Directive {
     /// In lower case, with `-` for `_`.
     pub(super) name: String,
     pub(super) value: Value,
+    /// The lines of its file that it takes up, counted from 0, and the comments on them.
+    pub(super) lines: Range<usize>,
+    pub(super) comments: Vec<String>,
 }
 
 impl Directive {
@@ -58,11 +84,17 @@ impl Directive {
             origin,
             name: normalize(name),
             value,
+            lines: 0..0,
+            comments: Vec::new(),
         }
     }
 
+    pub(super) fn setting(&self) -> Option<&'static Setting> {
+        Setting::find(self.name.as_bytes())
+    }
+
     /// Gives the value as the texts that `setting` takes, one for each time that it is set.
-    pub(super) fn lines(&self, setting: &Setting) -> Result<Vec<Vec<u8>>, LoadError> {
+    pub(super) fn texts(&self, setting: &Setting) -> Result<Vec<Vec<u8>>, LoadError> {
         let is_refused = matches!(setting.support, Support::Refused { .. });
         let words = match (&self.value, setting.syntax.shape()) {
             (Value::Switch(on), _) if is_refused || setting.syntax.names().contains(&"no") => {

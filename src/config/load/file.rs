@@ -10,34 +10,58 @@ use std::{
 use super::{
     directive::{Directive, LoadError, leading_name},
     redis_conf,
-    text::{QUOTES, content_lines, decode},
+    text::{QUOTES, content_lines},
     toml,
 };
-use crate::config::MB;
+use crate::config::{MB, Setting};
 
 const MAX_FILE_SIZE: usize = 4 * MB;
 
-pub fn read(path: &Path) -> io::Result<String> {
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut file = File::open(path)?.take(MAX_FILE_SIZE as u64 + 1);
     if file.read_to_end(&mut bytes)? > MAX_FILE_SIZE {
         let cause = format!("a config file may be {} MB at most", MAX_FILE_SIZE / MB);
         return Err(io::Error::other(cause));
     }
-    Ok(decode(&bytes))
+    Ok(bytes)
 }
 
-pub fn parse(path: &Path, text: &str) -> Result<Vec<Directive>, LoadError> {
-    match content_lines(text).next() {
-        Some((_, first)) if is_toml(first) => toml::parse(path.into(), text),
-        _ => redis_conf::parse(path.into(), text),
+pub fn parse(path: &Path, text: &str) -> Vec<Result<Directive, LoadError>> {
+    match Dialect::of(path, text) {
+        Dialect::RedisConf => redis_conf::parse(path.into(), text),
+        Dialect::Toml => toml::parse(path.into(), text),
     }
 }
 
-fn is_toml(line: &str) -> bool {
-    let key = line.trim_start_matches(QUOTES);
-    let after_key = key[leading_name(key).len()..].trim_start_matches(QUOTES);
-    line.starts_with('[') || after_key.trim_start().starts_with('=')
+#[derive(Clone, Copy)]
+pub enum Dialect {
+    RedisConf,
+    Toml,
+}
+
+impl Dialect {
+    /// The first setting decides. The file's name does only where that can't.
+    pub fn of(path: &Path, text: &str) -> Self {
+        let is_named_toml = path.extension().is_some_and(|it| it == "toml");
+        let mut lines = content_lines(text).map(|(_, line)| line);
+        let is_toml = lines.next().map_or(is_named_toml, |first| {
+            let key = first.trim_start_matches(QUOTES);
+            let name = leading_name(key);
+            let after_key = key[name.len()..].trim_start_matches(QUOTES);
+            let value = after_key.trim_start();
+            match value.strip_prefix('=') {
+                None => first.starts_with('['),
+                Some(rest) if value == after_key || rest.starts_with([' ', '\t']) => true,
+                // `requirepass =1` is a line in both syntaxes.
+                Some(_) if is_named_toml => true,
+                Some(_) if lines.next().is_some() => toml::is_valid(text),
+                Some(_) => Setting::find(name.as_bytes())
+                    .is_none_or(|it| it.syntax.normalize(value.as_bytes()).is_err()),
+            }
+        });
+        if is_toml { Self::Toml } else { Self::RedisConf }
+    }
 }
 
 /// Gives the files that `include` names, from the first of `folders` that has any.

@@ -3,6 +3,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use super::*;
+use crate::config::Setting;
 
 /// Loads the first of `files`, and gives an error without the name of the temporary folder.
 fn load_files(files: &[(&str, &[u8])], flags: &[&str]) -> Result<Config, String> {
@@ -92,6 +93,16 @@ fn values_read_back_as_redis_prints_them() {
         ("requirepass\u{a0}'a\u{a0}b'", "requirepass", "a\u{a0}b"),
         ("requirepass #1", "requirepass", "#1"),
         ("port 1\nrequirepass =1", "requirepass", "=1"),
+        ("requirepass =1", "requirepass", "=1"),
+        ("requirepass =a\nport 1", "requirepass", "=a"),
+        ("port =1", "port", "1"),
+        ("requirepass ='a'\nport =1", "requirepass", "a"),
+        ("primaryauth a", "masterauth", "a"),
+        (
+            "shutdown-on-sigint force NOSAVE",
+            "shutdown-on-sigint",
+            "nosave force",
+        ),
         ("lua-time-limit 7", "busy-reply-threshold", "7"),
         (
             "hash-max-ziplist-value 1kb",
@@ -147,7 +158,7 @@ fn errors_give_the_place_and_the_cause() {
         ("dbfilename ../x.rdb", "a.conf:1: dbfilename: argument must be a file name"),
         ("appendonly yes", "a.conf:1: appendonly: only 'no' is supported. There is no append-only file."),
         ("slaveof 127.0.0.1 1", "a.conf:1: slaveof: not supported. There is no replication."),
-        ("rename-command KEYS \"\"", "a.conf:1: rename-command: not supported."),
+        ("rename-command KEYS", "a.conf:1: rename-command: takes a command and its new name"),
         ("port 1\nmaxmemory = 1", "a.conf:2: write 'maxmemory VALUE'"),
         ("```toml\nport = 1", "a.conf:1: a line must start with a setting's name"),
         ("[server]\nport = 1", "a.conf:1: settings stand at the top level"),
@@ -166,6 +177,31 @@ fn errors_give_the_place_and_the_cause() {
     );
     assert!(error(b"requirepass caf\xe9", &[]).contains("a.conf:1: this line is not valid UTF-8"));
     assert!(error("#".repeat(5 << 20), &[]).ends_with("4 MB at most"));
+}
+
+#[test]
+fn every_problem_is_listed_at_once() {
+    let places = |text: &str| {
+        let message = error(text, &["--hz", "x", "--dir", ""]);
+        Vec::from_iter(
+            message
+                .lines()
+                .map(|it| it.split(": ").next().unwrap().to_owned()),
+        )
+    };
+    assert_eq!(
+        places("port x\nloadmodule a\nhz \"1\ntimeout 1\nprot 1\ninclude absent"),
+        [
+            "a.conf:1", "a.conf:3", "a.conf:5", "a.conf:6", "--dir", "--hz", "a.conf:2"
+        ]
+    );
+    assert_eq!(
+        places("port = 'x'\nprot = 1\nhz = \ntimeout = 1\ndir = /a"),
+        [
+            "a.conf:1", "a.conf:2", "a.conf:3", "a.conf:5", "--dir", "--hz"
+        ]
+    );
+    assert_eq!(places(&"what 1\n".repeat(10_000)).len(), 51);
 }
 
 #[test]

@@ -11,6 +11,16 @@ pub fn decode(bytes: &[u8]) -> String {
     text.split_inclusive('\n').map(with_plain_spaces).collect()
 }
 
+/// The same lines as [`decode`] finds, each with its end, and as they were written. Only UTF-16
+/// becomes UTF-8.
+pub fn raw_lines(bytes: &[u8]) -> Vec<Vec<u8>> {
+    let (text, encoding, _) = encoding_rs::UTF_8.decode(bytes);
+    let is_utf8 = encoding == encoding_rs::UTF_8;
+    let bytes = if is_utf8 { bytes } else { text.as_bytes() };
+    let is_same_line = |byte: &u8, next: &u8| *byte != b'\n' && (*byte != b'\r' || *next == b'\n');
+    bytes.chunk_by(is_same_line).map(Vec::from).collect()
+}
+
 /// Text from a web page has no-break spaces. From a quote on, one may be part of a value.
 fn with_plain_spaces(line: &str) -> String {
     let (bare, quoted) = line.split_at(line.find(QUOTES).unwrap_or(line.len()));

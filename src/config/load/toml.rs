@@ -1,6 +1,6 @@
 //! The TOML syntax: one flat table, with the same names and values as redis.conf.
 
-use std::{path::Path, rc::Rc};
+use std::{ops::Range, path::Path, rc::Rc};
 
 use toml::{
     Spanned,
@@ -11,33 +11,80 @@ use super::{
     directive::{Directive, LoadError, Origin, Value},
     text::check_encoding,
 };
+use crate::config::{Setting, Shape};
 
-pub fn parse(path: Rc<Path>, text: &str) -> Result<Vec<Directive>, LoadError> {
+pub fn is_valid(text: &str) -> bool {
+    DeTable::parse(text).is_ok()
+}
+
+pub fn parse(path: Rc<Path>, text: &str) -> Vec<Result<Directive, LoadError>> {
     let line_ends: Vec<_> = text.match_indices('\n').map(|(end, _)| end).collect();
-    let origin_at = |offset| {
-        let line = line_ends.partition_point(|&end| end < offset) + 1;
-        Origin::Line(path.clone(), line)
-    };
-    // The error's own `Display` quotes the line, which may hold a password.
-    let table = DeTable::parse(text).map_err(|error| {
-        origin_at(error.span().unwrap_or_default().start).error(format!(
-            "{}; this file is TOML, where settings look like maxmemory = \"512mb\"",
-            error.message()
-        ))
-    })?;
-    let mut entries: Vec<_> = table.get_ref().iter().collect();
-    entries.sort_by_key(|(name, _)| name.span().start);
+    let line_at = |offset| line_ends.partition_point(|&end| end < offset);
+    let origin_at = |offset| Origin::Line(path.clone(), line_at(offset) + 1);
 
-    let mut directives = Vec::new();
-    for (name, value) in entries {
+    let (table, errors) = DeTable::parse_recoverable(text);
+    let mut errors: Vec<_> = (errors.iter())
+        .map(|error| (error.span().unwrap_or_default().start, error.message()))
+        .collect();
+    errors.sort_by_key(|(offset, _)| line_at(*offset));
+    errors.dedup_by_key(|(offset, _)| line_at(*offset));
+    // An error's own `Display` quotes the line, which may hold a password.
+    let malformed = errors.iter().map(|(offset, message)| {
+        Err(origin_at(*offset).error(format!(
+            "{message}; this file is TOML, where settings look like maxmemory = \"512mb\""
+        )))
+    });
+
+    // What follows a syntax error may have been misread.
+    let sound_lines = errors.first().map_or(usize::MAX, |it| line_at(it.0));
+    let mut entries: Vec<_> = table.get_ref().iter().collect();
+    entries.retain(|(_, value)| line_at(value.span().end) < sound_lines);
+    entries.sort_by_key(|(name, _)| name.span().start);
+    let directives = entries.into_iter().map(|(name, written)| {
         let origin = origin_at(name.span().start);
-        let value = read_value(value, text).ok_or_else(|| {
+        let value = read_value(written, text).ok_or_else(|| {
             origin.error("settings stand at the top level, without [sections] or nested values")
         })?;
         check_encoding(&origin, &value)?;
-        directives.push(Directive::new(origin, name.get_ref(), value));
+        Ok(Directive {
+            lines: line_at(name.span().start)..line_at(written.span().end) + 1,
+            comments: comments(written, text),
+            ..Directive::new(origin, name.get_ref(), value)
+        })
+    });
+    directives.chain(malformed).collect()
+}
+
+/// Those between an array's items, and after the value.
+fn comments(value: &Spanned<DeValue>, text: &str) -> Vec<String> {
+    let (mut gaps, Range { mut start, end }) = (Vec::new(), value.span());
+    if let DeValue::Array(items) = value.get_ref() {
+        for item in items.iter() {
+            gaps.push(&text[start..item.span().start]);
+            start = item.span().end;
+        }
+        gaps.push(&text[start..end]);
     }
-    Ok(directives)
+    gaps.extend(text[end..].lines().next());
+    let lines = gaps.into_iter().flat_map(str::lines);
+    lines
+        .filter_map(|line| Some(line[line.find('#')?..].into()))
+        .collect()
+}
+
+/// Writes the line that gives a setting its values, as its row prints them.
+pub fn spell(setting: &Setting, values: &[Vec<u8>]) -> Option<String> {
+    let texts = values.iter().map(|value| str::from_utf8(value).ok());
+    let texts: Vec<_> = texts.collect::<Option<_>>()?;
+    let value: toml::Value = match texts[..] {
+        [word] if setting.syntax.shape() != Shape::Lines => match word.parse::<i64>() {
+            Ok(number) if number.to_string() == word => number.into(),
+            _ if setting.syntax.names() == ["yes", "no"] => (word == "yes").into(),
+            _ => word.into(),
+        },
+        _ => texts.into(),
+    };
+    Some(format!("{} = {value}", setting.name))
 }
 
 fn read_value(value: &Spanned<DeValue>, text: &str) -> Option<Value> {

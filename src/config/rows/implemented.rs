@@ -9,6 +9,8 @@ use crate::config::{
     formats::*,
     limits::{ClassLimits, SizeOrPercent},
     policy::POLICIES,
+    process::{SUPERVISORS, StopWords},
+    restrictions::{AUDIENCES, RenameLines},
     save::Schedule,
     setting::{Setting, Support},
     tls::ClientCertificates,
@@ -43,6 +45,10 @@ const CLIENT_CERTIFICATES: Named<ClientCertificates> = Named(&[
     ("optional", ClientCertificates::Optional),
 ]);
 
+const FACILITIES: OneOf = OneOf(&[
+    "user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7",
+]);
+
 #[rustfmt::skip]
 pub const ROWS: &[Setting] = &[
     // Network and access
@@ -54,6 +60,10 @@ pub const ROWS: &[Setting] = &[
         "A Unix socket to listen on.").start_only(),
     setting!("unixsocketperm", unixsocketperm, Mode,
         "The Unix socket's permissions, in octal. 0 leaves them to the umask.").start_only(),
+    setting!("unixsocketgroup", unixsocketgroup, Optional(Text),
+        "The group that owns the Unix socket.").start_only(),
+    setting!("socket-mark-id", socket_mark_id, Count(0, u32::MAX),
+        "On Linux, a mark on clients' sockets for firewall and routing rules. 0 is none.").start_only(),
     setting!("tcp-backlog", tcp_backlog, NATURAL,
         "How many connections may wait to be accepted.").start_only(),
     setting!("tcp-keepalive", tcp_keepalive, NATURAL,
@@ -86,12 +96,16 @@ pub const ROWS: &[Setting] = &[
         "Whether clients must show a certificate. With `optional`, one that is shown must be valid."),
     setting!("tls-protocols", tls.protocols, Text,
         "`TLSv1.2`, `TLSv1.3` or both. Empty is both."),
+    setting!("tls-ciphers", tls.ciphers, Text,
+        "The cipher suites of TLS 1.2, in OpenSSL's syntax. Empty is all: ECDHE with AES-GCM or ChaCha20."),
     setting!("tls-ciphersuites", tls.ciphersuites, Text,
         "The cipher suites of TLS 1.3, with colons between them. Empty is all."),
     setting!("tls-prefer-server-ciphers", tls.prefer_server_ciphers, YesNo,
         "Choose a cipher suite in the server's order, not the client's."),
     setting!("tls-session-caching", tls.session_caching, YesNo,
         "Let clients resume TLS sessions."),
+    setting!("tls-auto-reload-interval", tls.reload_interval, NATURAL,
+        "Seconds between readings of the certificate and key files. 0 is never."),
 
     // Cluster mode
     setting!("cluster-enabled", cluster.is_enabled, YesNo,
@@ -132,6 +146,28 @@ pub const ROWS: &[Setting] = &[
         "How much to log."),
     setting!("pidfile", pidfile, Optional(AnyPath),
         "A file that holds the process id while the server runs.").start_only(),
+    setting!("daemonize", daemonize, YesNo,
+        "Go on in the background once the server is ready.").start_only(),
+    setting!("supervised", supervised, SUPERVISORS,
+        "The service manager to tell that the server is ready.").start_only(),
+    setting!("syslog-enabled", syslog.is_enabled, YesNo,
+        "Send the log to syslog as well.").start_only(),
+    setting!("syslog-ident", syslog.ident, Text,
+        "The program's name in syslog.").start_only(),
+    setting!("syslog-facility", syslog.facility, FACILITIES,
+        "The facility in syslog.").start_only(),
+    setting!("shutdown-on-sigint", shutdown_on_sigint, StopWords,
+        "How SIGINT stops the server: `default`, or SHUTDOWN's `save`, `nosave`, `now` and `force`."),
+    setting!("shutdown-on-sigterm", shutdown_on_sigterm, StopWords,
+        "The same for SIGTERM."),
+
+    // Dangerous commands
+    setting!("rename-command", renames, RenameLines,
+        "Give a command another name, or take it away with `\"\"`.").directive(),
+    setting!("enable-debug-command", enable_debug_command, AUDIENCES,
+        "Allow DEBUG; with `local`, only over loopback and the Unix socket.").start_only(),
+    setting!("enable-protected-configs", enable_protected_configs, AUDIENCES,
+        "Allow CONFIG SET of `dir` and `dbfilename`, in the same way.").start_only(),
 
     // Memory
     setting!("maxmemory", maxmemory, SizeFrom(0),
@@ -177,9 +213,13 @@ pub const ROWS: &[Setting] = &[
     setting!("tracking-table-max-keys", tracking_table_max_keys, Count(0, usize::MAX),
         "How many keys are remembered for client-side caching. 0 is no limit."),
     setting!("slowlog-log-slower-than", slowlog_log_slower_than, Integer(-1, i64::MAX),
-        "Microseconds from which a command enters the slow log. -1 is off."),
+        "Microseconds from which a command enters the slow log. -1 is off.").alias(&["commandlog-execution-slower-than"]),
     setting!("slowlog-max-len", slowlog_max_len, Count(0, usize::MAX),
-        "How many commands the slow log keeps."),
+        "How many commands the slow log keeps.").alias(&["commandlog-slow-execution-max-len"]),
+    setting!("slowlog-entry-max-argc", slowlog_entry_max_argc, Count(2, INT_MAX as usize),
+        "How many words of a command it keeps."),
+    setting!("slowlog-entry-max-string-len", slowlog_entry_max_string_len, SizeFrom(1),
+        "How much of a word it keeps."),
     setting!("busy-reply-threshold", busy_reply_threshold, Count(0, u64::MAX),
         "Milliseconds that a script may run before other clients are answered BUSY.").alias(&["lua-time-limit"]),
     setting!("script-memory-limit", script_memory_limit, SizeFrom(MB),

@@ -5,7 +5,7 @@ use crate::config::{
     setting::{Setting, Support, Syntax},
 };
 
-const fn inert(
+pub(super) const fn inert(
     name: &'static str,
     default: &'static str,
     syntax: &'static dyn Syntax,
@@ -14,16 +14,16 @@ const fn inert(
     Setting::new(name, syntax, Support::Inert { default }, why)
 }
 
-const INT: &Integer = &Integer(0, INT_MAX);
-const LONG: &Integer = &Integer(0, i64::MAX);
-const PORT: &Integer = &Integer(0, 65535);
-const SIZE: &SizeFrom = &SizeFrom(0);
+pub(super) const INT: &Integer = &Integer(0, INT_MAX);
+pub(super) const LONG: &Integer = &Integer(0, i64::MAX);
+pub(super) const PORT: &Integer = &Integer(0, 65535);
+pub(super) const SIZE: &SizeFrom = &SizeFrom(0);
 
 const ENCODING: &str = "Collections choose their own encoding.";
-const MEMORY: &str = "Eviction, expiry and freeing tune themselves.";
-const PROCESS: &str =
+pub(super) const MEMORY: &str = "Eviction, expiry and freeing tune themselves.";
+pub(super) const PROCESS: &str =
     "They tune how Redis runs as a process; `threads` is the one such setting here.";
-const DIAGNOSTICS: &str = "They tune Redis's own log and diagnostics.";
+pub(super) const DIAGNOSTICS: &str = "They tune Redis's own log and diagnostics.";
 const SNAPSHOTS: &str = "They tune how Redis writes and checks its snapshots.";
 const AOF: &str = "There is no append-only file.";
 const REPLICATION: &str = "There is no replication.";
@@ -91,8 +91,8 @@ pub const ROWS: &[Setting] = &[
     inert("latency-monitor-threshold", "0", LONG, DIAGNOSTICS),
     inert("latency-tracking", "yes", &YesNo, DIAGNOSTICS),
     inert("latency-tracking-info-percentiles", "50 99 99.9", &AnyWords, DIAGNOSTICS),
-    inert("syslog-facility", "local0", &Text, DIAGNOSTICS).start_only(),
-    inert("syslog-ident", "redis", &Text, DIAGNOSTICS).start_only(),
+
+    inert("enable-module-command", "no", &OneOf(&["no", "yes", "local"]), "There are no modules.").start_only(),
 
     inert("rdb-save-incremental-fsync", "yes", &YesNo, SNAPSHOTS),
     inert("sanitize-dump-payload", "no", &OneOf(&["no", "yes", "clients"]), SNAPSHOTS),
@@ -111,8 +111,8 @@ pub const ROWS: &[Setting] = &[
 
     inert("bind-source-addr", "", &Text, REPLICATION),
     inert("lua-replicate-commands", "yes", &YesNo, REPLICATION),
-    inert("masterauth", "", &Text, REPLICATION),
-    inert("masteruser", "", &Text, REPLICATION),
+    inert("masterauth", "", &Text, REPLICATION).alias(&["primaryauth"]),
+    inert("masteruser", "", &Text, REPLICATION).alias(&["primaryuser"]),
     inert("min-replicas-max-lag", "10", INT, REPLICATION).alias(&["min-slaves-max-lag"]),
     inert("propagation-error-behavior", "ignore", &OneOf(&["ignore", "panic", "panic-on-replicas"]), REPLICATION),
     inert("rdb-del-sync-files", "no", &YesNo, REPLICATION),

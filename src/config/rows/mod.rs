@@ -1,12 +1,13 @@
-//! The table of settings, in three parts. To implement an inert or refused one, move its row.
+//! The table of settings, in parts. To implement an inert or refused one, move its row.
 
 mod implemented;
 mod inert;
 mod refused;
+mod valkey;
 
 use super::setting::Setting;
 
-static TABLES: [&[Setting]; 3] = [implemented::ROWS, refused::ROWS, inert::ROWS];
+static TABLES: [&[Setting]; 4] = [implemented::ROWS, refused::ROWS, inert::ROWS, valkey::ROWS];
 
 impl Setting {
     pub fn all() -> impl Iterator<Item = &'static Self> {
