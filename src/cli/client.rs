@@ -158,7 +158,7 @@ fn start_tls(matches: &ArgMatches, host: &str) -> Result<ClientConnection> {
         None => config.with_no_client_auth(),
         Some((cert, key)) => config.with_client_auth_cert(
             read_certificates(cert).map_err(about("cert"))?,
-            read_key(key).map_err(about("key"))?,
+            read_key(key, None).map_err(about("key"))?,
         )?,
     };
     Ok(ClientConnection::new(

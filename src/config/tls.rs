@@ -36,6 +36,7 @@ pub struct Tls {
     pub port: u16,
     pub cert_file: Option<PathBuf>,
     pub key_file: Option<PathBuf>,
+    pub key_file_pass: Option<Vec<u8>>,
     pub ca_cert_file: Option<PathBuf>,
     pub ca_cert_dir: Option<PathBuf>,
     pub auth_clients: ClientCertificates,
@@ -56,6 +57,7 @@ impl Default for Tls {
             port: 0,
             cert_file: None,
             key_file: None,
+            key_file_pass: None,
             ca_cert_file: None,
             ca_cert_dir: None,
             auth_clients: ClientCertificates::default(),
@@ -80,7 +82,8 @@ impl Tls {
             return Err("tls-port needs both tls-cert-file and tls-key-file".into());
         };
         let chain = read_certificates(cert_file).map_err(about("tls-cert-file", cert_file))?;
-        let key = read_key(key_file).map_err(about("tls-key-file", key_file))?;
+        let key = read_key(key_file, self.key_file_pass.as_deref())
+            .map_err(about("tls-key-file", key_file))?;
         let provider = Arc::new(self.provider()?);
         let mut config = ServerConfig::builder_with_provider(provider.clone())
             .with_protocol_versions(&self.versions()?)
@@ -232,13 +235,25 @@ pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
 }
 
 /// The parser's own errors are not passed on, as they may quote the key.
-pub fn read_key(path: &Path) -> Result<PrivateKeyDer<'static>> {
+pub fn read_key(path: &Path, password: Option<&[u8]>) -> Result<PrivateKeyDer<'static>> {
     let text = read(path)?;
+    if memchr::memmem::find(&text, b"ENCRYPTED").is_some() {
+        let password = password.ok_or("the key is encrypted; decrypt it with `openssl pkey`")?;
+        return decrypt(&text, password).ok_or(
+            "'tls-key-file-pass' is wrong, or the key is not PKCS#8 with AES, which \
+             `openssl pkey -aes256` makes of it"
+                .into(),
+        );
+    }
     PrivateKeyDer::from_pem_slice(&text).map_err(|error| match error {
-        _ if memchr::memmem::find(&text, b"ENCRYPTED").is_some() => {
-            "the key is encrypted; decrypt it with `openssl pkey`".into()
-        }
         pem::Error::NoItemsFound => "it holds no private key in PEM form".into(),
         _ => "its PEM form is damaged".into(),
     })
+}
+
+fn decrypt(text: &[u8], password: &[u8]) -> Option<PrivateKeyDer<'static>> {
+    let (_, der) = pkcs8::der::pem::decode_vec(text.trim_ascii()).ok()?;
+    let locked = pkcs8::EncryptedPrivateKeyInfoRef::try_from(&der[..]).ok()?;
+    let key = locked.decrypt(password).ok()?;
+    Some(PrivateKeyDer::Pkcs8(key.as_bytes().to_vec().into()))
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 
 use cachesrv::{Server, StartError};
+use pkcs8::pkcs5::pbes2::Parameters;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use tempfile::TempDir;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
@@ -249,6 +250,41 @@ fn config_set_replaces_the_certificate_or_changes_nothing() {
     assert!(new.connect(&server, None).is_served());
     assert!(!old.connect(&server, None).is_served());
     assert!(admin.is_served());
+}
+
+#[test]
+fn renewed_files_are_picked_up() {
+    let (old, new) = (Files::new(), Files::new());
+    let settings = [
+        ("tls-auth-clients", "no"),
+        ("tls-auto-reload-interval", "1"),
+    ];
+    let server = old.serve(&settings).unwrap();
+    for name in ["server.crt", "server.key"] {
+        fs::copy(new.path(name), old.path(name)).unwrap();
+    }
+    eventually(|| new.connect(&server, None).is_served());
+}
+
+#[test]
+fn an_encrypted_key_needs_its_passphrase() {
+    let files = Files::new();
+    let key = PrivateKeyDer::from_pem_file(files.path("server.key")).unwrap();
+    let key = pkcs8::PrivateKeyInfoRef::try_from(key.secret_der()).unwrap();
+    let cipher = Parameters::generate_pbkdf2_sha256_aes256cbc(2048, b"saltsalt", [7; 16]).unwrap();
+    let locked = key.encrypt_with_params(cipher, "right").unwrap();
+    let text = locked
+        .to_pem("ENCRYPTED PRIVATE KEY", pkcs8::LineEnding::LF)
+        .unwrap();
+    fs::write(files.path("server.key"), text.as_bytes()).unwrap();
+
+    let server = files.serve(&[("tls-key-file-pass", "right")]).unwrap();
+    assert!(files.connect(&server, Some(&files)).is_served());
+    let refusal = files
+        .serve(&[("tls-key-file-pass", "wrong")])
+        .err()
+        .unwrap();
+    assert!(refusal.to_string().contains("'tls-key-file-pass' is wrong"));
 }
 
 #[test]

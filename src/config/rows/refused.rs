@@ -14,7 +14,6 @@ const fn refused(
 }
 
 const NO: &[&str] = &["no"];
-const EMPTY: &[&str] = &[""];
 
 const REPLICATION: &str = "There is no replication.";
 const MODULES: &str = "There are no modules.";
@@ -26,7 +25,6 @@ pub const ROWS: &[Setting] = &[
     refused("min-replicas-to-write", &["0"], REPLICATION).alias(&["min-slaves-to-write"]),
     refused("sentinel", &[], "There is no Sentinel mode."),
     refused("loadmodule", &[], MODULES),
-    refused("tls-key-file-pass", EMPTY, "The key must not be encrypted; `openssl pkey` decrypts it."),
     refused("tls-auth-clients-user", &["off"], "A certificate does not log a client in; AUTH does."),
     refused("locale-collate", &["", "C", "POSIX", "C.UTF-8", "C.utf8"], "Strings are compared byte by byte."),
     refused("cluster-databases", &["1"], "A cluster has database 0 only, as in Redis.").start_only(),
