@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::{Context, session::Session};
+use crate::clients::Client;
 use crate::engine::{Awaited, Blocked, Db, Wait, Waiter};
 use crate::resp::Reply;
 use crate::stampede::Loader;
@@ -24,6 +25,11 @@ const MOST_HELD: usize = 8 << 20;
 const TRIAL: Duration = Duration::from_millis(20);
 /// A trial costs a connection that is not shared its whole length, so they are this far apart.
 const BETWEEN_TRIALS: Duration = Duration::from_secs(1);
+/// Libraries that send all callers' requests over one connection, as CLIENT SETINFO names them.
+const SHARING_LIBRARIES: [&str; 5] = ["ioredis", "node-redis", "Lettuce", "SE.Redis", "rueidis"];
+/// No caller queues for their connections, so every read may have a trial, and a longer one. It
+/// is still a trial, as a lone caller may read twice before it loads.
+const SHARING_LIBRARY_TRIAL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct ReadAhead {
@@ -59,6 +65,11 @@ impl ParkedRead {
     }
 }
 
+fn has_sharing_library(client: &Client) -> bool {
+    let library = &client.profile.lock().library;
+    SHARING_LIBRARIES.iter().any(|it| library.starts_with(it))
+}
+
 impl Context<'_> {
     /// Called before a read that could be parked has replied anything.
     pub fn notice_sharing(&mut self) {
@@ -83,6 +94,9 @@ impl Context<'_> {
             _ if self.session.modes.muted_from.is_some() => return false,
             _ if ahead.is_shared => {}
             Loader::Own if has_parked_reads => {}
+            Loader::Own if has_sharing_library(&self.session.client) => {
+                ahead.trial_ends = Some(now + SHARING_LIBRARY_TRIAL);
+            }
             Loader::Own if ahead.trial_ends.is_some_and(|it| now < it + BETWEEN_TRIALS) => {
                 return false;
             }

@@ -62,7 +62,8 @@ impl Context<'_> {
         // A wait that is over at once ends the batch, and keeps later requests behind this one.
         self.wait(Wait::idly(|_| {}), None);
         if let Some(waiting) = &self.session.waiting {
-            self.db.engine.blocked.end(&waiting.waiter, None);
+            // A connection that had been woken would run again before other sockets were read.
+            self.db.engine.blocked.dismiss(&waiting.waiter);
         }
     }
 }

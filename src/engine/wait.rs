@@ -213,6 +213,12 @@ impl Blocked {
         was_waiting
     }
 
+    /// Ends a wait with no reply, and without waking the connection.
+    pub fn dismiss(&self, waiter: &Waiter) {
+        waiter.serve.lock().take();
+        self.forget(waiter);
+    }
+
     fn forget(&self, waiter: &Waiter) {
         let mut waiters = self.waiters.lock();
         let waits = waiters.entry(waiter.client.id).or_default();

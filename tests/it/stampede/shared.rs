@@ -58,6 +58,14 @@ fn a_connection_that_takes_turns_never_waits_out_its_own_load() {
 }
 
 #[test]
+fn with_a_library_that_shares_every_read_waits_for_a_while() {
+    let (_server, mut client) = with_rule(RULE);
+    client.call("CLIENT SETINFO LIB-NAME ioredis");
+    client.check(&[("GET p:1", "nil"); 4]);
+    assert_eq!(client.info("lease_waits"), 3);
+}
+
+#[test]
 fn a_blocking_command_and_quit_keep_their_places_behind_a_waiting_read() {
     let (server, mut loader) = with_rule(RULE);
     loader.call("GET p:1");
