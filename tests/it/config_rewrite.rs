@@ -131,3 +131,21 @@ fn saves_users_and_loads_what_redis_and_valkey_wrote() {
         );
     }
 }
+
+#[test]
+fn a_new_password_is_not_undone_by_an_old_user_line() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("a");
+    fs::write(&path, "user default on nopass ~* &* +@all\n").unwrap();
+    let mut server = Process::start_in(folder, &["a"], "");
+    let steps = [
+        ("CONFIG SET requirepass new", "OK"),
+        ("CONFIG REWRITE", "OK"),
+    ];
+    server.client().check(&steps);
+
+    let mut next = Process::start(&[path.to_str().unwrap()]);
+    let mut client = next.client();
+    assert!(client.call("PING").starts_with("NOAUTH"));
+    client.check(&[("AUTH new", "OK")]);
+}
