@@ -20,6 +20,9 @@ const LEFT_OUT: &[&str] = &[
     "debug",
     "replicaof",
     "slaveof",
+    "sync",
+    "psync",
+    "migrate",
     // An episode has its own steps for these, with settings that are local and scripts that end.
     "config|set",
     "eval",

@@ -6,14 +6,14 @@ import time
 from pathlib import Path
 from random import Random
 
-from differential import differences
+from differential import differences, replication
 from differential.episode import Episode
 from differential.family import discover
 from differential.generator import Generator
 from differential.judge import Difference, Judge
 from differential.player import Frames
 from differential.rows import compare_rows
-from harness.peers import REDIS
+from harness.peers import REDIS, VALKEY
 from harness.servers import ROOT, ClusterNode, Server, cargo_build
 
 # The two servers never run at the same instant, so a difference counts only if it repeats.
@@ -39,6 +39,13 @@ def parse_arguments(families: list[str]) -> argparse.Namespace:
         help="also compare keyspace notifications (default classes: %(const)s)",
     )
     add("--cluster", action="store_true", help="run both servers as clusters of one node")
+    add(
+        "--replicate",
+        nargs=2,
+        choices=["cachesrv", REDIS.name, VALKEY.name],
+        metavar=("PRIMARY", "REPLICA"),
+        help="send the commands to one of %(choices)s, and compare its replica's data with its own",
+    )
     add("--max-differences", type=int, default=10, metavar="N", help="default: %(default)s")
     arguments = parser.parse_args()
     if unknown := set(arguments.families) - set(families):
@@ -51,6 +58,11 @@ def main() -> None:
     arguments = parse_arguments(list(families))
     generator = Generator(families, arguments.families or list(families))
     binary = arguments.binary or cargo_build("--bin", "cachesrv")
+    if arguments.replicate:
+        peers = {peer.name: peer for peer in (REDIS, VALKEY)}
+        pair = [peers[name].program() if name in peers else binary for name in arguments.replicate]
+        chosen = arguments.families or list(families)
+        sys.exit(replication.run(pair, families, chosen, arguments.seed, arguments.count))
     # Redis notices that a blocked client has timed out only when its timer fires.
     flags = ["--hz", "500"]
     if arguments.cluster:

@@ -80,6 +80,7 @@ class Runner:
             variables = {
                 "REDIS_PORT": str(servers[0].port) if servers else "",
                 "REDIS_EXEC": str(link),
+                "REDIS_SENTINEL": str(REDIS.program("sentinel")),
                 "REDIS_SERVERS": " ".join(f"{each.port}:{each.process.pid}" for each in servers),
             }
             if scenario.on_leases:

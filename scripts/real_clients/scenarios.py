@@ -39,6 +39,7 @@ SCENARIOS = [
     Scenario("twemproxy", _PYTHON, "test_twemproxy.py", servers=3),
     Scenario("python-adapter", _PYTHON, str(ADAPTERS / "python" / "tests"), on_leases=True),
     Scenario("pytest-redis", _PYTHON, "test_pytest_redis.py", servers=0),
+    Scenario("sentinel", _PYTHON, "test_sentinel.py", servers=2),
     Scenario("ioredis", _NODE, "ioredis.test.js"),
     Scenario("ioredis-cluster", _NODE, "ioredis-cluster.test.js", is_cluster=True),
     Scenario("node-redis", _NODE, "node-redis.test.js"),

@@ -75,7 +75,10 @@ fn greet(
     reply.field("proto").integer(protocol);
     reply.field("id").integer(session.client.id);
     reply.field("mode").bulk(db.config().cluster.mode());
-    reply.field("role").bulk("master");
+    let is_replica = db.config().replication.is_replica();
+    reply
+        .field("role")
+        .bulk(if is_replica { "replica" } else { "master" });
     reply.field("modules").array(0);
 }
 

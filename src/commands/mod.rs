@@ -19,6 +19,7 @@ mod hyperloglog;
 mod keys;
 mod lists;
 mod pubsub;
+mod replication;
 mod scripting;
 mod server;
 mod sets;

@@ -35,7 +35,6 @@ impl fmt::Display for OutputLimit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OutputLimits {
     pub normal: OutputLimit,
-    /// Kept for CONFIG GET only, as there are no replicas.
     pub replica: OutputLimit,
     pub pubsub: OutputLimit,
 }

@@ -14,12 +14,14 @@ mod policy;
 mod process;
 #[cfg(test)]
 mod reference;
+mod replication;
 mod restrictions;
 mod rows;
 mod save;
 mod setting;
 pub mod tls;
 mod tls_ciphers;
+mod tls_client;
 mod users;
 
 use std::{collections::BTreeMap, net::IpAddr, path::PathBuf};
@@ -33,6 +35,7 @@ pub use limits::{ClientMemory, OutputLimit, OutputLimits};
 pub use load::{INCLUDE, STANDARD_INPUT, take_flags};
 pub use policy::{Policy, Ranking};
 pub use process::{StopOptions, Supervisor, Syslog};
+pub use replication::{Address, Replication, host_name};
 pub use restrictions::{Audience, Rename};
 pub use save::SavePoints;
 pub use setting::{Change, Setting, Support};
@@ -118,6 +121,8 @@ pub struct Config {
     pub rdbcompression: bool,
     pub rdbchecksum: bool,
 
+    pub replication: Replication,
+
     pub cache_rules: Rules,
     pub notify_keyspace_events: EventClasses,
     /// 0 is no limit.
@@ -199,6 +204,8 @@ impl Default for Config {
             stop_writes_on_bgsave_error: true,
             rdbcompression: true,
             rdbchecksum: true,
+
+            replication: Replication::default(),
 
             cache_rules: Rules::default(),
             notify_keyspace_events: EventClasses::empty(),

@@ -11,7 +11,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::danger::ClientCertVerifier;
 use rustls::server::{NoServerSessionStorage, ServerSessionMemoryCache, WebPkiClientVerifier};
 use rustls::version::{TLS12, TLS13};
-use rustls::{RootCertStore, ServerConfig, SupportedProtocolVersion};
+use rustls::{ClientConfig, RootCertStore, ServerConfig, SupportedProtocolVersion};
 use tokio_rustls::rustls;
 
 use super::{MB, tls_ciphers};
@@ -47,8 +47,16 @@ pub struct Tls {
     pub session_caching: bool,
     /// In seconds; 0 is never.
     pub reload_interval: u32,
+    /// Whether the link to a primary uses TLS.
+    pub replicates: bool,
+    /// Whether MIGRATE does.
+    pub migrates: bool,
+    pub client_cert_file: Option<PathBuf>,
+    pub client_key_file: Option<PathBuf>,
+    pub client_key_file_pass: Option<Vec<u8>>,
     /// What [`Self::load`] built from the other fields.
     pub loaded: Option<Arc<ServerConfig>>,
+    pub client: Option<Arc<ClientConfig>>,
 }
 
 impl Default for Tls {
@@ -67,7 +75,13 @@ impl Default for Tls {
             prefer_server_ciphers: false,
             session_caching: true,
             reload_interval: 0,
+            replicates: false,
+            migrates: false,
+            client_cert_file: None,
+            client_key_file: None,
+            client_key_file_pass: None,
             loaded: None,
+            client: None,
         }
     }
 }
@@ -75,6 +89,9 @@ impl Default for Tls {
 impl Tls {
     /// Reads the files afresh, if TLS is on.
     pub fn load(&mut self) -> Result<()> {
+        if self.replicates || self.migrates {
+            self.client = Some(self.client_config()?);
+        }
         if self.port == 0 {
             return Ok(());
         }
@@ -109,7 +126,7 @@ impl Tls {
     }
 
     /// Older versions may be named beside these, but are never used.
-    fn versions(&self) -> Result<Vec<&'static SupportedProtocolVersion>> {
+    pub(super) fn versions(&self) -> Result<Vec<&'static SupportedProtocolVersion>> {
         let names = String::from_utf8_lossy(&self.protocols).to_ascii_lowercase();
         let mut versions = Vec::new();
         for name in names.split_whitespace() {
@@ -127,7 +144,7 @@ impl Tls {
         }
     }
 
-    fn provider(&self) -> Result<CryptoProvider> {
+    pub(super) fn provider(&self) -> Result<CryptoProvider> {
         use ring::cipher_suite::*;
         let mut provider = cryptography();
         if !self.ciphers.is_empty() {
@@ -167,7 +184,7 @@ impl Tls {
         ))
     }
 
-    fn authorities(&self) -> Result<RootCertStore> {
+    pub(super) fn authorities(&self) -> Result<RootCertStore> {
         let mut store = RootCertStore::empty();
         if let Some(file) = &self.ca_cert_file {
             let complain = about("tls-ca-cert-file", file);
@@ -205,11 +222,11 @@ fn is_hashed_name(name: &str) -> bool {
     })
 }
 
-fn about(setting: &'static str, path: &Path) -> impl Fn(String) -> String {
+pub(super) fn about(setting: &'static str, path: &Path) -> impl Fn(String) -> String {
     move |cause| format!("can't use {} as '{setting}': {cause}", path.display())
 }
 
-fn explain(error: impl Display) -> String {
+pub(super) fn explain(error: impl Display) -> String {
     match error.to_string() {
         text if text.contains("UnsupportedCertVersion") => {
             "it is an X.509 version 1 certificate; issue it with a subjectAltName".into()

@@ -43,6 +43,7 @@ impl Context<'_> {
         if self.is_busy {
             return self.check_while_busy(command);
         }
+        self.check_role(command, origin)?;
         let flags = self.flags_of(command);
         self.check_memory(flags, origin)
             .inspect_err(|_| self.tell_of_oom(command, args, origin))?;
@@ -86,7 +87,8 @@ impl Context<'_> {
     }
 
     fn is_data_command_of_monitor(&self, command: &Command) -> bool {
-        self.session.modes.is_monitor && command.is(Flags::MAY_WRITE | Flags::READONLY)
+        let modes = &self.session.modes;
+        (modes.is_monitor || modes.is_replica) && command.is(Flags::MAY_WRITE | Flags::READONLY)
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use super::batch::Stop;
+use super::roles::NewReplica;
 use super::session::Session;
 use super::{Context, Instance, buffers};
 use crate::clients::{Buffers, Client, Endpoints, Peer};
@@ -99,6 +100,20 @@ impl Connection {
     pub fn give_up_parked_reads(&mut self) {
         (self.session).give_up_parked_reads(&self.instance.engine.blocked);
         self.session.release_replies(&mut self.reply);
+    }
+
+    /// Once a client has asked to sync: what serving it takes, and the replies that are unsent.
+    #[inline]
+    pub fn take_replica(&mut self) -> Option<NewReplica> {
+        let handshake = self.session.handshake.take_if(|it| it.request.is_some())?;
+        let replies = self.output().to_vec();
+        self.mark_sent(replies.len());
+        Some(NewReplica {
+            instance: self.instance.clone(),
+            client: self.session.client.clone(),
+            handshake: *handshake,
+            replies,
+        })
     }
 
     /// Whether so much is unsent that no request should run, and no mail be collected.

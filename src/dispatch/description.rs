@@ -14,6 +14,8 @@ impl Context<'_> {
         let tracker = db.engine.tracking.tracker(client.id);
         let route = tracker.as_ref().map(|it| it.route.lock().clone());
         let flags = [
+            ('S', instance.roles.is_replica(client.id)),
+            ('M', instance.roles.is_primary(client.id)),
             ('O', instance.monitors.contains(client.id)),
             ('P', profile.is_subscribed()),
             ('x', profile.queued.is_some()),

@@ -7,6 +7,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+use super::roles::{Roles, random_id};
 use super::{CommandNames, Pause};
 use crate::acl;
 use crate::clients::Monitors;
@@ -32,6 +33,7 @@ pub struct Instance {
     pub config_observer: OnceLock<ConfigObserver>,
     pub monitors: Arc<Monitors>,
     pub pause: Pause,
+    pub roles: Arc<Roles>,
     pub slow_log: Mutex<SlowLog>,
     pub acl_log: Mutex<acl::Log>,
     stop: Notify,
@@ -42,14 +44,13 @@ impl Instance {
         let names = CommandNames::new(&config.renames, |_, _| {});
         let engine = Engine::new(config, workers);
         Self {
+            roles: Arc::new(Roles::new(&engine.config())),
             snapshots: Snapshots::new(engine.clock.now()),
             engine,
             names,
             scripts: Scripts::default(),
             started: Instant::now(),
-            run_id: sha1_smol::Sha1::from(rand::random::<[u8; 20]>())
-                .digest()
-                .to_string(),
+            run_id: random_id(),
             cluster_epoch: AtomicU64::new(0),
             config_observer: OnceLock::new(),
             monitors: Arc::default(),

@@ -28,6 +28,7 @@ mod permissions;
 mod read_ahead;
 #[allow(dead_code, reason = "its callers are still to come")]
 mod replay;
+pub mod roles;
 mod row;
 mod script;
 mod session;

@@ -31,6 +31,8 @@ pub struct Modes {
     /// CLIENT NO-TOUCH: reads do not count as uses, for eviction.
     pub no_touch: bool,
     pub is_monitor: bool,
+    /// It has asked to sync, and its replies are off for good.
+    pub is_replica: bool,
     pub tracking: Option<Tracking>,
 }
 
@@ -75,7 +77,8 @@ impl Context<'_> {
     #[cold]
     pub(super) fn execute_in_modes(&mut self, request: &Request) -> ControlFlow<Stop> {
         let command = request.command;
-        if command.is_some_and(|command| self.wait_out_pause(command)) {
+        // A failover pauses clients until the replicas have acknowledged everything.
+        if !self.session.modes.is_replica && command.is_some_and(|it| self.wait_out_pause(it)) {
             return ControlFlow::Break(Stop::Paused);
         }
         let modes = &mut self.session.modes;

@@ -28,8 +28,8 @@ impl Pause {
         self.may_be_on.load(Relaxed)
     }
 
-    /// Begins a pause. One that is on can only be lengthened and widened.
-    pub fn extend(&self, length: Duration, holds_reads: bool, _: Exclusive) {
+    /// Begins a pause, and returns its end. One that is on can only be lengthened and widened.
+    pub fn extend(&self, length: Duration, holds_reads: bool, _: Exclusive) -> Instant {
         const LONGEST: Duration = Duration::from_secs(u32::MAX as u64);
         let (mut terms, now) = (self.terms.lock(), Instant::now());
         terms.take_if(|terms| terms.until <= now);
@@ -40,6 +40,7 @@ impl Pause {
         terms.until = terms.until.max(now + length.min(LONGEST));
         terms.holds_reads |= holds_reads;
         self.may_be_on.store(true, Relaxed);
+        terms.until
     }
 
     pub fn end(&self, _: Exclusive) {

@@ -1,8 +1,7 @@
 //! Running the commands of a log or of a primary, which were admitted when they first ran.
 //!
 //! No login, permission, slot, pause, memory limit or rule applies to them, and nothing expires on
-//! their way: the stream says when a key goes. Their replies are dropped. Whoever follows a primary
-//! also calls `Engine::set_following`, which stops expiry and eviction in the background.
+//! their way: the stream says when a key goes. Their replies are dropped.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::admission::Origin;
 use super::execute::NeedsExclusive;
+use super::roles::Upstream;
 use super::session::Session;
 use super::window::{Request, WINDOW, Window};
 use super::{Command, Context, Flags, Instance};
@@ -50,6 +50,7 @@ pub struct Replayer {
     session: Session,
     reply: Reply,
     stream: Stream,
+    upstream: Option<Arc<Upstream>>,
 }
 
 struct Stream {
@@ -75,6 +76,7 @@ impl Replayer {
             // What is replayed was allowed when it first ran, whatever the users are now.
             session: Session::new(client, &Users::default()),
             reply: Reply::default(),
+            upstream: None,
             stream: Stream {
                 source,
                 reader: Reader::default(),
@@ -83,6 +85,13 @@ impl Replayer {
                 applied: 0,
             },
         }
+    }
+
+    /// Goes on from the position in a primary's stream, keeps it up to date, and runs nothing once
+    /// REPLICAOF has ended the tie.
+    pub fn follow(&mut self, upstream: Arc<Upstream>) {
+        self.session.db = upstream.status().position.as_ref().map_or(0, |it| it.db);
+        self.upstream = Some(upstream);
     }
 
     /// Where to append the stream's next bytes.
@@ -117,6 +126,14 @@ impl Replayer {
 
     /// Returns whether more may be left.
     fn take_turn(&mut self, mut guard: WorkerGuard) -> Result<bool, Halt> {
+        if self
+            .upstream
+            .as_ref()
+            .is_some_and(|it| it.status().has_ended)
+        {
+            return Ok(false);
+        }
+        let applied = self.stream.applied;
         let (session, reply) = (&mut self.session, &mut self.reply);
         let mut cx = Context::new(&self.instance, &mut guard, session, reply);
         cx.db.begin_replay();
@@ -129,6 +146,9 @@ impl Replayer {
             }
         };
         cx.publish_session();
+        if let Some(upstream) = &self.upstream {
+            upstream.advance(self.stream.applied - applied, cx.db.selected());
+        }
         outcome
     }
 }

@@ -40,6 +40,7 @@ impl<'a> ScriptCall<'a> {
 impl Context<'_> {
     pub fn run_script(&mut self, program: &Program, mut request: ScriptCall) -> Result {
         if let Some(flags) = program.flags {
+            self.check_role_for_script(flags)?;
             if flags.contains(ScriptFlags::NO_CLUSTER) && self.db.config().cluster.is_enabled {
                 return Err(Error::other(
                     "Can not run script on cluster, 'no-cluster' flag is set.",

@@ -8,6 +8,7 @@ use std::time::Instant;
 use super::login::Login;
 use super::modes::Modes;
 use super::read_ahead::ReadAhead;
+use super::roles::Handshake;
 use super::slicing::Unfinished;
 use super::subscriptions::Subscriptions;
 use super::{Context, Tracking, Transaction};
@@ -44,6 +45,8 @@ pub struct Session {
     pub(super) unfinished: Option<Box<Unfinished>>,
     /// Between CACHE.DOCTOR START and its report.
     pub checkup: Option<Box<Checkup>>,
+    /// Present once the connection has spoken as a replica.
+    pub handshake: Option<Box<Handshake>>,
 }
 
 pub struct Waiting {
@@ -75,6 +78,7 @@ impl Session {
             read_ahead: None,
             unfinished: None,
             checkup: None,
+            handshake: None,
         }
     }
 
@@ -113,7 +117,8 @@ impl Session {
             && (self.waiting.is_some()
                 || self.has_parked_reads()
                 || self.is_subscribed()
-                || self.modes.is_monitor)
+                || self.modes.is_monitor
+                || self.modes.is_replica)
     }
 
     /// Whether other parts of the server know of this session, so that it must be reset at its end.

@@ -83,6 +83,10 @@ impl Transaction {
         db.may_wake_exclusive_waiter(keys())
     }
 
+    pub(super) fn commands(&self) -> impl Iterator<Item = &'static Command> {
+        self.queued.iter().map(|it| it.0)
+    }
+
     pub(super) fn requests(&self) -> impl Iterator<Item = (&'static Command, Vec<&[u8]>)> {
         self.queued
             .iter()

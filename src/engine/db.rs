@@ -69,6 +69,7 @@ impl<'a> Db<'a> {
         db.read_clock();
         db.decide_following();
         db.review_feed();
+        db.review_standstill();
         db
     }
 
@@ -123,6 +124,7 @@ impl<'a> Db<'a> {
             .for_each(|worker| worker.config = Arc::new(config.clone()));
         *self.engine.config.write() = Arc::new(config);
         self.engine.clients.follow(self.config());
+        self.review_standstill();
         self.read_meter();
         self.decide_following();
         // Releasing the shards fits their reservations to the new limit.

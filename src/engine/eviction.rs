@@ -62,7 +62,7 @@ impl Db<'_> {
             return Room::Pending;
         }
         let victims = match self.config().maxmemory_policy {
-            _ if self.engine.is_following() => return Room::NoVictim,
+            _ if self.keeps_keys() => return Room::NoVictim,
             Policy::NoEviction => return Room::NoVictim,
             Policy::AllKeys(ranking) => Victims {
                 only_volatile: false,

@@ -9,7 +9,6 @@ mod compaction;
 mod databases;
 mod db;
 mod eviction;
-#[allow(dead_code, reason = "its readers are still to come")]
 mod feed;
 mod garbage;
 mod grace;
@@ -23,6 +22,7 @@ mod rules;
 mod shard;
 mod slices;
 mod snapshot;
+mod standstill;
 mod statistics;
 #[cfg(test)]
 mod tests;
@@ -45,7 +45,7 @@ use tokio::sync::Notify;
 pub use checkup::{Checkup, Walk};
 pub use compaction::Compaction;
 pub use db::Db;
-pub use feed::{Feed, Offset};
+pub use feed::{Cursor, Feed, Offset};
 pub use leases::lease_memory_cap;
 pub use purge::Purge;
 pub use reads::WrongType;
@@ -80,6 +80,7 @@ pub struct Engine {
     pub feed: Arc<Feed>,
     /// Whether a log or a primary decides when keys go, in place of expiry and eviction.
     is_following: AtomicBool,
+    standstill: standstill::Standstill,
     broker: Mutex<Broker>,
     config: RwLock<Arc<Config>>,
     shards: Box<[ShardCell; SHARDS]>,
@@ -111,6 +112,7 @@ impl Engine {
             alarm: Alarm::default(),
             feed: Arc::default(),
             is_following: AtomicBool::default(),
+            standstill: Default::default(),
             config: RwLock::new(Arc::new(config)),
             shards: shards.try_into().ok().expect("there are SHARDS of them"),
             reserved: OwnLine(Self::FIXED_MEMORY.into()),

@@ -123,7 +123,7 @@ impl Db<'_> {
     pub fn entry_again(&self, name: &[u8]) -> Option<&Entry> {
         let key = self.key(name);
         let keyspace = &self.shard(key.hash.shard()).keyspace;
-        Some(keyspace.get(key.db, keyspace.find_as_is(key)?))
+        keyspace.read_again(key, &self.worker.op)
     }
 
     #[inline(always)]

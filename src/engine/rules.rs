@@ -13,6 +13,7 @@ impl Db<'_> {
     pub fn has_rules(&self) -> bool {
         !self.config().cache_rules.all().is_empty()
             && !self.is_replaying()
+            && !self.config().replication.is_replica()
             && !self.engine.is_following()
     }
 

@@ -42,6 +42,10 @@ impl Round {
     /// Does a few microseconds of work, and returns whether the round goes on.
     pub fn step(&mut self, db: &mut Db) -> bool {
         const EVICTION_STEP: usize = 8 * 1024;
+        if db.keeps_keys() && !db.config().replication.is_replica() {
+            // Nothing else tells of a pause that runs out.
+            db.engine.alarm.ring();
+        }
         // Each gets a turn, or a long job of one kind would hold up the others.
         let is_sweeping = self.sweep(db);
         let is_freeing = db.engine.garbage.free_some() | db.tidy_tracking();
@@ -50,7 +54,7 @@ impl Round {
     }
 
     fn sweep(&mut self, db: &mut Db) -> bool {
-        while self.next_shard < SHARDS && !db.engine.is_following() {
+        while self.next_shard < SHARDS && !db.keeps_keys() {
             let due = db.engine.shards[self.next_shard].due.load(SeqCst);
             if due < db.now() {
                 db.lock_shard(self.next_shard);
@@ -76,7 +80,7 @@ impl Db<'_> {
         self.engine.clock.advance(by.min(LATEST - self.now()));
         self.read_clock();
         for index in 0..SHARDS {
-            while self.open(index).0.due() < self.now() {
+            while self.open(index).0.due() < self.now() && !self.keeps_keys() {
                 if !self.sweep(index) {
                     break;
                 }

@@ -14,6 +14,8 @@ use crate::resp::{Protocol, Reply};
 /// writes the reply and returns true, or changes nothing and returns false to wait on.
 pub type Serve = Box<dyn FnMut(&mut Db, &[u8], &mut Reply) -> bool + Send>;
 
+type OnTimeout = Box<dyn Fn(&mut Reply) + Send + Sync>;
+
 /// What can end a wait. A change to a key does not retry the waiters that it cannot help.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Awaited {
@@ -32,7 +34,7 @@ pub struct Wait {
     pub names: Vec<Box<[u8]>>,
     pub awaited: Awaited,
     pub serve: Serve,
-    pub on_timeout: fn(&mut Reply),
+    pub on_timeout: OnTimeout,
     /// Whether `serve` touches other keys, as BLMOVE does. Such a waiter is served exclusively.
     pub needs_exclusive: bool,
     /// Whether CLIENT REPLY has turned the reply off.
@@ -46,13 +48,13 @@ impl Wait {
         names: Vec<Box<[u8]>>,
         awaited: Awaited,
         serve: impl FnMut(&mut Db, &[u8], &mut Reply) -> bool + Send + 'static,
-        on_timeout: fn(&mut Reply),
+        on_timeout: impl Fn(&mut Reply) + Send + Sync + 'static,
     ) -> Self {
         Self {
             names,
             awaited,
             serve: Box::new(serve),
-            on_timeout,
+            on_timeout: Box::new(on_timeout),
             needs_exclusive: false,
             is_muted: false,
             is_parked: false,
@@ -60,7 +62,7 @@ impl Wait {
     }
 
     /// A wait for no key, which only its timeout or an interruption ends.
-    pub fn idly(on_timeout: fn(&mut Reply)) -> Self {
+    pub fn idly(on_timeout: impl Fn(&mut Reply) + Send + Sync + 'static) -> Self {
         Self::new(Vec::new(), Awaited::Change, |_, _, _| false, on_timeout)
     }
 
@@ -86,7 +88,7 @@ pub struct Waiter {
     /// The words of the blocked request, to be judged again if its user changes.
     pub request: OnceLock<Vec<Box<[u8]>>>,
     is_muted: bool,
-    on_timeout: fn(&mut Reply),
+    on_timeout: OnTimeout,
     /// Taken by whoever ends the wait, so that it ends exactly once.
     pub(super) serve: Mutex<Option<Serve>>,
 }
@@ -158,6 +160,19 @@ impl Blocked {
         let waits = self.waits_of(client);
         let blocking = waits.iter().filter(|it| it.awaited != Awaited::Unpause);
         blocking.filter(|it| self.end(it, error)).count() > 0
+    }
+
+    /// The same for every client.
+    pub fn unblock_all(&self, error: &str) {
+        let clients: Vec<_> = self.waiters.lock().keys().copied().collect();
+        clients
+            .into_iter()
+            .for_each(|it| _ = self.unblock(it, Some(error)));
+    }
+
+    /// Ends some waits as their timeouts would.
+    pub fn end_all(&self, waiters: &[Arc<Waiter>]) {
+        waiters.iter().for_each(|it| _ = self.end(it, None));
     }
 
     pub fn resume_paused(&self) {

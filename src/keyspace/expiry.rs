@@ -17,6 +17,7 @@ impl Keyspace {
 
     /// Removes some of what has expired in one segment. Call it until [`Self::due`] is in the future.
     pub fn sweep(&mut self, op: &mut OpContext) {
+        self.views = None;
         let (now, mut budget) = (op.now, FIELDS_PER_STEP);
         for db in 0..self.tables.len() {
             let sweep = |table: &mut Table| {
@@ -40,6 +41,7 @@ impl Keyspace {
         op: &mut OpContext,
     ) -> Option<Slot> {
         if op.is_replaying {
+            self.views = None;
             return Some(slot);
         }
         // The segment still notes the deadline, so the next sweep will see if it should shrink.

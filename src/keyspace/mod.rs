@@ -6,6 +6,7 @@ mod entry;
 mod eviction;
 mod expiry;
 mod ghosts;
+mod hiding;
 mod journal;
 mod key;
 mod op;
@@ -56,6 +57,7 @@ pub struct Keyspace {
     /// No entry is due before this.
     due: Millis,
     ghosts: Ghosts,
+    views: hiding::Views,
 }
 
 impl Default for Keyspace {
@@ -65,6 +67,7 @@ impl Default for Keyspace {
             due: NEVER,
             tables: SmallVec::new(),
             ghosts: Ghosts::default(),
+            views: None,
         }
     }
 }
@@ -105,6 +108,9 @@ impl Keyspace {
     #[inline(always)]
     pub fn read(&mut self, key: Key, op: &mut OpContext) -> Option<&Entry> {
         if self.due < op.now {
+            if op.hides_expired() {
+                return self.read_hiding(key, op.now);
+            }
             let slot = self.find(key, op)?;
             return Some(self.get(key.db, slot));
         }

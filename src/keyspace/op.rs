@@ -11,6 +11,8 @@ pub struct OpContext {
     pub now: Millis,
     /// Whether the commands come from a log or a primary, so that nothing expires on their way.
     pub is_replaying: bool,
+    /// Whether a read must leave what has expired in place, and only hide it.
+    pub keeps_keys: bool,
     pub meter: Meter,
     /// Where to look first for the key of the request that is running.
     pub hint: PrefetchHint,

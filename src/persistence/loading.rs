@@ -99,6 +99,7 @@ pub fn load(
                 }
             }
             Record::Library(source) => libraries.push(source),
+            Record::StreamDatabase(_) => {}
             Record::ModuleData(module) => {
                 warn!("Left out what the module {module} saved of itself: there are no modules");
             }

@@ -27,11 +27,16 @@ const MISCONF: &str = "MISCONF Redis is configured to save RDB snapshots, but it
 /// The code of the function libraries, which a snapshot holds beside the keys.
 type LibrarySources = Vec<Arc<[u8]>>;
 
+/// Writes a snapshot somewhere else than the file, and stops when the flag is set.
+pub type Export = Box<dyn FnOnce(&Engine, &AtomicBool) + Send>;
+
 #[derive(Default)]
 pub struct Snapshots {
     status: Mutex<Status>,
     /// The snapshot that has begun. Whoever writes it holds the lock until it has ended.
     job: Mutex<Option<Job>>,
+    /// The same for a replica's, under the lock of `job`.
+    export: Mutex<Option<Export>>,
     cancel: AtomicBool,
     /// Whether [`Self::admit_write`] has anything to look at.
     may_refuse: AtomicBool,
@@ -126,6 +131,13 @@ impl Snapshots {
     /// Writes the snapshot that has begun, or waits for whoever is writing it.
     pub fn write(&self, engine: &Engine) {
         let mut slot = self.job.lock();
+        let export = self.export.lock().take();
+        if let Some(export) = export {
+            _ = catch_unwind(AssertUnwindSafe(|| export(engine, &self.cancel)));
+            engine.end_snapshot();
+            self.status().running_since = None;
+            self.changed.notify_one();
+        }
         let Some(job) = slot.take() else { return };
         let outcome = catch_unwind(AssertUnwindSafe(|| job.write(engine, &self.cancel)));
         let outcome = outcome.unwrap_or_else(|_| Err(io::Error::other("an internal error")));
@@ -212,6 +224,20 @@ impl Snapshots {
     pub fn save_in_background(&self, db: &mut Db, libraries: LibrarySources, exclusive: Exclusive) {
         self.begin(db, libraries, true, exclusive);
         self.changed.notify_one();
+    }
+
+    /// Begins a snapshot for [`Self::write`] to hand to `export`, unless one is running.
+    pub fn begin_export(&self, db: &mut Db, export: Export, exclusive: Exclusive) -> bool {
+        if self.status().running_since.is_some() {
+            return false;
+        }
+        let _slot = self.job.lock();
+        db.begin_snapshot(exclusive);
+        *self.export.lock() = Some(export);
+        let mut status = self.status();
+        self.cancel.store(status.is_closed, Relaxed);
+        status.running_since = Some(Instant::now());
+        true
     }
 
     /// Saves on this thread, in place of any background save.

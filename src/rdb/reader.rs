@@ -7,6 +7,7 @@ use super::modules::{self, KeyMetadata};
 use super::source::Source;
 use super::{Fault, Result, decode, ensure};
 use crate::clock::Millis;
+use crate::number::parse_integer;
 use crate::values::Value;
 
 const CHECKSUM_LEN: usize = 8;
@@ -20,6 +21,8 @@ pub enum Record {
     Library(Vec<u8>),
     /// The name of a module that saved something of its own outside any key.
     ModuleData(String),
+    /// The database that is selected where a primary's stream goes on after the snapshot.
+    StreamDatabase(usize),
 }
 
 pub struct SavedKey {
@@ -133,7 +136,14 @@ impl<'a> Records<'a> {
                 opcode::DATABASE => self.db = source.number()?,
                 opcode::DATABASE_SIZES => source.skip_numbers(2)?,
                 opcode::SLOT_SIZES => source.skip_numbers(3)?,
-                opcode::PROPERTY => _ = (source.string()?, source.string()?),
+                opcode::PROPERTY => {
+                    let (name, value) = (source.string()?, source.string()?);
+                    if name == b"repl-stream-db"
+                        && let Some(Ok(db)) = parse_integer(&value).map(usize::try_from)
+                    {
+                        return Ok(Some(Record::StreamDatabase(db)));
+                    }
+                }
                 opcode::DEADLINE => deadline = Some(source.time()?),
                 opcode::DEADLINE_IN_SECONDS => {
                     deadline = Some(Millis::from(u32::from_le_bytes(source.array()?)) * 1000);

@@ -146,6 +146,10 @@ impl Server {
             let advice = "'port' and 'tls-port' are the same; for TLS alone, set 'port' to 0";
             return Err(StartError::Settings(advice.into()));
         }
+        if config.cluster.is_enabled && config.replication.is_replica() {
+            let advice = "'replicaof' is not allowed with 'cluster-enabled'";
+            return Err(StartError::Settings(advice.into()));
+        }
         let wants_tls = config.tls.port != 0;
         let wants_tcp = config.port != 0 || (config.unixsocket.is_none() && !wants_tls);
         let bind = |is_wanted, port| match is_wanted {
@@ -188,6 +192,7 @@ impl Server {
             tokio::spawn(listeners::accept_unix(acceptor, socket));
         }
         crate::http::serve(&instance, http);
+        crate::replication::start(&instance);
         tokio::spawn(background::run(instance.clone()));
         if wants_tls {
             tokio::spawn(certificates::keep_fresh(instance.clone()));

@@ -13,6 +13,7 @@ use tokio::net::{TcpStream, UnixStream};
 use tokio_rustls::server::TlsStream;
 
 use crate::clients::Peer;
+use crate::replication::Outlet;
 
 pub trait Transport: AsyncRead + AsyncWrite + Unpin + Send + 'static {
     fn socket(&self) -> SockRef<'_>;
@@ -76,6 +77,16 @@ impl Socket {
             unwanted.clear();
         }
         Ok(())
+    }
+}
+
+impl Outlet for Socket {
+    fn poll_write(&self, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        Self::poll_write(self, cx, bytes)
+    }
+
+    fn poll_flush(&self, cx: &mut Context) -> Poll<io::Result<()>> {
+        Self::poll_flush(self, cx)
     }
 }
 

@@ -11,6 +11,7 @@ use tokio::time::{Sleep, sleep_until};
 use super::socket::Socket;
 use crate::clients::{Endpoints, Peer};
 use crate::dispatch::{Connection, Instance};
+use crate::replication::feed_replica;
 
 pub struct SocketLoop {
     connection: Connection,
@@ -67,6 +68,9 @@ impl SocketLoop {
                 tokio::task::yield_now().await;
             }
             self.connection.run().await;
+            if let Some(replica) = self.connection.take_replica() {
+                tokio::spawn(feed_replica(replica, self.socket.clone()));
+            }
             let until = self.connection.blocked_until();
             self.timeout = until.map(|until| Box::pin(sleep_until(until.into())));
         };

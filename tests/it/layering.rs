@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 const LAYERS: &[&[&str]] = &[
     &["main", "cli"],
     &["lib", "server"],
-    &["http"],
+    &["http", "replication"],
     &["commands"],
     &["dispatch"],
     &["persistence", "lua"],

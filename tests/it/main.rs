@@ -29,6 +29,7 @@ mod linearizability;
 mod lists;
 mod protocol;
 mod pubsub;
+mod replication;
 mod scripting;
 mod server;
 mod service;

@@ -148,10 +148,6 @@ fn it_answers_as_a_standalone_server() {
             "ERR This instance has cluster support disabled",
         ),
         ("REPLICAOF NO ONE", "OK"),
-        (
-            "REPLICAOF localhost 1",
-            "ERR cachesrv has no replication, so it cannot be a replica",
-        ),
     ]);
 }
 

@@ -15,7 +15,7 @@ use tokio_rustls::rustls::{
 };
 
 use crate::cli::run;
-use crate::support::{Raw, eventually};
+use crate::support::{Raw, TestServer, eventually};
 
 /// An authority, `ca.crt`, and what it has signed: `server.crt` and `client.crt`, with their keys.
 struct Files(TempDir);
@@ -102,6 +102,27 @@ impl Secure {
     /// Fails unless the server says that it has ended.
     fn read_to_end(&mut self) -> String {
         io::read_to_string(&mut self.0).unwrap()
+    }
+}
+
+#[test]
+fn a_replica_follows_only_a_primary_that_its_authority_has_signed() {
+    let (files, strange) = (Files::new(), Files::new());
+    let primary = files.serve(&[]).unwrap();
+    // The certificate does not have this name.
+    let address = format!("localhost {}", primary.tls_addresses()[0].port());
+    for (authority, outcome) in [
+        (&files, "link_status:up"),
+        (&strange, "invalid peer certificate"),
+    ] {
+        let replica = TestServer::with(&[
+            ("replicaof", &address),
+            ("tls-replication", "yes"),
+            ("tls-ca-cert-file", &authority.path("ca.crt")),
+            ("tls-client-cert-file", &files.path("client.crt")),
+            ("tls-client-key-file", &files.path("client.key")),
+        ]);
+        eventually(|| replica.client().call("INFO replication").contains(outcome));
     }
 }
 

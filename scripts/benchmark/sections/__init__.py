@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from benchmark.rig import Rig
-from benchmark.sections import cpu, expiry, growth, latency, memory, misses
+from benchmark.sections import cpu, expiry, growth, latency, memory, misses, replication
 from benchmark.table import Table
 
 SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
@@ -21,6 +21,7 @@ SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
     "reclaim": expiry.reclaim,
     "pauses": latency.pauses,
     "snapshot": latency.snapshot,
+    "replica": replication.replica,
     "keys": growth.keys,
     "values": growth.values,
     "connections": growth.connections,

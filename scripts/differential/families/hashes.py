@@ -48,6 +48,11 @@ FAMILY = Family(
         "HPEXPIREAT <hash> <unix-milliseconds> <condition> <fields>",
         Template("(HTTL | HPTTL | HEXPIRETIME | HPEXPIRETIME) <hash> <fields>", weight=3),
         "HPERSIST <hash> <fields>",
+        Template(
+            """HSETEX <hash> {[FNX | FXX] [KEEPTTL | EX <seconds> | PXAT <unix-milliseconds>]}
+                FIELDS (1 <field> <value> | 2 <field> <value> <field> <value>)""",
+            weight=2,
+        ),
         # A small hash has an order that applications come to rely on.
         Template(
             """DEL <hash> ; (HSET <=hash> (1..9 0..9)... ; HDEL <=hash> 1..9 ;)...

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use crate::acl::Users;
 use crate::clients::{Client, ClientId};
 use crate::commands::prelude::*;
+use crate::dispatch::roles::Roles;
 
 /// What TYPE selects.
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
     Normal,
     Subscriber,
-    /// Either end of a replication link, of which there are none.
-    Replication,
+    Primary,
+    Replica,
 }
 
 impl Class {
@@ -20,7 +21,8 @@ impl Class {
         match &*name.keyword() {
             b"NORMAL" => Ok(Self::Normal),
             b"PUBSUB" => Ok(Self::Subscriber),
-            b"MASTER" | b"REPLICA" | b"SLAVE" => Ok(Self::Replication),
+            b"MASTER" => Ok(Self::Primary),
+            b"REPLICA" | b"SLAVE" => Ok(Self::Replica),
             _ => Err(Error::other(format!(
                 "Unknown client type '{}'",
                 name.shown()
@@ -28,8 +30,12 @@ impl Class {
         }
     }
 
-    fn of(client: &Client) -> Self {
-        if client.profile.lock().is_subscribed() {
+    fn of(client: &Client, roles: &Roles) -> Self {
+        if roles.is_replica(client.id) {
+            Self::Replica
+        } else if roles.is_primary(client.id) {
+            Self::Primary
+        } else if client.profile.lock().is_subscribed() {
             Self::Subscriber
         } else {
             Self::Normal
@@ -49,7 +55,7 @@ fn info(cx: &mut Context, _: Args) -> Result {
 
 command!("client|list", arity -2, CONNECTION, ADMIN | NOSCRIPT | ANYTIME | RANDOM | KEEPS_CACHING,
     keys [], list,
-    "[TYPE (NORMAL | PUBSUB) | ID client-id...]", "Describes connections, one on each line.");
+    "[TYPE (NORMAL | MASTER | REPLICA | PUBSUB) | ID client-id...]", "Describes connections, one on each line.");
 
 fn list(cx: &mut Context, args: Args) -> Result {
     let registry = &cx.db.engine.clients;
@@ -58,7 +64,7 @@ fn list(cx: &mut Context, args: Args) -> Result {
         [option, name] if option.is("type") => {
             let class = Class::named(name)?;
             let mut clients = registry.all();
-            clients.retain(|client| Class::of(client) == class);
+            clients.retain(|client| Class::of(client, &cx.instance.roles) == class);
             clients
         }
         [option, ids @ ..] if option.is("id") && !ids.is_empty() => {
@@ -134,7 +140,9 @@ impl<'a> Filter<'a> {
         let ends = &client.endpoints;
         (self.includes_caller || client.id != cx.session.client.id)
             && self.id.is_none_or(|id| id == client.id)
-            && self.class.is_none_or(|class| class == Class::of(client))
+            && self
+                .class
+                .is_none_or(|class| class == Class::of(client, &cx.instance.roles))
             && self.remote.is_none_or(|it| it == ends.remote.as_bytes())
             && self.local.is_none_or(|it| it == ends.local.as_bytes())
             && self
@@ -147,7 +155,7 @@ impl<'a> Filter<'a> {
 // It is exclusive, so that no victim is in the middle of a batch.
 command!("client|kill", arity -3, CONNECTION,
     ADMIN | NOSCRIPT | ANYTIME | KEEPS_CACHING | EXCLUSIVE, keys [], kill,
-    "(ip:port | [ID client-id] [TYPE (NORMAL | PUBSUB)] [USER username] [ADDR ip:port] \
+    "(ip:port | [ID client-id] [TYPE (NORMAL | MASTER | REPLICA | PUBSUB)] [USER username] [ADDR ip:port] \
      [LADDR ip:port] [SKIPME (YES | NO)] [MAXAGE seconds])", "Closes connections.");
 
 fn kill(cx: &mut Context, args: Args) -> Result {

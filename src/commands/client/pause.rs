@@ -15,7 +15,8 @@ fn pause(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
         _ => return Err(Error::subcommand_syntax(args)),
     };
     let length = args[2].timeout_in_millis()?.unwrap_or_default();
-    cx.instance.pause.extend(length, holds_reads, exclusive);
+    let until = cx.instance.pause.extend(length, holds_reads, exclusive);
+    cx.db.pause_removals(Some(until), exclusive);
     cx.review_modes();
     cx.reply.ok();
     Ok(())
@@ -27,6 +28,7 @@ command!("client|unpause", arity 2, CONNECTION, ADMIN | NOSCRIPT | ANYTIME | KEE
 
 fn unpause(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
     cx.instance.pause.end(exclusive);
+    cx.db.pause_removals(None, exclusive);
     cx.db.engine.blocked.resume_paused();
     cx.reply.ok();
     Ok(())

@@ -12,7 +12,7 @@ const CHANGED: i64 = 1;
 const DELETED: i64 = 2;
 
 /// The latest that Redis accepts, and can load from a snapshot.
-const LATEST_DEADLINE: i64 = (1 << 46) - 1;
+pub const LATEST_DEADLINE: i64 = (1 << 46) - 1;
 
 /// Milliseconds in one unit of a command's times.
 const SECONDS: i64 = 1000;

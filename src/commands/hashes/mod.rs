@@ -1,6 +1,7 @@
 //! Hashes.
 
 mod deadlines;
+mod setex;
 
 use super::elements::{self, reply_elements};
 use super::prelude::*;

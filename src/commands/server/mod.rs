@@ -4,9 +4,9 @@ mod acl;
 mod command;
 mod info;
 mod memory;
+mod modules;
 mod monitor;
 mod slow_log;
-mod standalone;
 mod syntax;
 mod test_clock;
 

@@ -76,27 +76,8 @@ fn restore(cx: &mut Context, args: Args) -> Result {
         let usage = cx.db.meter().restored(idle_time, options.frequency);
         cx.db
             .restore(key, value, deadline, usage, Event::generic("restore"));
-        feed_restored(&mut cx.db, key);
+        cx.db.feed_restored(key);
     }
     cx.reply.ok();
     Ok(())
-}
-
-/// The payload is written anew: the request's may have expired fields, or be too new for Redis 7.4.
-fn feed_restored(db: &mut Db, key: &[u8]) {
-    let compresses = db.config().rdbcompression;
-    if db.is_feeding()
-        && let Some(entry) = db.entry_again(key)
-    {
-        let deadline = entry.deadline().unwrap_or(0).to_string();
-        let payload = payload::of_value(entry, compresses);
-        db.feed_as(&[
-            b"RESTORE",
-            key,
-            deadline.as_bytes(),
-            &payload,
-            b"REPLACE",
-            b"ABSTTL",
-        ]);
-    }
 }

@@ -21,7 +21,7 @@ fn xadd(cx: &mut Context, args: Args) -> Result {
             }
         }
     };
-    trim.check(false)?;
+    trim.check(&cx.db, false)?;
     let (fields @ [_, ..], []) = options.0.as_chunks() else {
         return Err(Error::Arity("xadd"));
     };

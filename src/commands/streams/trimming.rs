@@ -47,11 +47,12 @@ impl Trim {
         Ok(true)
     }
 
-    pub fn check(&self, needs_strategy: bool) -> Result {
+    pub fn check(&self, db: &Db, needs_strategy: bool) -> Result {
         let complaint = match (self.keep, self.limit) {
             (None, Some(1..)) => "LIMIT cannot be used without specifying a trimming strategy",
             (None, _) if needs_strategy => "XTRIM must be called with a trimming strategy",
-            (_, Some(_)) if !self.is_approximate => {
+            // Redis makes an approximate trim exact for its replicas, and leaves the LIMIT in.
+            (_, Some(_)) if !self.is_approximate && !db.is_replaying() => {
                 "LIMIT cannot be used without the special ~ option"
             }
             _ => return Ok(()),
@@ -89,7 +90,7 @@ fn xtrim(cx: &mut Context, args: Args) -> Result {
     if !options.0.is_empty() {
         return Err(Error::Syntax);
     }
-    trim.check(true)?;
+    trim.check(&cx.db, true)?;
     let stream = cx.db.edit(args[1])?;
     let (removed, left) = stream.map_or((0, 0), |mut it| (trim.apply(&mut it), it.len()));
     if removed > 0 {

@@ -157,7 +157,7 @@ fn errors_give_the_place_and_the_cause() {
         ("maxmemory-policy allkeys-ttl", "a.conf:1: maxmemory-policy: argument(s) must be one of"),
         ("dbfilename ../x.rdb", "a.conf:1: dbfilename: argument must be a file name"),
         ("appendonly yes", "a.conf:1: appendonly: only 'no' is supported. There is no append-only file."),
-        ("slaveof 127.0.0.1 1", "a.conf:1: slaveof: not supported. There is no replication."),
+        ("loadmodule a.so", "a.conf:1: loadmodule: not supported. There are no modules."),
         ("rename-command KEYS", "a.conf:1: rename-command: takes a command and its new name"),
         ("port 1\nmaxmemory = 1", "a.conf:2: write 'maxmemory VALUE'"),
         ("```toml\nport = 1", "a.conf:1: a line must start with a setting's name"),

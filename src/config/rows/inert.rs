@@ -26,7 +26,8 @@ pub(super) const PROCESS: &str =
 pub(super) const DIAGNOSTICS: &str = "They tune Redis's own log and diagnostics.";
 const SNAPSHOTS: &str = "They tune how Redis writes and checks its snapshots.";
 const AOF: &str = "There is no append-only file.";
-const REPLICATION: &str = "There is no replication.";
+const REPLICATION: &str =
+    "[Replication](replication.md) has one way to sync, and a replica never evicts.";
 const CLUSTER: &str = "A cluster has one node, which always owns all slots and needs no file.";
 const TLS: &str = "They tune OpenSSL, which is not used.";
 const NEWER: &str = "They belong to commands that Redis added after 7.4.";
@@ -111,30 +112,17 @@ pub const ROWS: &[Setting] = &[
 
     inert("bind-source-addr", "", &Text, REPLICATION),
     inert("lua-replicate-commands", "yes", &YesNo, REPLICATION),
-    inert("masterauth", "", &Text, REPLICATION).alias(&["primaryauth"]),
-    inert("masteruser", "", &Text, REPLICATION).alias(&["primaryuser"]),
-    inert("min-replicas-max-lag", "10", INT, REPLICATION).alias(&["min-slaves-max-lag"]),
     inert("propagation-error-behavior", "ignore", &OneOf(&["ignore", "panic", "panic-on-replicas"]), REPLICATION),
     inert("rdb-del-sync-files", "no", &YesNo, REPLICATION),
-    inert("repl-backlog-size", "1048576", SIZE, REPLICATION),
-    inert("repl-backlog-ttl", "3600", LONG, REPLICATION),
     inert("repl-disable-tcp-nodelay", "no", &YesNo, REPLICATION),
     inert("repl-diskless-load", "disabled", &OneOf(&["disabled", "on-empty-db", "swapdb", "flushdb"]), REPLICATION),
     inert("repl-diskless-sync", "yes", &YesNo, REPLICATION),
     inert("repl-diskless-sync-delay", "5", INT, REPLICATION),
     inert("repl-diskless-sync-max-replicas", "0", INT, REPLICATION),
-    inert("repl-ping-replica-period", "10", &Integer(1, INT_MAX), REPLICATION).alias(&["repl-ping-slave-period"]),
-    inert("repl-timeout", "60", &Integer(1, INT_MAX), REPLICATION),
-    inert("replica-announce-ip", "", &Text, REPLICATION).alias(&["slave-announce-ip"]),
-    inert("replica-announce-port", "0", PORT, REPLICATION).alias(&["slave-announce-port"]),
-    inert("replica-announced", "yes", &YesNo, REPLICATION),
     inert("replica-full-sync-buffer-limit", "0", SIZE, REPLICATION),
     inert("replica-ignore-disk-write-errors", "no", &YesNo, REPLICATION),
     inert("replica-ignore-maxmemory", "yes", &YesNo, REPLICATION).alias(&["slave-ignore-maxmemory"]),
     inert("replica-lazy-flush", "no", &YesNo, REPLICATION).alias(&["slave-lazy-flush"]),
-    inert("replica-priority", "100", INT, REPLICATION).alias(&["slave-priority"]),
-    inert("replica-read-only", "yes", &YesNo, REPLICATION).alias(&["slave-read-only"]),
-    inert("replica-serve-stale-data", "yes", &YesNo, REPLICATION).alias(&["slave-serve-stale-data"]),
     inert("shutdown-timeout", "10", INT, REPLICATION),
 
     inert("cluster-allow-pubsubshard-when-down", "yes", &YesNo, CLUSTER),
@@ -155,12 +143,7 @@ pub const ROWS: &[Setting] = &[
 
 
     inert("max-new-tls-connections-per-cycle", "1", &Integer(1, 1000), TLS),
-    inert("tls-client-cert-file", "", &Text, REPLICATION),
-    inert("tls-client-key-file", "", &Text, REPLICATION),
-    inert("tls-client-key-file-pass", "", &Text, REPLICATION),
-    inert("tls-cluster", "no", &YesNo, CLUSTER),
     inert("tls-dh-params-file", "", &Text, TLS),
-    inert("tls-replication", "no", &YesNo, REPLICATION),
     inert("tls-session-cache-size", "20480", INT, TLS),
     inert("tls-session-cache-timeout", "300", INT, TLS),
 

@@ -15,15 +15,12 @@ const fn refused(
 
 const NO: &[&str] = &["no"];
 
-const REPLICATION: &str = "There is no replication.";
 const MODULES: &str = "There are no modules.";
 
 #[rustfmt::skip]
 pub const ROWS: &[Setting] = &[
     refused("appendonly", NO, "There is no append-only file."),
-    refused("replicaof", &["", "no one"], REPLICATION).alias(&["slaveof"]).start_only(),
-    refused("min-replicas-to-write", &["0"], REPLICATION).alias(&["min-slaves-to-write"]),
-    refused("sentinel", &[], "There is no Sentinel mode."),
+    refused("sentinel", &[], "There is no Sentinel mode: run `redis-sentinel` beside cachesrv."),
     refused("loadmodule", &[], MODULES),
     refused("tls-auth-clients-user", &["off"], "A certificate does not log a client in; AUTH does."),
     refused("locale-collate", &["", "C", "POSIX", "C.UTF-8", "C.utf8"], "Strings are compared byte by byte."),

@@ -44,6 +44,7 @@ use parking_lot::Mutex;
 
 use super::OwnLine;
 use crate::keyspace::Recording;
+use crate::resp::Reply;
 use backlog::Backlog;
 
 pub type Offset = u64;
@@ -151,7 +152,21 @@ impl Feed {
         } else {
             backlog.push(recording.bytes);
         }
-        let end = backlog.end();
+        self.publish(state)
+    }
+
+    /// Appends a command for replicas that concerns no key, and returns the offset after it.
+    pub fn announce(&self, words: &[&str]) -> Offset {
+        let mut command = Reply::default();
+        command.bulks(words);
+        let state = &mut *self.state.lock();
+        state.backlog.push(&command.bytes);
+        self.publish(state)
+    }
+
+    #[inline]
+    fn publish(&self, state: &mut State) -> Offset {
+        let end = state.backlog.end();
         self.end.0.store(end, Ordering::Release);
         for waker in state.readers.iter_mut().filter_map(|it| it.waker.take()) {
             waker.wake();

@@ -6,6 +6,7 @@ use super::{Cursor, Offset};
 use crate::clock::Millis;
 use crate::engine::{Db, Exclusive};
 use crate::keyspace::Expiry;
+use crate::rdb::payload;
 
 impl Db<'_> {
     /// Whether the feed is on. Only work that a rewrite alone needs has to ask.
@@ -83,6 +84,20 @@ impl Db<'_> {
         let (time, count) = (deadline.to_string(), fields.len().to_string());
         let (time, count) = (time.as_bytes(), count.as_bytes());
         self.feed_with(&[b"HPEXPIREAT", name, time, b"FIELDS", count], fields);
+    }
+
+    /// Records what [`Self::restore`] did. The payload is written anew: one that came with a request
+    /// may have expired fields, or be too new for Redis 7.4.
+    pub fn feed_restored(&mut self, name: &[u8]) {
+        let compresses = self.config().rdbcompression;
+        if self.is_feeding()
+            && let Some(entry) = self.entry_again(name)
+        {
+            let deadline = entry.deadline().unwrap_or(0).to_string();
+            let payload = payload::of_value(entry, compresses);
+            let head = [b"RESTORE", name, deadline.as_bytes(), &payload];
+            self.feed_with(&head, &["REPLACE", "ABSTTL"]);
+        }
     }
 
     /// Records a request that changes no data but that replicas must run, as PUBLISH is.

@@ -23,7 +23,7 @@ pub fn library(lua: &Lua, kind: ProgramType) -> Result<Table> {
     define(lua, &redis, "setresp", setresp)?;
     define(lua, &redis, "acl_check_cmd", acl_check_cmd)?;
 
-    // With no replica, log of writes or debugger, these have nothing to act on.
+    // Every write is passed on, so that copies stay true, and there is no debugger.
     define(lua, &redis, "set_repl", set_repl)?;
     for (name, targets) in [
         ("NONE", 0),

@@ -1,9 +1,13 @@
 """What the Python scenarios share."""
 
+import contextlib
 import os
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+
+import redis
 
 # The private server that scripts/clients started for this scenario.
 HOST = "127.0.0.1"
@@ -14,8 +18,19 @@ URL = f"redis://{HOST}:{PORT}"
 PATIENCE = 20
 
 
-def eventually(holds):
-    deadline = time.monotonic() + PATIENCE
+def free_port():
+    with socket.create_server((HOST, 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def succeeds(request):
+    with contextlib.suppress(redis.RedisError):
+        return request()
+    return False
+
+
+def eventually(holds, patience=PATIENCE):
+    deadline = time.monotonic() + patience
     while not holds():
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)

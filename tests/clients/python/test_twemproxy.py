@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
@@ -14,22 +13,11 @@ import pytest
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
-from support import HOST, PATIENCE, eventually, loads_as_key_ages
+from support import HOST, PATIENCE, eventually, free_port, loads_as_key_ages, succeeds
 
 CONFIG = Path(__file__).parents[3] / "conf" / "twemproxy.yml"
 PIDS = dict(map(int, server.split(":")) for server in os.environ["REDIS_SERVERS"].split())
 SERVERS = {port: redis.Redis(HOST, port, decode_responses=True) for port in PIDS}
-
-
-def free_port():
-    with socket.create_server((HOST, 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def succeeds(request):
-    with contextlib.suppress(redis.RedisError):
-        return request()
-    return False
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ mod clients;
 mod keyspace;
 mod memory;
 mod persistence;
+mod replication;
 mod server;
 mod stampede;
 mod stats;
@@ -31,7 +32,7 @@ const SECTIONS: &[(&str, Collect)] = &[
     ("Persistence", persistence::persistence),
     ("Stats", stats::stats),
     ("Stampede", stampede::stampede),
-    ("Replication", server::replication),
+    ("Replication", replication::replication),
     ("CPU", server::cpu),
     ("Modules", |_, _, _, _| {}),
     ("Commandstats", stats::commands),

@@ -12,8 +12,7 @@ pub fn persistence(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: 
     let running = status.running_since.map(|since| since.elapsed());
     let outcome = Figure::Success(status.failed_at.is_none());
     let seconds = |time: Option<Duration>| time.map_or(-1, |time| time.as_secs().cast_signed());
-    // Connections are taken only once loading is over.
-    out.field("loading", false).metric(
+    out.field("loading", instance.roles.is_loading()).metric(
         "redis_loading_dump_file",
         "Whether a snapshot is being loaded.",
     );

@@ -45,13 +45,6 @@ pub fn cpu(_: &Instance, _: &mut Db, _: Exclusive, out: &mut Fields) {
     );
 }
 
-pub fn replication(_: &Instance, _: &mut Db, _: Exclusive, out: &mut Fields) {
-    out.field("role", "master").instance_label();
-    out.field("connected_slaves", 0)
-        .metric("redis_connected_slaves", "Replicas.");
-    out.field("master_repl_offset", 0);
-}
-
 pub fn cluster(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     out.field("cluster_enabled", db.config().cluster.is_enabled)
         .metric(

@@ -18,6 +18,7 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
     out.field("total_commands_processed", counters.load().commands)
         .metric("redis_commands_processed_total", "Commands run.");
     out.field("instantaneous_ops_per_sec", counters.pace.commands);
+    super::replication::syncs(instance, out);
     out.field("total_net_input_bytes", counters.bytes_in)
         .metric("redis_net_input_bytes_total", "Bytes read from clients.");
     out.field("total_net_output_bytes", counters.bytes_out)
