@@ -2,7 +2,7 @@ interface Prefixed {
   options?: { keyPrefix?: string | Uint8Array };
 }
 
-/** A client of ioredis. */
+/** A client or a cluster client of ioredis. */
 export interface IoredisClient extends Prefixed {
   call(command: string, ...args: string[]): Promise<unknown>;
 }
@@ -11,6 +11,15 @@ export interface IoredisClient extends Prefixed {
 export interface NodeRedisClient extends Prefixed {
   sendCommand(args: string[]): Promise<unknown>;
 }
+
+/** A cluster client of node-redis. */
+export interface NodeRedisCluster {
+  masters: unknown;
+  _keyPrefix?: string | Uint8Array;
+  sendCommand(firstKey: string, isReadonly: boolean, args: string[]): Promise<unknown>;
+}
+
+export type Client = IoredisClient | NodeRedisClient | NodeRedisCluster;
 
 export interface Serializer {
   stringify(value: unknown): string;
@@ -38,7 +47,7 @@ export type Cached<T> = T extends undefined ? null : T;
  * Make one for each client.
  */
 export class LeaseCache {
-  constructor(client: IoredisClient | NodeRedisClient, options?: LeaseCacheOptions);
+  constructor(client: Client, options?: LeaseCacheOptions);
 
   /**
    * Returns the cached value, or else calls `load` and caches its result for `ttlMs`.

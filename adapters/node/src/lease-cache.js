@@ -23,7 +23,7 @@ export class LeaseCache {
   #nextPolls = new Map();
 
   /**
-   * @param {api.IoredisClient | api.NodeRedisClient} client
+   * @param {api.Client} client
    * @param {api.LeaseCacheOptions} options
    */
   constructor(client, options = {}) {
@@ -136,10 +136,15 @@ export class LeaseCache {
 
 /**
  * Both clients add their `keyPrefix` only where they know that an argument is a key.
- * @param {api.IoredisClient | api.NodeRedisClient} client
+ * @param {api.Client} client
  * @returns {Send}
  */
 function senderFor(client) {
+  if ("masters" in client) {
+    const prefix = String(client._keyPrefix ?? "");
+    return (command, key, ...args) =>
+      client.sendCommand(prefix + key, false, [command, prefix + key, ...args.map(String)]);
+  }
   const prefix = String(client.options?.keyPrefix ?? "");
   if ("call" in client) {
     return (command, key, ...args) =>

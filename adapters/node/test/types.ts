@@ -1,12 +1,12 @@
 // Compiled, never run: both clients fit the declarations, and a loader's type comes through.
 import { LeaseCache } from "cachesrv";
-import { Redis } from "ioredis";
-import { createClient } from "redis";
+import { Cluster, Redis } from "ioredis";
+import { createClient, createCluster } from "redis";
 
 const find = async (): Promise<{ price: number } | undefined> => ({ price: 1 });
 
-for (const cache of [new LeaseCache(new Redis()), new LeaseCache(createClient())]) {
-  const product = await cache.getOrLoad("product:1", 1000, find);
+for (const client of [new Redis(), new Cluster([]), createClient(), createCluster({ rootNodes: [] })]) {
+  const product = await new LeaseCache(client).getOrLoad("product:1", 1000, find);
   product satisfies { price: number } | null;
   // @ts-expect-error The row may be missing.
   product.price;

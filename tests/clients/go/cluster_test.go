@@ -1,7 +1,11 @@
 package clients
 
 import (
+	"context"
 	"testing"
+	"time"
+
+	"cachesrv"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -38,4 +42,12 @@ func TestClusterKeepsACommandToOneSlot(t *testing.T) {
 	}, "{user}:a"))
 	gives(t, []string{"x"})(client.SInter(ctx, "{user}:a", "{user}:b").Result())
 	gives(t, true)(redis.HasErrorPrefix(client.SInter(ctx, "a", "b").Err(), "CROSSSLOT"), nil)
+}
+
+func TestClusterWorksWithTheAdapter(t *testing.T) {
+	cache := cachesrv.New(goRedisCluster(t), cachesrv.Options{})
+	for _, price := range []int{1, 2} {
+		load := func(context.Context) (int, error) { return price, nil }
+		gives(t, 1)(cachesrv.GetOrLoad(t.Context(), cache, "product:1", time.Minute, load))
+	}
 }

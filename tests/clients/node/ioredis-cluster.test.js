@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
+import { LeaseCache } from "cachesrv";
 import { Cluster } from "ioredis";
 import { server } from "./server.js";
 
@@ -19,4 +20,10 @@ test("runs a transaction in one slot", async () => {
 
 test("gets production's error for keys of two slots", async () => {
   await assert.rejects(cluster.mget("a", "b"), /CROSSSLOT/);
+});
+
+test("works with the adapter", async () => {
+  const cache = new LeaseCache(cluster);
+  assert.equal(await cache.getOrLoad("product:1", 60_000, () => 1), 1);
+  assert.equal(await cache.getOrLoad("product:1", 60_000, () => 2), 1);
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
 import { after, test } from "node:test";
+import { LeaseCache } from "cachesrv";
 import { createCluster } from "redis";
 import { server } from "./server.js";
 
@@ -25,4 +26,10 @@ test("hears a shard channel", async () => {
   const heard = once(inbox, "message");
   assert.equal(await cluster.sPublish("news", "hello"), 1);
   assert.deepEqual(await heard, ["hello"]);
+});
+
+test("works with the adapter", async () => {
+  const cache = new LeaseCache(cluster);
+  assert.equal(await cache.getOrLoad("product:1", 60_000, () => 1), 1);
+  assert.equal(await cache.getOrLoad("product:1", 60_000, () => 2), 1);
 });

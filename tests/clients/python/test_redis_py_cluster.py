@@ -7,6 +7,8 @@ import redis
 import redis.asyncio
 from support import HOST, PATIENCE, PORT
 
+import cachesrv
+
 
 @pytest.fixture
 def cluster():
@@ -55,3 +57,9 @@ def test_asyncio():
             return await client.pipeline().set("a", "x").set("b", "y").get("a").execute()
 
     assert asyncio.run(scenario()) == [True, True, b"x"]
+
+
+def test_works_with_the_adapter(cluster):
+    cache = cachesrv.LeaseCache(cluster)
+    assert cache.get_or_load("product:1", lambda: 1, ttl=60) == 1
+    assert cache.get_or_load("product:1", lambda: 2, ttl=60) == 1

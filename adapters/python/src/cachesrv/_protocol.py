@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from redis.exceptions import ResponseError
+from redis.exceptions import RedisError
 
 Key = str | bytes
 Command = tuple[str | bytes | int, ...]
@@ -81,11 +81,12 @@ def write(key: Key, stored: str | bytes | int, token: Key | None, expiry: Comman
     return "CACHE.SET", key, stored, token, *expiry
 
 
-def lacks_leases(error: ResponseError) -> bool:
-    return str(error).startswith("unknown command")
+def lacks_leases(error: RedisError) -> bool:
+    # The second is from the cluster client, which looks a command up before it sends it.
+    return str(error).startswith(("unknown command", "CACHE.GET command doesn't exist"))
 
 
-def out_of_leases(error: ResponseError) -> bool:
+def out_of_leases(error: RedisError) -> bool:
     return str(error).startswith("too many leases")
 
 

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
-from redis import Redis
-from redis.exceptions import RedisError, ResponseError
+from redis import Redis, RedisCluster
+from redis.exceptions import RedisError
 
 from cachesrv import _protocol
 from cachesrv._protocol import Answer, Key, Serializer, Timing
@@ -37,7 +37,7 @@ class LeaseCache:
 
     def __init__(
         self,
-        client: Redis,
+        client: Redis | RedisCluster,
         *,
         serializer: Serializer = json,
         lease: float = 5,
@@ -76,7 +76,7 @@ class LeaseCache:
             try:
                 _, stored, token = self._send(*self._timing.read(key, ttl))
                 return Answer(stored, token)
-            except ResponseError as error:
+            except RedisError as error:
                 if _protocol.lacks_leases(error):
                     self._server.has_leases = False
                 elif not _protocol.out_of_leases(error):

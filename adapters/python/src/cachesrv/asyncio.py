@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from redis.asyncio import Redis
-from redis.exceptions import RedisError, ResponseError
+from redis.asyncio import Redis, RedisCluster
+from redis.exceptions import RedisError
 
 from cachesrv import _protocol
 from cachesrv._protocol import Answer, Key, Serializer, Timing
@@ -24,7 +24,7 @@ class LeaseCache:
 
     def __init__(
         self,
-        client: Redis,
+        client: Redis | RedisCluster,
         *,
         serializer: Serializer = json,
         lease: float = 5,
@@ -67,7 +67,7 @@ class LeaseCache:
             try:
                 _, stored, token = await self._send(*self._timing.read(key, ttl))
                 return Answer(stored, token)
-            except ResponseError as error:
+            except RedisError as error:
                 if _protocol.lacks_leases(error):
                     self._has_leases = False
                 elif not _protocol.out_of_leases(error):

@@ -103,6 +103,13 @@ class LeaseCacheTest {
     }
 
     @Test
+    void clearingTheCacheDuringTheLoadKeepsItOut() {
+        start(CACHESRV);
+        assertThat(find(cache::invalidate)).isNotNull();
+        assertThat(redis.hasKey(key)).isFalse();
+    }
+
+    @Test
     void oneWaiterTakesOverFromADeadLoader() throws Exception {
         start(CACHESRV, "cachesrv.cache.lease=1m");
         send("CACHE.GET", key, "LEASE", "500");
