@@ -1,0 +1,1 @@
+"""Sends crowds of requests through real frameworks, and plays their database."""
