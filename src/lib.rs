@@ -22,6 +22,7 @@ pub mod cli;
 mod clients;
 mod clock;
 mod commands;
+mod compression;
 mod config;
 mod dial;
 mod dispatch;

@@ -25,8 +25,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description="Measure cachesrv beside Redis and Valkey, and print Markdown tables.",
         epilog=f"Sections: {', '.join(SECTIONS)}. `all` runs every one, and `saved` prints the "
-        f"latest results instead. The default is {' and '.join(CORE)}. A trace, for `misses`, "
-        "has one key a line and may be gzipped.",
+        f"latest results instead. The default is {' and '.join(CORE)}. A trace, for `misses` "
+        "and `compression`, has one key a line and may be gzipped.",
     )
     add = parser.add_argument
     add("words", nargs="*", metavar="SECTION|TRACE")

@@ -16,6 +16,8 @@ class Kind(StrEnum):
     """More is better. Compared as a speed-up too."""
     AMOUNT = "amount"
     """Less is better. Compared as a share of the peer's."""
+    CAPACITY = "capacity"
+    """More is better. Compared as a multiple of the peer's."""
     NOTE = "note"
     """Shown, not compared."""
 
@@ -41,13 +43,14 @@ class Row:
         ours = self.median(OURS)
         if self.kind == Kind.COST:
             return _quotient(min(peers), ours)
-        return _quotient(ours, max(peers) if self.kind == Kind.RATE else min(peers))
+        return _quotient(ours, min(peers) if self.kind == Kind.AMOUNT else max(peers))
 
     @property
     def comparison(self) -> str:
         if self.ratio is None:
             return ""
-        return f"{self.ratio:.2f}× {'as much' if self.kind == Kind.AMOUNT else 'as fast'}"
+        words = {Kind.AMOUNT: "as much", Kind.CAPACITY: "as many"}.get(self.kind, "as fast")
+        return f"{self.ratio:.2f}× {words}"
 
 
 @dataclass

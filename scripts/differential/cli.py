@@ -46,6 +46,7 @@ def parse_arguments(families: list[str]) -> argparse.Namespace:
         metavar=("PRIMARY", "REPLICA"),
         help="send the commands to one of %(choices)s, and compare its replica's data with its own",
     )
+    add("--compressed", action="store_true", help="have cachesrv store every string compressed")
     add("--max-differences", type=int, default=10, metavar="N", help="default: %(default)s")
     arguments = parser.parse_args()
     if unknown := set(arguments.families) - set(families):
@@ -58,9 +59,13 @@ def main() -> None:
     arguments = parse_arguments(list(families))
     generator = Generator(families, arguments.families or list(families))
     binary = arguments.binary or cargo_build("--bin", "cachesrv")
+    own_flags = ["--test-compression", "yes"] if arguments.compressed else []
     if arguments.replicate:
         peers = {peer.name: peer for peer in (REDIS, VALKEY)}
-        pair = [peers[name].program() if name in peers else binary for name in arguments.replicate]
+        pair = [
+            (peers[name].program(), []) if name in peers else (binary, own_flags)
+            for name in arguments.replicate
+        ]
         chosen = arguments.families or list(families)
         sys.exit(replication.run(pair, families, chosen, arguments.seed, arguments.count))
     # Redis notices that a blocked client has timed out only when its timer fires.
@@ -69,7 +74,7 @@ def main() -> None:
         # So that both describe themselves alike. Nothing connects there.
         flags += ["--cluster-announce-port", "7000", "--cluster-announce-bus-port", "17000"]
     kind = ClusterNode if arguments.cluster else Server
-    with kind(REDIS.program(), *flags) as reference, kind(binary, *flags) as subject:
+    with kind(REDIS.program(), *flags) as reference, kind(binary, *flags, *own_flags) as subject:
         judge = Judge(reference, subject, families, arguments.notifications)
         failures = run(generator, judge, arguments)
         if not arguments.families:

@@ -62,7 +62,7 @@ class Pair:
 
 
 def run(
-    programs: list[Path],
+    programs: list[tuple[Path, list[str]]],
     families: Mapping[str, Family],
     chosen: list[str],
     seed: int,
@@ -73,7 +73,8 @@ def run(
     alone = Generator(families, chosen)
     together = Generator(families, [name for name in chosen if name in CROWD_FAMILIES] or ["keys"])
     cursors = {name.encode(): at for f in families.values() for name, at in f.cursors.items()}
-    with Server(programs[0], *FLAGS) as primary, Server(programs[1], *FLAGS) as replica:
+    servers = [Server(program, *FLAGS, *flags) for program, flags in programs]
+    with servers[0] as primary, servers[1] as replica:
         pair = Pair(primary, replica)
         pair.sync_anew()
         found = pair.difference()

@@ -22,6 +22,7 @@ from harness.servers import Server, StartError, cargo_build
 MB = 1 << 20
 MAXMEMORY = 8 * MB
 FLAGS = ["--threads", "4", "--maxmemory", str(MAXMEMORY), "--maxmemory-policy", "volatile-lru"]
+COMPRESSION = {"no": [], "yes": ["--compression", "yes"], "all": ["--test-compression", "yes"]}
 REST_SECONDS = 0.02
 SNAPSHOT_EVERY_SECONDS = 10
 # A shorter run is still warming up at its end, so its resident memory proves nothing.
@@ -105,10 +106,13 @@ def soak(server: Server, options: argparse.Namespace, folder: Path) -> None:
         stats = connection.info("stats")
         for field in ("total_commands_processed", "expired_keys", "evicted_keys"):
             tally[field] = int(stats[field])
+        tally["values compressed at the end"] = int(connection.info("memory")["compressed_values"])
         for name, count in tally.items():
             print(f"{count:>12,} {name}")
         check_memory(samples, options.seconds)
         require(tally["evicted_keys"] > 0, "nothing was evicted: run for longer")
+        is_compressed = tally["values compressed at the end"] > 0
+        expect(is_compressed, options.compression != "no", "whether values are compressed")
         require(tally["keys gone early"] <= tally["evicted_keys"], "keys were lost")
 
         await_field(connection, "connected_clients", 1)
@@ -128,13 +132,21 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=600, help="default: %(default)s")
     parser.add_argument("--binary", type=Path, help="default: a release build of this tree")
     parser.add_argument("--seed", type=int, default=1, help="default: %(default)s")
+    parser.add_argument(
+        "--compression",
+        choices=COMPRESSION,
+        default="no",
+        help="`yes` is the setting, and `all` compresses every string at once (default: no)",
+    )
     options = parser.parse_args()
     if options.seconds < 3 * SNAPSHOT_EVERY_SECONDS:
         parser.error(f"--seconds must be at least {3 * SNAPSHOT_EVERY_SECONDS}")
     options.binary = options.binary or cargo_build("--release", "--bin", "cachesrv")
     with (
         tempfile.TemporaryDirectory(prefix="cachesrv-") as folder,
-        Server(options.binary, "--dir", folder, *FLAGS) as server,
+        Server(
+            options.binary, "--dir", folder, *FLAGS, *COMPRESSION[options.compression]
+        ) as server,
     ):
         try:
             soak(server, options, Path(folder))

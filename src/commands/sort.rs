@@ -7,7 +7,7 @@ use memchr::{memchr, memmem};
 use super::prelude::*;
 use crate::acl::Keys;
 use crate::dispatch::key_specs::Access;
-use crate::keyspace::Entry;
+use crate::keyspace::{Entry, Strings};
 use crate::number::parse_float;
 use crate::slot::Slot;
 use crate::values::hash::Hash;
@@ -236,8 +236,17 @@ fn sorted(db: &mut Db, elements: Vec<Vec<u8>>, query: &Query) -> Result<Vec<Vec<
         ));
     };
     // Many elements may share one large weight, so weights are compared where they lie.
-    elements.iter().for_each(|it| _ = by.follow(db, it));
-    let weights: Vec<_> = elements.iter().map(|it| by.follow_again(db, it)).collect();
+    (elements.iter().filter_map(|it| by.key(it))).for_each(|key| _ = db.entry(&key));
+    let entries = elements.iter().map(|it| db.entry_again(&by.key(it)?));
+    let strings;
+    let weights: Vec<_> = match by {
+        Pattern::Element => elements.iter().map(|it| Some(it[..].into())).collect(),
+        Pattern::Key { field: None, .. } => {
+            strings = Strings::of(entries.collect());
+            strings.iter().map(|it| it.map(Element::from)).collect()
+        }
+        _ => entries.map(|entry| by.field_of(entry?)).collect(),
+    };
     let weighted = weights.iter().map(Option::as_deref).zip(&elements);
     Ok(in_order(weighted.collect(), query)
         .into_iter()
@@ -304,33 +313,27 @@ impl<'a> Pattern<'a> {
     }
 
     fn follow<'d>(&self, db: &'d mut Db, element: &'d [u8]) -> Option<Element<'d>> {
-        self.resolve(element, move |key| Db::entry(db, key))
-    }
-
-    /// For an element that has been followed before.
-    fn follow_again<'d>(&self, db: &'d Db, element: &'d [u8]) -> Option<Element<'d>> {
-        self.resolve(element, |key| db.entry_again(key))
-    }
-
-    fn resolve<'d>(
-        &self,
-        element: &'d [u8],
-        look_up: impl FnOnce(&[u8]) -> Option<&'d Entry>,
-    ) -> Option<Element<'d>> {
         match *self {
             Self::Element => Some(element.into()),
-            Self::Key {
-                prefix,
-                suffix,
-                field,
-            } => {
-                let entry = look_up(&[prefix, element, suffix].concat())?;
-                match field {
-                    Some(field) => Hash::of(entry.value()?)?.get(field),
-                    None => entry.string().map(Element::from),
-                }
+            Self::Key { field: None, .. } => {
+                db.string(&self.key(element)?).ok()?.map(Element::from)
             }
+            Self::Key { .. } => self.field_of(db.entry(&self.key(element)?)?),
             Self::Nothing => None,
+        }
+    }
+
+    fn key(&self, element: &[u8]) -> Option<Vec<u8>> {
+        match *self {
+            Self::Key { prefix, suffix, .. } => Some([prefix, element, suffix].concat()),
+            _ => None,
+        }
+    }
+
+    fn field_of<'d>(&self, entry: &'d Entry) -> Option<Element<'d>> {
+        match *self {
+            Self::Key { field, .. } => Hash::of(entry.value()?)?.get(field?),
+            _ => None,
         }
     }
 }

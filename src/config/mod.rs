@@ -101,6 +101,7 @@ pub struct Config {
     /// 0 is no limit.
     pub maxmemory: usize,
     pub maxmemory_policy: Policy,
+    pub compression: bool,
     pub lfu_log_factor: u32,
     /// In minutes; 0 is never.
     pub lfu_decay_time: u32,
@@ -137,6 +138,7 @@ pub struct Config {
     pub script_memory_limit: usize,
     pub doctor_tracking: bool,
     pub test_clock: bool,
+    pub test_compression: bool,
 
     /// What settings without effect were set to, kept only for CONFIG GET.
     pub(crate) inert: BTreeMap<&'static str, Vec<u8>>,
@@ -188,6 +190,7 @@ impl Default for Config {
 
             maxmemory: 0,
             maxmemory_policy: Policy::NoEviction,
+            compression: false,
             lfu_log_factor: 10,
             lfu_decay_time: 1,
 
@@ -218,6 +221,7 @@ impl Default for Config {
             script_memory_limit: 512 * MB,
             doctor_tracking: true,
             test_clock: false,
+            test_compression: false,
 
             inert: BTreeMap::new(),
         }

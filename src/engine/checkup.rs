@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Db, Exclusive};
 use crate::acl::{Keys, User};
 use crate::clock::Millis;
-use crate::insight::{Evidence, Survey, Tally};
+use crate::insight::{Compressibility, Evidence, Survey, Tally};
 use crate::keyspace::{Entry, Key, OwnedKey, SHARDS};
 
 /// A place in the order of all keys of all databases.
@@ -51,6 +51,8 @@ impl Checkup {
         /// How long SETNX may wait for its EXPIRE.
         const GRACE: Millis = 1000;
         let now = db.now();
+        let evicted_keys = db.key_counts(exclusive).evicted;
+        let may_offer_compression = evicted_keys > 0 && !db.config().compression;
         let mut evidence = Evidence {
             now,
             config: db.config().clone(),
@@ -59,6 +61,8 @@ impl Checkup {
             claims: Vec::new(),
             hot_keys: Vec::new(),
             survey: Survey::default(),
+            evicted_keys,
+            compressibility: may_offer_compression.then(Compressibility::default),
         };
         // Traffic is counted by prefix, which does not tell whose keys it was for.
         let sees_all = viewer.may_know_of(Keys::All);
@@ -103,10 +107,13 @@ impl Checkup {
 
     /// Surveys a few hundred keys, and returns whether there are more.
     pub fn step(&mut self, db: &Db) -> bool {
-        let Evidence { survey, now, .. } = &mut self.evidence;
+        let evidence = &mut self.evidence;
         self.walk.step(db, |index, entry| {
             if self.viewer.may_know_of(Keys::One(entry.key())) {
-                survey.count(index, entry, *now);
+                evidence.survey.count(index, entry, evidence.now);
+                if let Some(compressibility) = &mut evidence.compressibility {
+                    compressibility.count(entry);
+                }
             }
         })
     }

@@ -30,6 +30,9 @@ impl Db<'_> {
             self.end_grace_on_write(&change);
             self.follow_history(&change);
             self.apply_default_ttl(&change);
+            if self.config().test_compression {
+                self.compress_at_once(change.key.as_key());
+            }
             let wanted = self.config().notify_keyspace_events;
             if wanted.intersects(change.event.class) {
                 self.send_in_order(move |broker| broker.notify(wanted, &change));
@@ -115,7 +118,7 @@ impl Db<'_> {
         }
         if !self.engine.has_memory_moved.load(Relaxed) {
             self.engine.has_memory_moved.store(true, Relaxed);
-            self.engine.memory_mover.notify_one();
+            self.engine.memory_mover.notify_waiters();
         }
         if limit != 0 && total > limit {
             // The next write evicts. This is for when none comes.

@@ -87,6 +87,9 @@ impl Db<'_> {
                 }
             }
         }
+        if only.is_none() {
+            self.engine.compression.note_flush_of_all();
+        }
         self.engine.garbage.keep_up_with(self.used_memory());
         self.engine.alarm.ring();
     }

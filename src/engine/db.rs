@@ -130,6 +130,7 @@ impl<'a> Db<'a> {
         // Releasing the shards fits their reservations to the new limit.
         self.lock_all(exclusive);
         self.engine.alarm.ring();
+        self.engine.compression.note_settings();
     }
 
     /// This worker's counters.
@@ -323,6 +324,7 @@ impl<'a> Db<'a> {
         let channels = EventClasses::KEYSPACE | EventClasses::KEYEVENT;
         self.is_always_followed = self.config().notify_keyspace_events.intersects(channels)
             || self.config().cache_rules.follow_changes()
+            || self.config().test_compression
             || self.engine.tracking.has_prefixes();
         self.worker.op.journal.is_followed = self.is_always_followed || !self.held.is_empty();
     }

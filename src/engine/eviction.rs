@@ -89,7 +89,11 @@ impl Db<'_> {
             };
             self.lock_shard(victim.hash.shard());
             let (shard, op) = self.open(victim.hash.shard());
-            freed += shard.keyspace.evict(&victim, victims, op).unwrap_or(0);
+            let bytes = shard.keyspace.evict(&victim, victims, op).unwrap_or(0);
+            if self.config().compression {
+                self.engine.compression.note_eviction(bytes);
+            }
+            freed += bytes;
             tried += 1;
             self.release();
         }

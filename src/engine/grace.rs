@@ -18,9 +18,14 @@ impl Db<'_> {
     /// The value that a missing key of the selected database had, while its grace lasts.
     pub fn old_value(&mut self, name: &[u8]) -> Option<&[u8]> {
         let (key, now) = (self.key(name), self.now());
-        let observers = self.open(key.hash.shard()).0.observers.as_ref()?;
-        let (entry, _) = observers.old_values.get(key).filter(|it| now < it.1)?;
-        entry.string()
+        let (shard, op) = self.open(key.hash.shard());
+        let (entry, _) = shard
+            .observers
+            .as_ref()?
+            .old_values
+            .get(key)
+            .filter(|it| now < it.1)?;
+        op.string(entry)
     }
 
     /// The commit's first step: keeps the strings just deleted or expired whose rule asks for it.

@@ -6,6 +6,7 @@ mod alarm;
 mod checkup;
 mod commit;
 mod compaction;
+mod compression;
 mod databases;
 mod db;
 mod eviction;
@@ -44,6 +45,7 @@ use tokio::sync::Notify;
 
 pub use checkup::{Checkup, Walk};
 pub use compaction::Compaction;
+pub use compression::{Compression, Compressor};
 pub use db::Db;
 pub use feed::{Cursor, Feed, Offset};
 pub use leases::lease_memory_cap;
@@ -77,6 +79,7 @@ pub struct Engine {
     pub blocked: Blocked,
     pub tracking: Tracking,
     pub alarm: Alarm,
+    pub compression: Compression,
     pub feed: Arc<Feed>,
     /// Whether a log or a primary decides when keys go, in place of expiry and eviction.
     is_following: AtomicBool,
@@ -110,6 +113,7 @@ impl Engine {
             blocked: Blocked::default(),
             tracking: Tracking::default(),
             alarm: Alarm::default(),
+            compression: Compression::default(),
             feed: Arc::default(),
             is_following: AtomicBool::default(),
             standstill: Default::default(),
@@ -134,13 +138,14 @@ impl Engine {
     /// The exact memory that counts against `maxmemory`.
     pub fn used_memory(&self) -> usize {
         let shards: usize = self.shards.iter().map(|cell| cell.used.load(Relaxed)).sum();
-        Self::FIXED_MEMORY + shards
+        Self::FIXED_MEMORY + shards + self.compression.memory()
     }
 
     /// Waits until the memory in use has changed by more than a little.
     pub async fn memory_moved(&self) {
+        let moved = self.memory_mover.notified();
         self.has_memory_moved.store(false, Relaxed);
-        self.memory_mover.notified().await;
+        moved.await;
     }
 
     /// The most memory that has been in use, to within a small slack.

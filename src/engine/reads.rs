@@ -5,10 +5,12 @@
 //! | `entry`, `string`, `read`, `strings`, `read_all` | yes | yes |
 //! | `inspect` | yes | no |
 //! | `peek`, `peek_string`, `peek_as`, `contains` | no | no |
+//!
+//! A string is always read as it was written, whether or not it is stored compressed.
 
 use super::{Db, trace::Touch};
 use crate::error::Error;
-use crate::keyspace::{Entry, Event};
+use crate::keyspace::{Entry, Event, OpContext, Strings};
 use crate::values::ValueType;
 
 /// The key holds another type than the command works on.
@@ -31,16 +33,16 @@ enum Access {
 impl Db<'_> {
     #[inline(always)]
     pub fn entry(&mut self, name: &[u8]) -> Option<&Entry> {
-        self.look_up(name, Access::Use)
+        Some(self.look_up(name, Access::Use)?.0)
     }
 
     pub fn inspect(&mut self, name: &[u8]) -> Option<&Entry> {
-        self.look_up(name, Access::Inspect)
+        Some(self.look_up(name, Access::Inspect)?.0)
     }
 
     #[inline]
     pub fn peek(&mut self, name: &[u8]) -> Option<&Entry> {
-        self.look_up(name, Access::Peek)
+        Some(self.look_up(name, Access::Peek)?.0)
     }
 
     pub fn contains(&mut self, name: &[u8]) -> bool {
@@ -49,11 +51,17 @@ impl Db<'_> {
 
     #[inline(always)]
     pub fn string(&mut self, name: &[u8]) -> Result<Option<&[u8]>, WrongType> {
-        self.entry(name).map(as_string).transpose()
+        self.look_up(name, Access::Use).map(as_string).transpose()
     }
 
     pub fn peek_string(&mut self, name: &[u8]) -> Result<Option<&[u8]>, WrongType> {
-        self.peek(name).map(as_string).transpose()
+        self.look_up(name, Access::Peek).map(as_string).transpose()
+    }
+
+    /// Reads a string's length alone, which never takes decompression.
+    pub fn string_len(&mut self, name: &[u8]) -> Result<Option<usize>, WrongType> {
+        let len = self.entry(name).map(Entry::string_len);
+        len.map(|len| len.ok_or(WrongType)).transpose()
     }
 
     /// Reads a collection.
@@ -93,13 +101,9 @@ impl Db<'_> {
     }
 
     /// Looks no further than the first key of another type, as does `read_all`.
-    pub fn strings(&mut self, names: &[&[u8]]) -> Result<Vec<Option<&[u8]>>, WrongType> {
-        names
-            .iter()
-            .try_for_each(|name| self.string(name).map(drop))?;
-        self.find_again(names)
-            .map(|entry| entry.map(as_string).transpose())
-            .collect()
+    pub fn strings(&mut self, names: &[&[u8]]) -> Result<Strings<'_>, WrongType> {
+        let entries = self.accepted_entries(names, Entry::is_string)?;
+        Ok(Strings::of(entries))
     }
 
     pub fn read_all<T: ValueType>(
@@ -127,7 +131,7 @@ impl Db<'_> {
     }
 
     #[inline(always)]
-    fn look_up(&mut self, name: &[u8], access: Access) -> Option<&Entry> {
+    fn look_up(&mut self, name: &[u8], access: Access) -> Option<(&Entry, &mut OpContext)> {
         let (key, client) = (self.key(name), self.client);
         let is_tracking = self.config().doctor_tracking;
         if access != Access::Peek {
@@ -148,13 +152,13 @@ impl Db<'_> {
         if access == Access::Use {
             entry.set_usage(op.meter.used(entry.usage()));
         }
-        Some(entry)
+        Some((entry, op))
     }
 }
 
 #[inline]
-fn as_string(entry: &Entry) -> Result<&[u8], WrongType> {
-    entry.string().ok_or(WrongType)
+fn as_string<'a>((entry, op): (&'a Entry, &'a mut OpContext)) -> Result<&'a [u8], WrongType> {
+    op.string(entry).ok_or(WrongType)
 }
 
 #[inline]

@@ -100,6 +100,6 @@ fn preview(entry: &Entry, now: Millis) -> String {
     };
     match entry.value() {
         Some(value) => value.preview(&preview),
-        None => preview.string(entry.string().unwrap_or_default()),
+        None => preview.string(&entry.string().unwrap_or_default()),
     }
 }

@@ -36,6 +36,7 @@ pub async fn vitals(instance: &Instance) -> Value {
         "evicted": counts.evicted,
         "expired": counts.expired,
         "used_memory": engine.used_memory(),
+        "saved_by_compression": engine.compression.savings().saved_bytes(),
         "maxmemory": config.maxmemory,
         "policy": config.maxmemory_policy.to_string(),
     })

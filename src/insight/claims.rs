@@ -31,7 +31,7 @@ pub struct Claim {
 impl Claim {
     /// Whether the entry is still as it was taken. A counter that started with SETNX is not.
     fn is_unchanged(&self, entry: &Entry) -> bool {
-        entry.deadline().is_none() && entry.string().map(KeyHash::of) == Some(self.token)
+        entry.deadline().is_none() && entry.string().as_deref().map(KeyHash::of) == Some(self.token)
     }
 }
 

@@ -48,8 +48,8 @@ impl HotKeys {
         if let Some(entry) = entry {
             let is_number = |text: &[u8]| text.len() < 20 && text.iter().all(u8::is_ascii_digit);
             candidate.lifetime = entry.deadline().map(|_| entry.lifetime());
-            candidate.is_string = entry.string().is_some();
-            candidate.is_counter = entry.string().is_some_and(is_number);
+            candidate.is_string = entry.is_string();
+            candidate.is_counter = entry.plain_string().is_some_and(is_number);
         }
     }
 

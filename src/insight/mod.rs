@@ -2,6 +2,7 @@
 
 mod bursts;
 mod claims;
+mod compressibility;
 mod counters;
 mod doctor;
 mod hot;
@@ -17,10 +18,11 @@ pub mod text;
 
 pub use bursts::{Bursts, Stampede, Write};
 pub use claims::{Claim, Claims};
+pub use compressibility::Compressibility;
 pub use counters::{Counters, RuleCounts};
 pub use doctor::{Evidence, Report, Severity};
 pub use hot::{HotKey, HotKeys};
-pub use prefixes::Tally;
+pub use prefixes::{ByPrefix, Tally};
 pub use sampler::Sampler;
 pub use slow_log::{SlowCommand, SlowLog, abridge};
 pub use statistics::{Field, Fields, Figure, Section};

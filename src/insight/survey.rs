@@ -102,18 +102,18 @@ impl Survey {
             }
         } else {
             prefix.keys_without_ttl += 1;
-            prefix.strings_without_ttl += u64::from(entry.string().is_some());
+            prefix.strings_without_ttl += u64::from(entry.is_string());
             prefix.bytes_without_ttl += bytes;
         }
         let is_large = match elements(entry) {
             Some(elements) => elements >= MANY_ELEMENTS || bytes >= LARGE_COLLECTION,
-            None => entry.string().is_some_and(|it| it.len() >= LARGE_STRING),
+            None => entry.string_len().is_some_and(|len| len >= LARGE_STRING),
         };
         if is_large {
             self.large_keys.push(LargeKey {
                 key: Key::new(db, clipped(entry.key())).into(),
                 type_name: entry.type_name(),
-                bytes: entry.string().map_or(bytes, <[u8]>::len),
+                bytes: entry.string_len().unwrap_or(bytes),
                 elements: elements(entry),
             });
             self.large_keys.sort_by_key(|it| Reverse(it.bytes));

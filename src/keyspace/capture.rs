@@ -132,7 +132,8 @@ fn entries(segment: &Segment) -> impl Iterator<Item = (usize, &Entry)> {
 }
 
 fn is_large(entry: &Entry) -> bool {
-    match entry.string() {
+    // A compressed string is copied, so that it is decompressed outside the lock.
+    match entry.plain_string() {
         Some(text) => text.len() > 1 << 20,
         None => entry.is_slow_to_free(),
     }

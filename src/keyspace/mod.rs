@@ -1,6 +1,7 @@
 //! One shard's data, in all databases. There is no I/O, lock or clock here.
 
 mod capture;
+mod compression;
 mod edit;
 mod entry;
 mod eviction;
@@ -22,8 +23,9 @@ mod usage;
 use smallvec::SmallVec;
 
 pub use capture::Batch;
+pub use compression::Sighting;
 pub use edit::Edit;
-pub use entry::Entry;
+pub use entry::{Entry, Strings};
 pub use eviction::{Candidate, Victims};
 pub use journal::{Change, Effect, Event};
 pub use key::{Key, KeyHash, OwnedKey, SHARDS, ShardSet};

@@ -24,6 +24,8 @@ pub struct OpContext {
     pub counts: KeyCounts,
     /// The bytes of new keys since the adaptive clock last ticked.
     pub inserted_bytes: usize,
+    /// The compressed string that was read last.
+    pub(super) plain: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -39,7 +41,7 @@ impl OpContext {
     /// Discards an entry whose deletion or expiry has been recorded. The commit may keep a string.
     #[inline]
     pub fn retire(&mut self, db: usize, entry: Entry) {
-        if self.journal.is_followed && entry.string().is_some() {
+        if self.journal.is_followed && entry.is_string() {
             self.removed.push((db, entry));
         } else {
             self.discard(entry);
@@ -59,6 +61,6 @@ impl Entry {
     pub fn is_slow_to_free(&self) -> bool {
         const LARGE: usize = 128 * 1024;
         // A string is one block, however long.
-        self.string().is_none() && self.size() > LARGE
+        !self.is_string() && self.size() > LARGE
     }
 }

@@ -88,7 +88,7 @@ fn it_behaves_like_a_map_with_deadlines() {
         }
         op.hint.hash = key.hash;
         if rng.random() {
-            let value = keyspace.read(key, &mut op).and_then(Entry::string);
+            let value = keyspace.read(key, &mut op).and_then(Entry::plain_string);
             assert_eq!(value, model.get(&name).map(|it| &it.0[..]));
         }
         let deadline = rng

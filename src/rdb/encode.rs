@@ -33,7 +33,7 @@ impl Sink {
 
     pub fn value(&mut self, entry: &Entry) {
         if let Some(text) = entry.string() {
-            return self.string(text);
+            return self.string(&text);
         }
         let mut next = entry.value().and_then(|value| self.part(value, 0));
         while let Some((value, from)) = entry.value().zip(next) {

@@ -4,6 +4,7 @@ mod acceptor;
 pub mod allocator;
 mod background;
 mod certificates;
+mod compressor;
 mod listeners;
 pub mod offline;
 mod patrol;
@@ -197,6 +198,7 @@ impl Server {
         if wants_tls {
             tokio::spawn(certificates::keep_fresh(instance.clone()));
         }
+        tokio::spawn(compressor::run(instance.clone()));
         tokio::spawn(patrol::run(instance.clone()));
         drop(context);
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::support::{Client, TestServer};
 
-fn findings(client: &mut Client) -> Vec<Value> {
+pub fn findings(client: &mut Client) -> Vec<Value> {
     client.check(&[("CACHE.DOCTOR START", "OK")]);
     let report = std::iter::repeat_with(|| client.call("CACHE.DOCTOR STEP")).find(|it| it != "nil");
     let report: Value = serde_json::from_str(&report.unwrap()).unwrap();

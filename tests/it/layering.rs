@@ -15,7 +15,7 @@ const LAYERS: &[&[&str]] = &[
     &["engine"],
     &["stampede", "pubsub", "rdb", "insight"],
     &["clients", "keyspace"],
-    &["values", "resp", "config"],
+    &["values", "resp", "config", "compression"],
     &["acl"],
     &[],
 ];

@@ -9,6 +9,7 @@ mod blocking;
 mod cli;
 mod cluster;
 mod collections;
+mod compression;
 mod config;
 mod config_rewrite;
 mod connection;

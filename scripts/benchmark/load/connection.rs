@@ -44,6 +44,14 @@ impl Connection {
         self.stream.get_mut().write_all(requests)
     }
 
+    pub fn count_keys(&mut self) -> Result<u64> {
+        self.send(b"*1\r\n$6\r\nDBSIZE\r\n", 1)?;
+        match self.next_reply()? {
+            Some(Reply::Integer(size)) => Ok(size.try_into()?),
+            _ => Err("DBSIZE gave no number".into()),
+        }
+    }
+
     /// `None` once every request has been answered.
     pub fn next_reply(&mut self) -> Result<Option<Reply>> {
         if self.awaited == 0 {

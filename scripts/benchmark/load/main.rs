@@ -4,6 +4,8 @@
 //! load PORT send CONNECTIONS PIPELINE COUNT RATE WORD...
 //! load PORT probe
 //! load PORT replay PIPELINE TRACE WORD...
+//! load PORT fill RECORDS RATE
+//! load PORT read-through RECORDS TRACE
 //! ```
 //!
 //! It connects, prints `ready`, and starts at the first line on its input. It prints its result
@@ -11,6 +13,7 @@
 //! the caller can measure the work alone, and the driver never outlives the caller.
 
 mod connection;
+mod records;
 mod template;
 
 use std::error::Error;
@@ -19,6 +22,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
 use connection::{Connection, Reply};
+use records::Records;
 use template::Template;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -49,15 +53,30 @@ fn main() -> Result<()> {
         [port, "probe"] => session(port, 1, |connections| probe(&mut connections[0])),
         [port, "replay", pipeline, trace, ref words @ ..] => {
             let (template, pipeline) = (Template::parse(words)?, pipeline.parse()?);
-            let trace = fs::read_to_string(trace)?;
-            let keys = trace.lines().map(str::parse);
-            let keys = keys.collect::<std::result::Result<Vec<u64>, _>>()?;
+            let keys = read_trace(trace)?;
             session(port, 1, |connections| {
                 replay(&mut connections[0], &template, pipeline, &keys)
             })
         }
+        [port, "fill", records, rate] => {
+            let (records, rate) = (Records::read(records)?, rate.parse()?);
+            session(port, 1, |connections| {
+                records.fill(&mut connections[0], rate)
+            })
+        }
+        [port, "read-through", records, trace] => {
+            let (records, keys) = (Records::read(records)?, read_trace(trace)?);
+            session(port, 1, |connections| {
+                records.read_through(&mut connections[0], &keys)
+            })
+        }
         _ => Err("this program is run by scripts/bench".into()),
     }
+}
+
+fn read_trace(path: &str) -> Result<Vec<u64>> {
+    let trace = fs::read_to_string(path)?;
+    trace.lines().map(|key| Ok(key.parse()?)).collect()
 }
 
 fn session(
@@ -159,10 +178,7 @@ fn replay(
                 misses += u64::from(reply != Reply::Text);
             }
         }
-        connection.send(b"*1\r\n$6\r\nDBSIZE\r\n", 1)?;
-        if let Some(Reply::Integer(size)) = connection.next_reply()? {
-            held = held.max(size.try_into()?);
-        }
+        held = held.max(connection.count_keys()?);
     }
     Ok(vec![misses, held])
 }

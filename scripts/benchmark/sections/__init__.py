@@ -3,7 +3,16 @@
 from collections.abc import Callable
 
 from benchmark.rig import Rig
-from benchmark.sections import cpu, expiry, growth, latency, memory, misses, replication
+from benchmark.sections import (
+    compression,
+    cpu,
+    expiry,
+    growth,
+    latency,
+    memory,
+    misses,
+    replication,
+)
 from benchmark.table import Table
 
 SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
@@ -14,9 +23,11 @@ SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
     "tracking": cpu.tracking,
     "threads": cpu.threads,
     "hashes": memory.hashes,
+    "sizes": memory.mixed_sizes,
     "overfill": memory.overfill,
     "shift": memory.size_shift,
     "misses": misses.misses,
+    "compression": compression.compression,
     "expiry": expiry.steady,
     "reclaim": expiry.reclaim,
     "pauses": latency.pauses,

@@ -3,6 +3,8 @@
 import time
 from contextlib import ExitStack
 
+from benchmark import records
+from benchmark.driver import Driver
 from benchmark.meters import MB, cpu_nanoseconds, resident_bytes
 from benchmark.rig import TTL, VALUE, Rig, fill, send, value_of
 from benchmark.table import Kind, Row, Table
@@ -28,6 +30,26 @@ def hashes(rig: Rig, table: Table) -> None:
     fields = " ".join(f"field{n} {value_of(16)}" for n in range(10))
     row = table.row("memory per ten-field hash", "bytes", Kind.AMOUNT)
     _record_settled_sizes(rig, f"HSET key:{{n}} {fields}", [(row, rig.scaled(100_000))])
+
+
+def mixed_sizes(rig: Rig, table: Table) -> None:
+    """Growth of resident memory per key with a TTL, without compression, read after 11 s: 60,000
+    values of log-uniform sizes from 100 bytes to 16 KB, and 100,000 of each fixed size. One
+    round."""
+    loads = {"100 bytes to 16 KB": records.log_uniform(rig.scaled(60_000), 100, 16 << 10)}
+    loads |= {f"{size:,} bytes": [size] * rig.scaled(100_000) for size in (1000, 1024)}
+    with ExitStack() as stack:
+        filled = []
+        for label, sizes in loads.items():
+            row = table.row(f"memory per value of {label}", "bytes", Kind.AMOUNT)
+            with records.file_of(records.noise(sizes)) as file:
+                for name, server in stack.enter_context(rig.servers()).items():
+                    filled.append((row, len(sizes), name, server, resident_bytes(server)))
+                    with Driver(server, "fill", file, 0) as driver:
+                        driver.run()
+        time.sleep(SETTLE_SECONDS * rig.scale)
+        for row, keys, name, server, empty in filled:
+            row.record(name, (resident_bytes(server) - empty) / keys)
 
 
 def _record_settled_sizes(rig: Rig, command: str, sizes: list[tuple[Row, int]]) -> None:

@@ -52,14 +52,14 @@ def misses(rig: Rig, table: Table) -> None:
 def _replay(rig: Rig, name: str, trace: Path, room: int) -> list[int]:
     policy = "allkeys-adaptive" if name == OURS else "allkeys-lfu"
     with rig.server(name) as server:
-        limit = _fixed_overhead(server) + room
+        limit = fixed_overhead(server) + room
         with server.connect() as connection:
             connection.call("CONFIG", "SET", "maxmemory", limit, "maxmemory-policy", policy)
         with Driver(server, "replay", PIPELINE, trace, *READ_THROUGH.split()) as driver:
             return driver.run()
 
 
-def _fixed_overhead(server: Server) -> int:
+def fixed_overhead(server: Server) -> int:
     """The least `maxmemory` at which the empty server takes a pipeline like the replay's."""
     with server.connect() as connection:
 

@@ -157,7 +157,7 @@ fn bitop(cx: &mut Context, args: Args) -> Result {
     };
     let sources = cx.db.strings(&args[3..])?;
     let result = combine(&Vec::from_iter(
-        sources.into_iter().map(Option::unwrap_or_default),
+        sources.iter().map(Option::unwrap_or_default),
     ));
     cx.reply.integer(result.len());
     if result.is_empty() {

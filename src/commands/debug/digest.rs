@@ -38,7 +38,7 @@ impl Digest {
         match entry.value() {
             None | Some(Value::String(_)) => {
                 chain_type(0);
-                self.chain(entry.string().unwrap_or_default());
+                self.chain(&entry.string().unwrap_or_default());
             }
             Some(Value::List(list)) => {
                 chain_type(1);

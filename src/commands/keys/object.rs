@@ -39,7 +39,7 @@ pub fn encoding_of(entry: &Entry) -> &'static str {
     const LONGEST_EMBEDDED: usize = 44;
     match (entry.value(), entry.string()) {
         (Some(value), _) => value.encoding(),
-        (_, Some(text)) if parse_integer(text).is_some() => "int",
+        (_, Some(text)) if parse_integer(&text).is_some() => "int",
         (_, Some(text)) if text.len() <= LONGEST_EMBEDDED => "embstr",
         _ => "raw",
     }

@@ -70,7 +70,7 @@ fn get(cx: &mut Context, args: Args) -> Result {
     if is_stale(entry, options.stale, now) {
         return get_stale(cx, key, &options);
     }
-    reply_state(cx.reply, "hit", Some(value), None);
+    reply_state(cx.reply, "hit", Some(&value), None);
     Ok(())
 }
 

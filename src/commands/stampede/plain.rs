@@ -109,7 +109,7 @@ impl Context<'_> {
     /// Whether this read is the one that is answered nil, so that it reloads a stale string.
     fn choose_to_reload(&mut self, key: &[u8], rule: Protection) -> bool {
         let now = self.db.now();
-        let Some(entry) = self.db.peek(key).filter(|it| it.string().is_some()) else {
+        let Some(entry) = self.db.peek(key).filter(|it| it.is_string()) else {
             return false;
         };
         let jitter = rule.jitter.unwrap_or(0);

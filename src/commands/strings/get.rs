@@ -27,8 +27,7 @@ fn mget(cx: &mut Context, args: Args) -> Result {
     }
     cx.reply.array(args.len() - 1);
     for key in &args[1..] {
-        cx.reply
-            .optional_bulk(cx.db.entry(key).and_then(Entry::string));
+        cx.reply.optional_bulk(cx.db.string(key).unwrap_or(None));
     }
     Ok(())
 }

@@ -11,7 +11,8 @@ command!("lcs", arity -3, STRING, READONLY, keys [range(1, 2) READ], lcs,
 fn lcs(cx: &mut Context, args: Args) -> Result {
     let limit = cx.db.config().proto_max_bulk_len;
     let entries = cx.db.entries(&args[1..3]);
-    let [Some(a), Some(b)] = [0, 1].map(|at| entries[at].map_or(Some(&[][..]), Entry::string))
+    let [Some(a), Some(b)] =
+        [0, 1].map(|at| entries[at].map_or(Some([][..].into()), Entry::string))
     else {
         return Err(Error::other(
             "The specified keys must contain string values",
@@ -29,7 +30,7 @@ fn lcs(cx: &mut Context, args: Args) -> Result {
         ));
     }
 
-    let mut matches = lcs::matches(a, b);
+    let mut matches = lcs::matches(&a, &b);
     let len: usize = matches.iter().map(|it| it.len).sum();
     if wanted.positions {
         matches.retain(|it| it.len as i64 >= wanted.shortest_match);

@@ -25,8 +25,7 @@ command!("strlen", arity 2, STRING, READONLY | FAST, keys [at(1) INSPECT], strle
     "key", "Returns the length of a string.");
 
 fn strlen(cx: &mut Context, args: Args) -> Result {
-    cx.reply
-        .integer(cx.db.string(args[1])?.map_or(0, <[u8]>::len));
+    cx.reply.integer(cx.db.string_len(args[1])?.unwrap_or(0));
     Ok(())
 }
 

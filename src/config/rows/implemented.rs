@@ -187,6 +187,8 @@ pub const ROWS: &[Setting] = &[
         "The memory that keys and values may take. 0 is no limit."),
     setting!("maxmemory-policy", maxmemory_policy, POLICIES,
         "What to evict at the limit."),
+    setting!("compression", compression, YesNo,
+        "Near the limit, compress the colder strings, and evict only if that is not enough."),
     setting!("lfu-log-factor", lfu_log_factor, NATURAL,
         "How slowly a key's LFU counter grows with hits."),
     setting!("lfu-decay-time", lfu_decay_time, NATURAL,
@@ -273,4 +275,6 @@ pub const ROWS: &[Setting] = &[
         "Watch requests for stampedes, locks and hot keys, which the doctor and the web page show."),
     setting!("test-clock", test_clock, YesNo,
         "Let clients move the server's clock with CACHE.CLOCK. For tests only.").start_only(),
+    setting!("test-compression", test_compression, YesNo,
+        "Compress every string as it is written, even if it grows. For tests only.").start_only(),
 ];

@@ -29,7 +29,10 @@ const CHARTS = [
     series: { memory: "--violet", limit: "--quiet" },
     tick: size,
     top: (most) => 2 ** Math.ceil(Math.log2(most)),
-    figure: ({ memory, limit }) => [size(memory), note(limit ? `of ${size(limit)}` : "no limit")],
+    figure: ({ memory, limit, saved }) => [
+      size(memory),
+      note((limit ? `of ${size(limit)}` : "no limit") + (saved ? `, ${size(saved)} saved` : "")),
+    ],
   },
   {
     id: "removals",
@@ -123,6 +126,7 @@ function pointBetween(before, now) {
     misses: pace("misses"),
     memory: now.used_memory,
     limit: now.maxmemory || null,
+    saved: now.saved_by_compression,
     evicted: pace("evicted"),
     expired: pace("expired"),
   };

@@ -1,4 +1,4 @@
-//! A limit that will refuse writes, and keys that are too large.
+//! A limit that will refuse writes, keys that are too large, and evictions that need not be.
 
 use super::{Evidence, Finding, Fix, Problem, Severity, named};
 use crate::config::Policy;
@@ -65,6 +65,31 @@ pub fn limit(evidence: &Evidence) -> Vec<Finding> {
             .into(),
         fix: Fix::Line("maxmemory-policy allkeys-adaptive".into()),
     }]
+}
+
+pub fn compression(evidence: &Evidence) -> Vec<Finding> {
+    const WORTHWHILE: f64 = 1.3;
+    let gain = evidence.compressibility.as_ref().and_then(|it| it.gain());
+    let finding = gain
+        .filter(|it| it.factor >= WORTHWHILE)
+        .map(|gain| Finding {
+            kind: Problem::CompressionOff,
+            severity: Severity::serious_if(false),
+            summary: format!(
+                "With compression, about {:.1} times as many keys would fit",
+                gain.factor
+            ),
+            evidence: format!(
+                "{} keys have been evicted. The gain was measured on a sample of {} values.",
+                count(evidence.evicted_keys),
+                count(gain.samples as u64)
+            ),
+            advice: "Let the server compress its colder strings before it evicts. Clients get the \
+                 same replies. In the config file:"
+                .into(),
+            fix: Fix::Line("compression yes".into()),
+        });
+    finding.into_iter().collect()
 }
 
 pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use report::{Finding, Fix, Problem, Report, Severity};
 
 use super::text;
-use super::{Claim, HotKey, Stampede, Survey};
+use super::{Claim, Compressibility, HotKey, Stampede, Survey};
 use crate::clock::Millis;
 use crate::config::{Config, Protection};
 use crate::keyspace::OwnedKey;
@@ -29,6 +29,9 @@ pub struct Evidence {
     /// Most read first.
     pub hot_keys: Vec<HotKey>,
     pub survey: Survey,
+    pub evicted_keys: u64,
+    /// Sampled only in a cache that evicts without compression.
+    pub compressibility: Option<Compressibility>,
 }
 
 /// Gives the findings of one kind, worst first.
@@ -42,6 +45,7 @@ const CHECKS: &[Check] = &[
     ttls::growth,
     ttls::hot_and_short,
     memory::large_keys,
+    memory::compression,
 ];
 
 impl Evidence {

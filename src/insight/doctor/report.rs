@@ -75,6 +75,7 @@ pub enum Problem {
     GrowthWithoutTtl,
     HotKeyShortTtl,
     LargeKey,
+    CompressionOff,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! The hand that goes round a table, to show eviction its candidates.
+//! The hands that go round a table, to show eviction and compression their candidates.
 
 use std::ops::Range;
 
@@ -48,6 +48,24 @@ impl Table {
             }
             self.hand.bucket = end;
         }
+    }
+
+    /// Visits the entries of a few buckets from `start` on, and returns where to go on, unless the
+    /// table has ended. If it changes between calls, some entries are missed or seen twice.
+    pub fn visit_from(&self, start: Slot, visit: impl FnMut(&Entry)) -> Option<Slot> {
+        let segment = self.segments.get(start.segment)?;
+        let end = segment.buckets().min(start.bucket + STRIDE);
+        let seen: SmallVec<[&Entry; STRIDE]> = (start.bucket..end)
+            .filter_map(|bucket| segment.get(bucket))
+            .inspect(|entry| prefetch(entry.address()))
+            .collect();
+        seen.into_iter().for_each(visit);
+        let (segment, bucket) = if end < segment.buckets() {
+            (start.segment, end)
+        } else {
+            (start.segment + 1, 0)
+        };
+        (segment < self.segments.len()).then_some(Slot { segment, bucket })
     }
 
     /// The next buckets of the hand's segment that are worth a look. They may start before it.

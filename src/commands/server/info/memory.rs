@@ -2,7 +2,7 @@
 
 use super::databases;
 use crate::dispatch::Instance;
-use crate::engine::{Db, Exclusive};
+use crate::engine::{Compression, Db, Exclusive};
 use crate::insight::{Fields, Figure, process};
 
 pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
@@ -46,6 +46,8 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
     );
     out.field("used_memory_dataset_perc", percent(dataset, used));
 
+    compression(&engine.compression, out);
+
     let scripts = instance.scripts.counts();
     out.bytes("used_memory_lua", scripts.script_memory)
         .metric("redis_memory_used_lua_bytes", "Memory of Lua scripts.");
@@ -68,4 +70,30 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
     out.field("mem_clients_normal", buffers)
         .metric("redis_mem_clients_normal", "Bytes in clients' buffers.");
     out.field("mem_tracking_table", engine.tracking.size());
+}
+
+fn compression(compression: &Compression, out: &mut Fields) {
+    let savings = compression.savings();
+    out.field("compressed_values", savings.values).metric(
+        "cachesrv_compressed_values",
+        "Strings that are stored compressed.",
+    );
+    out.bytes("compression_saved", savings.saved_bytes())
+        .metric(
+            "cachesrv_compression_saved_bytes",
+            "How much shorter those strings are.",
+        );
+    let ratio = savings.plain_bytes.max(1) as f64 / savings.frame_bytes.max(1) as f64;
+    out.field("compression_ratio", Figure::Decimal(ratio, 2))
+        .metric(
+            "cachesrv_compression_ratio",
+            "Their plain length over their compressed length.",
+        );
+    out.field("compression_dictionaries", compression.dictionary_count())
+        .metric("cachesrv_compression_dictionaries", "Dictionaries in use.");
+    out.field("used_memory_dictionaries", compression.memory())
+        .metric(
+            "cachesrv_memory_used_dictionaries_bytes",
+            "Memory of those dictionaries.",
+        );
 }

@@ -1,32 +1,42 @@
 //! A key with its value, in one allocation.
 //!
 //! ```text
-//! a string:        | Header | key | value |
-//! anything else:   | Header | Boxed | key |
+//! a string:              | Header | key | value |
+//! a compressed string:   | Header | FrameHeader | key | frame |
+//! anything else:         | Header | Boxed | key |
 //! ```
 #![allow(unsafe_code)]
+
+mod compressed;
+mod lifetime;
+mod string;
 
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::{ptr, slice};
 
+pub use string::Strings;
+
 use super::usage::Usage;
 use crate::clock::{Millis, NEVER};
+use crate::compression::FrameHeader;
 use crate::heap::block_size;
-use crate::values::Value;
+use crate::values::{Value, Variant};
+use lifetime::Lifetime;
 
 #[repr(C)]
 struct Header {
     /// Zero for none: a deadline that has passed is never stored.
     deadline: Millis,
     usage: Cell<Usage>,
-    /// The length of an inline string, or [`BOXED`].
+    /// The length of an inline string, or [`COMPRESSED`] or [`BOXED`].
     value_len: u16,
     key_len: u8,
     lifetime: Lifetime,
 }
 
+const COMPRESSED: u16 = u16::MAX - 1;
 const BOXED: u16 = u16::MAX;
 
 #[repr(C, packed(4))]
@@ -124,32 +134,28 @@ impl Entry {
     #[inline]
     pub fn key(&self) -> &[u8] {
         let (offset, len) = match self.boxed_part() {
+            _ if self.is_inline() => (0, self.header().key_len.into()),
             Some(boxed) => (size_of::<Boxed>(), boxed.key_len as usize),
-            None => (0, self.header().key_len.into()),
+            None => (size_of::<FrameHeader>(), self.header().key_len.into()),
         };
         // SAFETY: the constructors put the key there, and it never changes.
         unsafe { slice::from_raw_parts(self.body().add(offset), len) }
     }
 
-    /// The value, if it is a string in either form.
+    /// The value, if it is a string that is not compressed. [`Self::string`] reads any.
     #[inline]
-    pub fn string(&self) -> Option<&[u8]> {
-        match self.value() {
-            Some(Value::String(text)) => Some(text),
-            Some(_) => None,
-            None => {
-                let Header {
-                    key_len, value_len, ..
-                } = *self.header();
-                // SAFETY: an inline value follows the key.
-                Some(unsafe {
-                    slice::from_raw_parts(self.body().add(key_len.into()), value_len.into())
-                })
-            }
+    pub fn plain_string(&self) -> Option<&[u8]> {
+        if !self.is_inline() {
+            return self.value().and_then(Vec::of).map(Vec::as_slice);
         }
+        let Header {
+            key_len, value_len, ..
+        } = *self.header();
+        // SAFETY: an inline value follows the key.
+        Some(unsafe { slice::from_raw_parts(self.body().add(key_len.into()), value_len.into()) })
     }
 
-    /// The value, unless it is an inline string.
+    /// The value, unless it is an inline or compressed string.
     #[inline]
     pub fn value(&self) -> Option<&Value> {
         // SAFETY: a boxed body starts with its value, aligned like the header.
@@ -157,13 +163,13 @@ impl Entry {
             .then(|| unsafe { &*self.body().cast::<Value>() })
     }
 
-    /// The value in a form that can change, which moves an inline string out of line.
+    /// The value in a form that can change, which makes a string plain and moves it out of line.
     #[inline]
     pub fn value_mut(&mut self) -> &mut Value {
         if !self.is_boxed() {
             let boxed = Self::boxed(
                 self.key(),
-                self.string().unwrap_or_default().to_vec().into(),
+                self.string().unwrap_or_default().into_owned().into(),
             );
             *self = boxed.with_history_of(self);
         }
@@ -179,7 +185,8 @@ impl Entry {
     fn copied_as(&self, key: &[u8]) -> Self {
         let copy = match self.value() {
             Some(value) => Self::boxed(key, value.clone()),
-            None => Self::from_string(key, self.string().unwrap_or_default()),
+            None => (self.frame().and_then(|frame| Self::from_frame(key, frame)))
+                .unwrap_or_else(|| Self::from_string(key, &self.string().unwrap_or_default())),
         };
         copy.with_history_of(self)
     }
@@ -200,8 +207,8 @@ impl Entry {
     #[inline]
     pub fn overwrite_in_place(&mut self, value: &[u8]) -> bool {
         let key_len = self.key().len();
-        let fits = !self.is_boxed()
-            && value.len() < BOXED.into()
+        let fits = self.is_inline()
+            && value.len() < COMPRESSED.into()
             && layout(key_len + value.len()) == layout(self.body_len());
         if fits {
             // SAFETY: the block is as large as the new body, and `value` cannot borrow from it.
@@ -315,10 +322,18 @@ impl Entry {
 
     #[inline]
     fn body_len(&self) -> usize {
-        match self.boxed_part() {
-            Some(boxed) => size_of::<Boxed>() + boxed.key_len as usize,
-            None => usize::from(self.header().key_len) + usize::from(self.header().value_len),
+        if self.is_inline() {
+            return usize::from(self.header().key_len) + usize::from(self.header().value_len);
         }
+        match self.frame_header() {
+            Some(header) => size_of::<FrameHeader>() + self.key().len() + header.frame_len(),
+            None => size_of::<Boxed>() + self.key().len(),
+        }
+    }
+
+    #[inline]
+    fn is_inline(&self) -> bool {
+        self.header().value_len < COMPRESSED
     }
 
     #[inline]
@@ -341,8 +356,10 @@ impl Drop for Entry {
         // SAFETY: the block was allocated with this layout, which `overwrite_in_place` keeps, and
         // neither it nor the value in it is used again.
         unsafe {
-            if self.is_boxed() {
-                self.body().cast::<Value>().drop_in_place();
+            match self.header().value_len {
+                ..COMPRESSED => {}
+                COMPRESSED => self.body().cast::<FrameHeader>().drop_in_place(),
+                BOXED => self.body().cast::<Value>().drop_in_place(),
             }
             alloc::dealloc(self.block().cast(), layout);
         }
@@ -351,8 +368,20 @@ impl Drop for Entry {
 
 #[inline]
 fn inline_lengths(key: &[u8], value: &[u8]) -> Option<(u8, u16)> {
-    let value_len = value.len().try_into().ok().filter(|len| *len != BOXED)?;
-    Some((key.len().try_into().ok()?, value_len))
+    /// Up to here, size classes are too close together for a second block to pay.
+    const ALWAYS_INLINE: usize = 512;
+    if value.len() > ALWAYS_INLINE && is_better_boxed(key.len(), value.len()) {
+        return None;
+    }
+    Some((key.len().try_into().ok()?, value.len() as u16))
+}
+
+/// Whether a string is too long to be inline, or the header and key would push it into a larger
+/// size class: 1,000 bytes take 1,280 inline, and 1,088 in two blocks.
+#[inline(never)]
+fn is_better_boxed(key_len: usize, value_len: usize) -> bool {
+    let apart = layout(size_of::<Boxed>() + key_len).size() + block_size(value_len);
+    value_len >= COMPRESSED.into() || apart < layout(key_len + value_len).size()
 }
 
 #[inline]
@@ -362,23 +391,6 @@ fn layout(body_len: usize) -> Layout {
         align_of::<Header>(),
     )
     .expect("an entry is smaller than the address space")
-}
-
-/// A duration in one byte: five bits of exponent and three of mantissa.
-#[derive(Clone, Copy, Default)]
-struct Lifetime(u8);
-
-impl Lifetime {
-    #[inline]
-    fn new(millis: Millis) -> Self {
-        let millis = millis.clamp(1, u32::MAX.into());
-        let exponent = millis.ilog2();
-        Self((exponent << 3) as u8 | ((millis << 3 >> exponent) & 7) as u8)
-    }
-
-    fn millis(self) -> Millis {
-        Millis::from(8 | self.0 & 7) << (self.0 >> 3) >> 3
-    }
 }
 
 #[cfg(test)]
@@ -391,13 +403,11 @@ mod tests {
     }
 
     #[test]
-    fn lifetimes_round_down_by_less_than_an_eighth() {
-        for millis in [1, 2, 3, 9, 100, 999, 60_000, 86_400_000, 30 * 86_400_000] {
-            let rough = Lifetime::new(millis).millis();
-            assert!(
-                rough <= millis && rough * 9 >= millis * 8,
-                "{millis} became {rough}"
-            );
-        }
+    fn a_string_that_fills_a_size_class_is_not_pushed_into_the_next() {
+        let entry = Entry::from_string(&[0; 16], &[7; 1000]);
+        assert_eq!(
+            (entry.size(), entry.plain_string()),
+            (1088, Some(&[7; 1000][..]))
+        );
     }
 }

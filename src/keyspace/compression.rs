@@ -1,0 +1,94 @@
+//! A shard's part in compression. A change of form is no write: the journal hears nothing of it.
+
+use super::{Entry, KeyHash, Keyspace, OpContext, Slot};
+use crate::compression::Frame;
+
+/// An entry that was seen under an earlier hold of its shard's lock, and may have gone since.
+#[derive(Clone, Copy)]
+pub struct Sighting {
+    pub hash: KeyHash,
+    db: usize,
+    address: usize,
+}
+
+impl Sighting {
+    pub fn of(db: usize, entry: &Entry) -> Self {
+        Self {
+            hash: KeyHash::of(entry.key()),
+            db,
+            address: entry.address(),
+        }
+    }
+}
+
+impl Keyspace {
+    pub fn sighted(&self, sighting: Sighting) -> Option<&Entry> {
+        Some(self.get(sighting.db, self.slot_of(sighting)?))
+    }
+
+    /// Stores `text` as `frame`, if the entry still holds that text and `accepts` the size that it
+    /// would then take. Returns the bytes saved.
+    pub fn compress(
+        &mut self,
+        sighting: Sighting,
+        text: &[u8],
+        frame: Frame,
+        accepts: impl FnOnce(usize) -> bool,
+    ) -> Option<usize> {
+        let slot = self.slot_of(sighting)?;
+        let old = self.get(sighting.db, slot);
+        if *old.string()? != *text {
+            return None;
+        }
+        let new = Entry::from_frame(old.key(), frame).filter(|new| accepts(new.size()))?;
+        let saved = old.size().saturating_sub(new.size());
+        self.change_entry(sighting.db, slot, |old| *old = new.with_history_of(old));
+        Some(saved)
+    }
+
+    /// Makes a compressed string plain again, and returns the bytes that this takes more.
+    pub fn decompress(&mut self, sighting: Sighting) -> Option<usize> {
+        let slot = self.slot_of(sighting)?;
+        let old = self.get(sighting.db, slot);
+        let new = old.decompressed()?;
+        let growth = new.size().saturating_sub(old.size());
+        self.change_entry(sighting.db, slot, |old| *old = new.with_history_of(old));
+        Some(growth)
+    }
+
+    fn slot_of(&self, sighting: Sighting) -> Option<Slot> {
+        let is_it = |entry: &Entry| entry.address() == sighting.address;
+        self.table(sighting.db)?.find(sighting.hash, is_it)
+    }
+}
+
+impl Entry {
+    fn decompressed(&self) -> Option<Self> {
+        let mut text = Vec::new();
+        self.decompress(&mut text)?;
+        Some(Self::from_value(self.key(), text.into()))
+    }
+}
+
+impl OpContext {
+    /// An entry's value, if it is a string. A compressed one is copied to this worker's buffer.
+    #[inline(always)]
+    pub fn string<'a>(&'a mut self, entry: &'a Entry) -> Option<&'a [u8]> {
+        match entry.plain_string() {
+            Some(text) => Some(text),
+            None => self.decompress(entry),
+        }
+    }
+
+    #[cold]
+    fn decompress(&mut self, entry: &Entry) -> Option<&[u8]> {
+        const LARGEST_BUFFER: usize = 64 * 1024;
+        if entry.frame_header()?.plain_len() > LARGEST_BUFFER {
+            // The commit frees it, unless the command reads another first.
+            self.garbage.pop_if(|it| it.is_string());
+            return self.garbage.push_mut(entry.decompressed()?).plain_string();
+        }
+        entry.decompress(&mut self.plain)?;
+        Some(&self.plain)
+    }
+}
