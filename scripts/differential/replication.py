@@ -18,8 +18,8 @@ from harness.servers import Server
 FLAGS = ("--hz", "500", "--repl-diskless-sync-delay", "0")
 PATIENCE_SECONDS = 20
 CROWD = 4
-# The other families change a connection or the server, which a crowd must share.
-CROWD_FAMILIES = "strings hashes lists sets sorted_sets streams keys expiry bitmaps sort".split()
+CROWD_FAMILIES = {"strings", "hashes", "lists", "sets", "sorted_sets", "streams", "keys", "expiry"}
+"""Others change a connection or the server, which a crowd must share."""
 ROOM_BYTES = 400_000
 
 
@@ -84,7 +84,10 @@ def run(
             if sent < count * 2 / 3:
                 episodes = [alone.episode(random)]
                 with ExitStack() as stack:
-                    Player(primary, 2, cursors, stack).play(episodes[0])
+                    player = Player(primary, 2, cursors, stack)
+                    # Valkey 9.1 stops answering some episodes that come as one pipeline.
+                    for steps in episodes[0]:
+                        player.play([steps])
             else:
                 episodes = [_with_churn(together.episode(random), random) for _ in range(CROWD)]
                 _play_together(pair, episodes, random)

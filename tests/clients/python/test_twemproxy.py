@@ -1,6 +1,5 @@
 """Three servers behind conf/twemproxy.yml. The last test kills one, so the order matters."""
 
-import contextlib
 import hashlib
 import os
 import re
