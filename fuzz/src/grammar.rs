@@ -16,6 +16,7 @@ const LEFT_OUT: &[&str] = &[
     "client|pause",
     "save",
     "bgsave",
+    "bgrewriteaof",
     "config|rewrite",
     "debug",
     "replicaof",

@@ -13,6 +13,7 @@ from differential.generator import Generator
 from differential.judge import Difference, Judge
 from differential.player import Frames
 from differential.rows import compare_rows
+from durability import replay
 from harness.peers import REDIS, VALKEY
 from harness.servers import ROOT, ClusterNode, Server, cargo_build
 
@@ -47,6 +48,7 @@ def parse_arguments(families: list[str]) -> argparse.Namespace:
         help="send the commands to one of %(choices)s, and compare its replica's data with its own",
     )
     add("--compressed", action="store_true", help="have cachesrv store every string compressed")
+    add("--log", action="store_true", help="compare what is loaded from append-only logs instead")
     add("--max-differences", type=int, default=10, metavar="N", help="default: %(default)s")
     arguments = parser.parse_args()
     if unknown := set(arguments.families) - set(families):
@@ -68,6 +70,8 @@ def main() -> None:
         ]
         chosen = arguments.families or list(families)
         sys.exit(replication.run(pair, families, chosen, arguments.seed, arguments.count))
+    if arguments.log:
+        sys.exit(1 if replay.run(generator, binary, arguments.seed, arguments.count) else 0)
     # Redis notices that a blocked client has timed out only when its timer fires.
     flags = ["--hz", "500"]
     if arguments.cluster:

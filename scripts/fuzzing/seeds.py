@@ -60,6 +60,10 @@ def snapshot() -> Iterator[bytes]:
                 yield b"REDIS0012\xfe\x00" + payload[:1] + b"\x01k" + payload[1:-2] + b"\xff"
 
 
+def log() -> Iterator[bytes]:
+    yield from (path.read_bytes() for path in ROOT.glob("tests/it/snapshots/fixtures/logs/*/*"))
+
+
 def commands() -> Iterator[bytes]:
     """Any bytes make valid commands."""
     rng = random.Random(0)
@@ -67,5 +71,5 @@ def commands() -> Iterator[bytes]:
 
 
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
-    target.__name__: target for target in (requests, config, snapshot, commands)
+    target.__name__: target for target in (requests, config, snapshot, log, commands)
 }

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from durability import replay
 from harness.peers import REDIS, VALKEY, Peer, cache_directory
 from harness.resp import Connection
 from harness.servers import Server, cargo_build
@@ -92,6 +93,17 @@ def write_fixture(peer: Peer, name: str, commands: list[Command]) -> None:
         shutil.copy(Path(folder) / "dump.rdb", FIXTURES / f"{name}.rdb")
 
 
+def write_log_fixture(binary: Path, name: str, version: str) -> None:
+    """A base with the dataset, and the commands that follow it."""
+    with tempfile.TemporaryDirectory() as folder, replay.serve(binary, Path(folder)) as (_, theirs):
+        play(theirs, [*dataset(version), ["BGREWRITEAOF"]])
+        replay.await_rewrite(theirs)
+        play(theirs, list(dataset(version, "appended.txt")))
+        files, target = Path(folder) / "appendonlydir", FIXTURES / "logs" / name
+        shutil.rmtree(target, ignore_errors=True)
+        shutil.copytree(files if files.exists() else folder, target)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description="Fill Redis and Valkey with every type, move the data to cachesrv and back "
@@ -107,6 +119,7 @@ def main() -> None:
     if options.write_fixtures:
         for peer in peers:
             write_fixture(peer, f"{peer.name}-{peer.version}", list(dataset(peer.version)))
+            write_log_fixture(peer.program(), f"{peer.name}-{peer.version}", peer.version)
         for name, lines in SPECIAL_FIXTURES.items():
             write_fixture(REDIS, name, [[*line.split()] for line in lines.split(";")])
         return

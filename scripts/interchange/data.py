@@ -1,7 +1,7 @@
 """What the servers are given, and a description of what one holds."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from harness.resp import Argument, Connection, Reply, ServerError
 from harness.servers import ROOT
@@ -11,9 +11,9 @@ DATABASES = (3, 0)
 Command = list[Argument]
 
 
-def dataset(version: str) -> Iterator[Command]:
+def dataset(version: str, name: str = "dataset.txt") -> Iterator[Command]:
     """The commands behind the fixtures, as far as Redis `version` has them."""
-    for line in (FIXTURES / "dataset.txt").read_text().splitlines():
+    for line in (FIXTURES / name).read_text().splitlines():
         if line.startswith("since "):
             if line.removeprefix("since ") > version:
                 return
@@ -50,29 +50,37 @@ def play(connection: Connection, commands: list[Command]) -> None:
                 raise ServerError(str(reply))
 
 
-def keys(connection: Connection) -> Iterator[tuple[int, bytes]]:
+def keys(
+    connection: Connection, databases: Iterable[int] = DATABASES
+) -> Iterator[tuple[int, bytes]]:
     """Every key, with its database selected."""
-    for database in DATABASES:
+    for database in databases:
         connection.call("SELECT", database)
         yield from [(database, key.data) for key in connection.call("KEYS", "*").items]
 
 
-def describe(connection: Connection, version: str) -> dict[str, object]:
-    """Everything that Redis `version` can tell of the data."""
+def describe(
+    connection: Connection,
+    version: str,
+    databases: Iterable[int] = DATABASES,
+    without: Sequence[str] = (),
+) -> dict[str, object]:
+    """Everything that Redis `version` can tell of the data, `without` some fields of XINFO."""
     found: dict[str, object] = {}
-    for database, key in keys(connection):
+    for database, key in keys(connection, databases):
         # Redis 6.2 can tell only whether there is a deadline, and how far off it is.
         if version >= "7.0":
             deadline = int(connection.call("PEXPIRETIME", key).data)
         else:
             deadline = int(connection.call("PTTL", key).data) > 0
-        found[f"{database} {key.decode()}"] = (deadline, _value(connection, key, version))
+        value = _value(connection, key, version, without)
+        found[f"{database} {key.decode('latin-1')}"] = (deadline, value)
     if version >= "7.0":
         found["functions"] = connection.call("FUNCTION", "LIST", "WITHCODE")
     return found
 
 
-def _value(connection: Connection, key: bytes, version: str) -> object:
+def _value(connection: Connection, key: bytes, version: str, without: Sequence[str]) -> object:
     call = connection.call
     match call("TYPE", key).data:
         case b"string":
@@ -89,7 +97,7 @@ def _value(connection: Connection, key: bytes, version: str) -> object:
             ask: Command = ["HPEXPIRETIME", key, "FIELDS", len(fields), *sorted(fields)]
             return fields, call(*ask) if version >= "7.4" else None
         case _:
-            details = _details(call("XINFO", "STREAM", key, "FULL", "COUNT", 0), version)
+            details = _details(call("XINFO", "STREAM", key, "FULL", "COUNT", 0), version, without)
             return details, call("XREVRANGE", key, "+", "-")
 
 
@@ -101,13 +109,13 @@ _STREAM_FIELDS = {
 }
 
 
-def _details(reply: Reply, version: str) -> dict[str, object]:
+def _details(reply: Reply, version: str, without: Sequence[str]) -> dict[str, object]:
     wanted = " ".join(names for since, names in _STREAM_FIELDS.items() if since <= version).split()
     details: dict[str, object] = {}
     for name, value in _pairs(reply).items():
         if name in (b"groups", b"consumers"):
-            details[name.decode()] = [_details(item, version) for item in value.items]
-        elif name.decode() in wanted:
+            details[name.decode()] = [_details(item, version, without) for item in value.items]
+        elif name.decode() in wanted and name.decode() not in without:
             details[name.decode()] = value
     return details
 

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, process};
 
 use tokio::runtime;
@@ -12,8 +14,8 @@ use super::daemon::Daemon;
 use super::pidfile::Pidfile;
 use super::signals::StopSignals;
 use super::{Result, descriptors, logging, supervisor};
-use crate::Server;
 use crate::config::{Config, Supervisor};
+use crate::{Server, StartError};
 
 pub fn run(mut config: Config) -> Result<()> {
     config.dir = env::set_current_dir(&config.dir)
@@ -43,11 +45,18 @@ async fn serve(
 ) -> Result<()> {
     let mut signals = StopSignals::catch(daemon.is_some())?;
     let settings = config.clone();
-    let mut server = tokio::select! {
+    let interrupt = Arc::new(AtomicBool::new(false));
+    let is_interrupted = interrupt.clone();
+    let launched = tokio::select! {
         biased;
-        server = spawn_blocking(|| Server::launch(settings, true)) => server??,
-        () = signals.insisted() => return Ok(()),
+        server = spawn_blocking(move || Server::launch(settings, true, &is_interrupted)) => server?,
+        () = signals.insisted(|| interrupt.store(true, Relaxed)) => return Ok(()),
     };
+    if let Err(StartError::Interrupted) = launched {
+        info!("Stopped while loading. Nothing was changed");
+        return Ok(());
+    }
+    let mut server = launched?;
     server.tend_allocator();
     server.observe_config(observer);
     // Only now, or a start that failed on a taken port would overwrite its owner's pidfile.
@@ -66,7 +75,7 @@ async fn serve(
         () = signals.forward_to(&stopper) => stopper.is_saved(),
     };
     if !is_saved {
-        return Err("stopped without saving a snapshot".into());
+        return Err("stopped without saving all of its data".into());
     }
     info!("Stopped");
     Ok(())

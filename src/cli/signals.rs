@@ -62,8 +62,9 @@ impl StopSignals {
     }
 
     /// Returns at the second signal, for use while there is no server to stop yet.
-    pub async fn insisted(&mut self) {
+    pub async fn insisted(&mut self, at_first: impl FnOnce()) {
         self.first().await;
+        at_first();
         self.second(None).await;
     }
 

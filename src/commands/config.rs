@@ -76,10 +76,22 @@ fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
         let complain = |cause| failed(b"save", &format!("can't write to 'dir': {cause}"));
         check_writable(&config.dir).map_err(complain)?;
     }
+    if config.log.is_on && !cx.db.config().log.is_on {
+        let complain = |cause: &str| failed(b"appendonly", cause);
+        if !cx.instance.snapshots.has_file() {
+            return Err(complain(
+                "this server keeps no files, or is still loading them",
+            ));
+        }
+        check_writable(&config.dir)
+            .map_err(|it| complain(&format!("can't write to 'dir': {it}")))?;
+        config.log.ignored = None;
+    }
     if let Some(observer) = cx.instance.config_observer.get() {
         observer(&config);
     }
     cx.db.set_config(config, exclusive);
+    cx.instance.log.follow(cx.db.config());
     cx.instance.snapshots.changed.notify_one();
     cx.reply.ok();
     Ok(())

@@ -18,6 +18,7 @@ mod hashes;
 mod hyperloglog;
 mod keys;
 mod lists;
+mod log;
 mod pubsub;
 mod replication;
 mod scripting;

@@ -10,6 +10,7 @@ mod events;
 mod formats;
 mod limits;
 mod load;
+mod log;
 mod policy;
 mod process;
 #[cfg(test)]
@@ -33,6 +34,7 @@ pub use events::EventClasses;
 pub use formats::Shape;
 pub use limits::{ClientMemory, OutputLimit, OutputLimits};
 pub use load::{INCLUDE, STANDARD_INPUT, take_flags};
+pub use log::{Fsync, LogSettings};
 pub use policy::{Policy, Ranking};
 pub use process::{StopOptions, Supervisor, Syslog};
 pub use replication::{Address, Replication, host_name};
@@ -121,6 +123,7 @@ pub struct Config {
     pub stop_writes_on_bgsave_error: bool,
     pub rdbcompression: bool,
     pub rdbchecksum: bool,
+    pub log: LogSettings,
 
     pub replication: Replication,
 
@@ -207,6 +210,7 @@ impl Default for Config {
             stop_writes_on_bgsave_error: true,
             rdbcompression: true,
             rdbchecksum: true,
+            log: LogSettings::default(),
 
             replication: Replication::default(),
 

@@ -48,6 +48,9 @@ impl Context<'_> {
         self.check_memory(flags, origin)
             .inspect_err(|_| self.tell_of_oom(command, args, origin))?;
         self.check_persistence(flags, origin)?;
+        if self.has_modes {
+            self.check_readiness(command.flags, flags, origin)?;
+        }
         self.check_subscriber(command, origin)
     }
 

@@ -10,7 +10,7 @@ use std::time::Instant;
 use super::batch::Stop;
 use super::roles::NewReplica;
 use super::session::Session;
-use super::{Context, Instance, buffers};
+use super::{Context, Hold, Instance, buffers};
 use crate::clients::{Buffers, Client, Endpoints, Peer};
 use crate::engine::WorkerGuard;
 use crate::resp::{Reader, Reply};
@@ -30,6 +30,8 @@ pub struct Connection {
     sent: usize,
     /// Whether `reader` may hold a whole request.
     has_requests: bool,
+    /// Whether the last batch began while the append-only log was failing.
+    was_refused: bool,
     /// `client-query-buffer-limit`, as of the last batch.
     input_limit: usize,
     /// The bytes received and sent since they were last added to a worker's counters.
@@ -47,6 +49,7 @@ impl Connection {
             reply: Reply::default(),
             sent: 0,
             has_requests: false,
+            was_refused: false,
             input_limit: config.client_query_buffer_limit,
             traffic: (0, 0),
         }
@@ -169,6 +172,17 @@ impl Connection {
         self.session.client.mailbox.collect(&mut self.reply);
     }
 
+    pub fn instance(&self) -> &Instance {
+        &self.instance
+    }
+
+    /// What the output has to wait for, if the append-only log does not have all that it tells of.
+    #[inline]
+    pub fn hold(&self) -> Option<Hold> {
+        let is_logged = self.instance.log.is_open();
+        is_logged.then(|| self.session.hold(&self.instance, self.was_refused))?
+    }
+
     /// What is still to be sent.
     #[inline]
     pub fn output(&self) -> &[u8] {
@@ -252,6 +266,7 @@ impl Connection {
     fn run_batch(&mut self, mut guard: WorkerGuard) -> Stop {
         buffers::borrow_output(&mut self.reply.bytes);
         let answered = self.reply.bytes.len();
+        self.was_refused = self.instance.log.is_failing();
         let mut cx = Context::new(
             &self.instance,
             &mut guard,

@@ -15,7 +15,7 @@ use crate::config::Config;
 use crate::engine::{Db, Engine, Exclusive};
 use crate::insight::SlowLog;
 use crate::lua::{OnConflict, Scripts, Urgency};
-use crate::persistence::{LoadError, Snapshots};
+use crate::persistence::{LoadError, Loading, Log, Snapshots};
 
 type ConfigObserver = Box<dyn Fn(&Config) + Send + Sync>;
 
@@ -24,6 +24,8 @@ pub struct Instance {
     pub names: CommandNames,
     pub scripts: Scripts,
     pub snapshots: Snapshots,
+    pub log: Arc<Log>,
+    pub loading: Loading,
     pub started: Instant,
     /// Differs from one start to the next.
     pub run_id: String,
@@ -42,12 +44,16 @@ pub struct Instance {
 impl Instance {
     pub fn new(config: Config, workers: usize) -> Self {
         let names = CommandNames::new(&config.renames, |_, _| {});
+        let log = Arc::new(Log::default());
+        log.follow(&config);
         let engine = Engine::new(config, workers);
         Self {
             roles: Arc::new(Roles::new(&engine.config())),
             snapshots: Snapshots::new(engine.clock.now()),
             engine,
             names,
+            log,
+            loading: Loading::default(),
             scripts: Scripts::default(),
             started: Instant::now(),
             run_id: random_id(),

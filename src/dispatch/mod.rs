@@ -15,6 +15,7 @@ mod buffers;
 mod connection;
 mod context;
 mod description;
+mod durability;
 mod execute;
 mod flags;
 mod instance;
@@ -26,7 +27,6 @@ mod names;
 mod pause;
 mod permissions;
 mod read_ahead;
-#[allow(dead_code, reason = "its callers are still to come")]
 mod replay;
 pub mod roles;
 mod row;
@@ -42,14 +42,14 @@ mod window;
 
 pub use connection::Connection;
 pub use context::Context;
+pub use durability::Hold;
 pub(crate) use flags::categories;
 pub use flags::{Categories, Flags, Group};
 pub use instance::Instance;
 pub use modes::Replies;
 pub use names::{BadRename, CommandNames};
 pub use pause::Pause;
-#[allow(unused_imports, reason = "its callers are still to come")]
-pub use replay::{ReplayError, Replayer, Source};
+pub use replay::{Replayer, Source};
 pub(crate) use row::command;
 pub use row::{Command, ExclusiveHandler};
 pub use script::{ScriptCall, ScriptMode};

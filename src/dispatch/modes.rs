@@ -60,6 +60,8 @@ impl Context<'_> {
     pub fn review_modes(&mut self) {
         self.has_modes = self.session.modes.has_any()
             || self.instance.monitors.has_any()
+            || self.instance.loading.is_on()
+            || self.instance.log.is_failing()
             || self.instance.pause.may_be_on();
     }
 

@@ -217,7 +217,9 @@ impl Context<'_> {
             };
         };
         (self.admit(command, args, Origin::Replay)).map_err(|it| Halt::Failed(it.to_string()))?;
-        if source == Source::Log && command.is(Flags::PUBSUB) {
+        // The log shares the feed with replicas, and may have what was meant for them.
+        let is_for_replicas = command.is(Flags::PUBSUB | Flags::ADMIN) && !command.is(Flags::WRITE);
+        if source == Source::Log && is_for_replicas {
             return Ok(());
         }
         self.session.last_command = Some(command.name);

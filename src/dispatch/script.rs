@@ -130,11 +130,15 @@ impl Run<'_, '_> {
 
     /// Fails if the script must end for the server to stop.
     #[cold]
-    fn check_stop(&self, elapsed: Duration) -> Result {
+    fn check_stop(&mut self, elapsed: Duration) -> Result {
         let snapshots = &self.cx.instance.snapshots;
         let holds_up_snapshot = self.has_written && snapshots.is_scheduled(self.cx.db.config());
         if !self.watchdog.must_end(elapsed, holds_up_snapshot) {
             return Ok(());
+        }
+        if self.has_written {
+            self.cx.db.abandon_feed();
+            self.cx.instance.log.status().is_tainted = true;
         }
         if holds_up_snapshot {
             tracing::warn!("No snapshot is saved, as it would hold half of a script's work");

@@ -22,7 +22,6 @@ impl Engine {
     }
 
     /// Stops or resumes eviction, and expiry in the background.
-    #[allow(dead_code, reason = "its callers are still to come")]
     pub fn set_following(&self, is_following: bool) {
         self.is_following.store(is_following, SeqCst);
         self.alarm.ring();

@@ -78,8 +78,8 @@ pub struct WorkerGuard {
 }
 
 impl WorkerGuard {
-    /// Holds no worker's lock and gives no right to the data: for answering clients while a script that
-    /// has run too long holds them all.
+    /// Holds no worker's lock: for answering clients, without the data, while a script that has run
+    /// too long holds them all, and for loading data that no client may use yet.
     pub fn detached(config: Arc<Config>) -> Self {
         let worker = Worker::with_lock(config).try_lock_owned();
         Self {

@@ -62,6 +62,10 @@ const BAD_QUERY: Refusal = (
     StatusCode::BAD_REQUEST,
     "The query is the bytes to search for, in Base64.",
 );
+const LOADING: Refusal = (
+    StatusCode::SERVICE_UNAVAILABLE,
+    "The server is loading its data.",
+);
 const BUSY: Refusal = (
     StatusCode::SERVICE_UNAVAILABLE,
     "The server is busy running a script.",
@@ -105,6 +109,7 @@ impl Site {
     async fn get(&self, request: &Parts, user: &Arc<User>) -> Response {
         let (instance, engine) = (&*self.instance, &self.instance.engine);
         match request.uri.path() {
+            "/health" if instance.loading.is_on() => refuse(LOADING),
             "/health" => {
                 drop(engine.workers.lock_own().await);
                 respond(TEXT, "OK\n")

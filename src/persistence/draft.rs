@@ -32,11 +32,7 @@ impl Draft {
     pub fn commit(self, path: &Path) -> io::Result<()> {
         self.file.sync_all()?;
         fs::rename(&self.path, path)?;
-        match File::open(self.path.with_file_name("."))?.sync_all() {
-            // Some file systems cannot sync a folder.
-            Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(()),
-            outcome => outcome,
-        }
+        sync_folder(&self.path.with_file_name("."))
     }
 }
 
@@ -71,6 +67,14 @@ impl Seek for Draft {
 impl Drop for Draft {
     fn drop(&mut self) {
         _ = fs::remove_file(&self.path);
+    }
+}
+
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    match File::open(path)?.sync_all() {
+        // Some file systems cannot sync a folder.
+        Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(()),
+        outcome => outcome,
     }
 }
 

@@ -102,6 +102,15 @@ impl Snapshots {
         self.status().has_file
     }
 
+    /// Whether a snapshot is being taken, for the file or for anything else.
+    pub fn is_busy(&self) -> bool {
+        self.status().running_since.is_some()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.status().is_closed
+    }
+
     /// Asks for a background save as soon as one can begin.
     pub fn request(&self) {
         self.status().is_requested = true;

@@ -71,6 +71,11 @@ impl<W: Write> Writer<W> {
         }
     }
 
+    /// For a snapshot that commands will follow, which say when each key goes.
+    pub fn keep_expired_keys(&mut self) {
+        self.now = Millis::MIN;
+    }
+
     pub fn add_library(&mut self, source: &[u8]) {
         self.sink.library(source);
     }

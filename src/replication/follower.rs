@@ -15,6 +15,7 @@ use super::link::{Answer, Link, silence};
 use crate::clients::{Client, Peer};
 use crate::dispatch::roles::{LinkStage, Position, Upstream};
 use crate::dispatch::{Instance, Replayer, Source};
+use crate::engine::Offset;
 
 const SECOND: Duration = Duration::from_secs(1);
 const SHORTEST_REST: Duration = Duration::from_millis(50);
@@ -130,6 +131,11 @@ async fn follow(
             Poll::Pending
         }
     }));
+    let mut synced = Synced {
+        instance,
+        pending: None,
+        reported: None,
+    };
     let (mut seconds, mut silent_seconds) = (interval(SECOND), 0);
     // Time in which this server was stalled is not the primary's silence.
     seconds.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -141,7 +147,7 @@ async fn follow(
                 if silent_seconds > engine.config().replication.timeout + 1 {
                     return Err(silence().into());
                 }
-                acknowledge(&mut link, upstream).await?;
+                acknowledge(&mut link, upstream, &mut synced).await?;
             }
             received = link.receive(replayer.buffer()) => {
                 received?;
@@ -149,20 +155,53 @@ async fn follow(
                 let refusal = |cause| Break::Data(format!("it sent what can't be run here: {cause}"));
                 replayer.run().await.map_err(refusal)?;
                 if std::mem::take(&mut upstream.status().owes_ack) {
-                    acknowledge(&mut link, upstream).await?;
+                    instance.log.demand(engine.feed.end());
+                    acknowledge(&mut link, upstream, &mut synced).await?;
                 }
             }
         }
     }
 }
 
-async fn acknowledge(link: &mut Link, upstream: &Upstream) -> io::Result<()> {
+/// How much of the primary's stream is on the disk, in the append-only log.
+struct Synced<'a> {
+    instance: &'a Instance,
+    /// An offset in that stream, and the feed's at the same moment.
+    pending: Option<(i64, Offset)>,
+    reported: Option<i64>,
+}
+
+impl Synced<'_> {
+    fn update(&mut self, applied: i64) -> Option<i64> {
+        let (log, now) = (
+            &self.instance.log,
+            (applied, self.instance.engine.feed.end()),
+        );
+        let earlier = *self.pending.get_or_insert(now);
+        if let Some((offset, _)) = [now, earlier].into_iter().find(|it| log.is_durable(it.1)) {
+            (self.reported, self.pending) = (Some(offset), Some(now));
+        }
+        self.reported.filter(|_| log.is_complete())
+    }
+}
+
+async fn acknowledge(
+    link: &mut Link,
+    upstream: &Upstream,
+    synced: &mut Synced<'_>,
+) -> io::Result<()> {
     let offset = upstream
         .status()
         .position
         .as_ref()
         .map_or(0, |it| it.offset);
-    link.send(&["REPLCONF", "ACK", &offset.to_string()]).await
+    let (applied, synced) = (
+        offset.to_string(),
+        synced.update(offset).map(|it| it.to_string()),
+    );
+    let mut words = vec!["REPLCONF", "ACK", &applied];
+    words.extend(synced.iter().flat_map(|it| ["FACK", it]));
+    link.send(&words).await
 }
 
 async fn sync_fully(

@@ -93,7 +93,7 @@ pub async fn replace_data(
         let mut status = upstream.status();
         if !status.has_ended {
             status.position = None;
-            roles.set_loading(true, exclusive);
+            instance.loading.set(true);
         }
         let is_wanted = !status.has_ended;
         drop(status);
@@ -119,7 +119,7 @@ pub async fn replace_data(
         if outcome.is_err() {
             flush(db, exclusive);
         }
-        roles.set_loading(false, exclusive);
+        instance.loading.set(false);
         outcome
     });
     finish.await

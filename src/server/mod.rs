@@ -6,6 +6,8 @@ mod background;
 mod certificates;
 mod compressor;
 mod listeners;
+mod loading;
+mod log;
 pub mod offline;
 mod patrol;
 mod snapshots;
@@ -17,7 +19,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -54,6 +56,10 @@ pub enum StartError {
     Snapshot(PathBuf, String),
     #[error("cannot save snapshots in {}: {}. Choose another 'dir', or set 'save' to \"\"", .0.display(), .1)]
     Unwritable(PathBuf, io::Error),
+    #[error("cannot write the append-only log {}: {}", .0.display(), .1)]
+    Log(PathBuf, io::Error),
+    #[error("it was stopped while it loaded its data")]
+    Interrupted,
     #[error("cannot start: {0}")]
     Io(#[from] io::Error),
 }
@@ -75,12 +81,14 @@ impl Server {
 
     /// The same, with settings as a configuration file has them: `&[("maxmemory", "10mb")]`.
     ///
-    /// With `dir`, `dbfilename` or a `save` schedule among them, it has a snapshot file.
+    /// With `dir`, `dbfilename`, `appendonly yes` or a `save` schedule among them, it keeps files.
     pub fn start_with(settings: &[(&str, &str)]) -> Result<Self, StartError> {
         let config = private_config(settings)?;
         let names_file = |name: &str| ["dir", "dbfilename"].contains(&&*name.to_lowercase());
-        let has_file = !config.save.is_empty() || settings.iter().any(|it| names_file(it.0));
-        Self::launch(config, has_file)
+        let has_file = !config.save.is_empty()
+            || config.log.is_on
+            || settings.iter().any(|it| names_file(it.0));
+        Self::launch(config, has_file, &AtomicBool::new(false))
     }
 
     /// The address to give a client, such as `redis://127.0.0.1:49152`.
@@ -129,7 +137,12 @@ impl Server {
         self.instance.engine.clock.freeze();
     }
 
-    pub(crate) fn launch(mut config: Config, has_file: bool) -> Result<Self, StartError> {
+    /// Setting `interrupt` ends a load that is under way.
+    pub(crate) fn launch(
+        mut config: Config,
+        has_file: bool,
+        interrupt: &AtomicBool,
+    ) -> Result<Self, StartError> {
         let workers = match config.threads {
             0 => thread::available_parallelism().map_or(1, NonZero::get),
             threads => threads,
@@ -176,23 +189,29 @@ impl Server {
 
         if has_file {
             snapshots::check_schedule(&mut config)?;
+            log::check_ignored(&mut config);
         }
         let instance = Arc::new(Instance::new(config, workers));
+        let open = || {
+            let acceptor = Acceptor::new(instance.clone());
+            for listener in tcp {
+                tokio::spawn(listeners::accept_tcp(acceptor.clone(), listener, false));
+            }
+            for listener in tls {
+                tokio::spawn(listeners::accept_tcp(acceptor.clone(), listener, true));
+            }
+            if let Some(socket) = unix {
+                tokio::spawn(listeners::accept_unix(acceptor, socket));
+            }
+            crate::http::serve(&instance, http);
+        };
         if has_file {
-            snapshots::load(&instance, runtime.handle())?;
+            loading::load(&instance, runtime.handle(), interrupt, open)?;
             tokio::spawn(snapshots::keep_schedule(instance.clone()));
+            tokio::spawn(log::keep(instance.clone()));
+        } else {
+            open();
         }
-        let acceptor = Acceptor::new(instance.clone());
-        for listener in tcp {
-            tokio::spawn(listeners::accept_tcp(acceptor.clone(), listener, false));
-        }
-        for listener in tls {
-            tokio::spawn(listeners::accept_tcp(acceptor.clone(), listener, true));
-        }
-        if let Some(socket) = unix {
-            tokio::spawn(listeners::accept_unix(acceptor, socket));
-        }
-        crate::http::serve(&instance, http);
         crate::replication::start(&instance);
         tokio::spawn(background::run(instance.clone()));
         if wants_tls {
@@ -296,8 +315,9 @@ impl OwnedRuntime {
     /// Returns once every task is gone, and with them the listeners and connections.
     fn run_until_stopped(mut self, instance: &Instance) -> bool {
         let is_saved = self.handle().block_on(snapshots::stop(instance));
+        self.handle().block_on(log::complete(instance));
         drop(self.0.take());
-        is_saved
+        log::close(instance) && is_saved
     }
 }
 

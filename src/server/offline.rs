@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use tokio::runtime::{Builder, Runtime};
 
+use super::loading::Loader;
 use super::{StartError, private_config};
 use crate::clients::{Endpoints, Peer};
 use crate::config::{Config, Setting};
 use crate::dispatch::{Connection, Instance};
-use crate::engine::WorkerLocks;
+use crate::engine::{Db, Exclusive, WorkerLocks};
 use crate::persistence;
 pub use crate::rdb::payload::with_checksum;
 pub use crate::resp::{Limits, Reader};
@@ -18,6 +19,11 @@ pub fn read_settings(file: &[u8]) -> Result<Vec<(&'static str, Vec<u8>)>, String
     let config = Config::load_offline(file).map_err(|cause| cause.to_string())?;
     let printed = |setting: &Setting| Some((setting.name, setting.get(&config)?));
     Ok(Setting::all().filter_map(printed).collect())
+}
+
+/// Counts the files that an append-only log's manifest names.
+pub fn read_manifest(text: &[u8]) -> Result<usize, String> {
+    Ok(persistence::Manifest::parse(text)?.files().count())
 }
 
 /// Nothing runs in its background, and a blocked client times out when it sends its next request.
@@ -62,19 +68,26 @@ impl OfflineClient {
     /// [`with_checksum`].
     pub fn load_snapshot(&mut self, unchecked: &[u8]) -> Result<(), String> {
         let (instance, file) = (&*self.instance, [unchecked, &[0; 8]].concat());
-        let libraries = self
-            .runtime
-            .block_on(instance.engine.exclusively(|db, exclusive| {
-                persistence::load(
-                    &instance.snapshots,
-                    db,
-                    &file[..],
-                    file.len() as u64,
-                    exclusive,
-                )
-            }));
+        let (mut input, len) = (&file[..], file.len() as u64);
+        let load = |db: &mut Db, _: Exclusive| {
+            persistence::load_keys(&instance.snapshots, db, &mut input, len)
+        };
+        let libraries = self.runtime.block_on(instance.engine.exclusively(load));
+        let libraries = libraries.and_then(|it| Ok(crate::rdb::ensure_end(input).map(|()| it)?));
         let outcome = libraries.and_then(|libraries| instance.load_libraries(&libraries));
         outcome.map_err(|cause| cause.to_string())
+    }
+
+    /// Replays one file of an append-only log, and returns how many of its bytes took effect.
+    pub fn load_log(&mut self, file: &[u8]) -> Result<u64, String> {
+        let (instance, must_stop) = (&self.instance, &|| false);
+        (self.runtime).block_on(
+            Loader {
+                instance,
+                must_stop,
+            }
+            .replay(file, file.len() as u64),
+        )
     }
 
     /// Runs the requests in `input` and returns their replies.

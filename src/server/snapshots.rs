@@ -1,18 +1,15 @@
 //! Snapshots over a server's life: at its start, on schedule, and at its stop.
 
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
 
-use tokio::runtime::Handle;
 use tokio::time::timeout;
 use tracing::{info, warn};
 
-use super::{StartError, WORKER_STACK};
+use super::StartError;
 use crate::config::{Config, SavePoints, StopOptions};
 use crate::dispatch::Instance;
-use crate::persistence::check_writable;
-use crate::persistence::{self, Next};
+use crate::persistence::{Next, check_writable};
 
 /// No write tells the schedule of itself, so changes are counted this often, and ever less often
 /// while there are none.
@@ -33,24 +30,6 @@ pub fn check_schedule(config: &mut Config) -> Result<(), StartError> {
         config.save = SavePoints::default();
     }
     Ok(())
-}
-
-pub fn load(instance: &Instance, runtime: &Handle) -> Result<(), StartError> {
-    let load = || {
-        let libraries = runtime.block_on(instance.engine.exclusively(|db, exclusive| {
-            persistence::load_file(&instance.snapshots, db, exclusive)
-        }))?;
-        instance.load_libraries(&libraries)
-    };
-    // The caller's thread may belong to another runtime, and libraries need a worker's stack.
-    let outcome = thread::scope(|scope| {
-        let loader = thread::Builder::new().stack_size(WORKER_STACK);
-        loader.spawn_scoped(scope, load).map(|loader| loader.join())
-    })?;
-    let path = instance.engine.config().snapshot_path();
-    outcome
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        .map_err(|cause| StartError::Snapshot(path, cause.to_string()))
 }
 
 pub async fn keep_schedule(instance: Arc<Instance>) {

@@ -10,7 +10,7 @@ use tokio::time::{Sleep, sleep_until};
 
 use super::socket::Socket;
 use crate::clients::{Endpoints, Peer};
-use crate::dispatch::{Connection, Instance};
+use crate::dispatch::{Connection, Hold, Instance};
 use crate::replication::feed_replica;
 
 pub struct SocketLoop {
@@ -19,6 +19,9 @@ pub struct SocketLoop {
     /// The client will send no more, but what it has sent is still answered.
     has_input_ended: bool,
     needs_flush: bool,
+    /// How much of the output the append-only log lets go, and what the rest waits for.
+    cleared: usize,
+    hold: Option<Hold>,
     /// Whether other connections have had a turn since the last batch.
     has_waited: bool,
     /// A blocking command's timeout.
@@ -29,6 +32,8 @@ pub struct SocketLoop {
 
 enum Next {
     Run,
+    /// Wait for the append-only log, and then write.
+    Hold(Hold),
     /// Close, as the client did or a limit demands.
     Close,
     /// Close, after last replies that the client must still get.
@@ -44,6 +49,8 @@ impl SocketLoop {
             socket,
             has_input_ended: false,
             needs_flush: false,
+            cleared: 0,
+            hold: None,
             has_waited: true,
             timeout: None,
             parked_timeout: None,
@@ -55,6 +62,11 @@ impl SocketLoop {
         let socket = loop {
             match poll_fn(|cx| self.exchange_and_report(cx)).await {
                 Ok(Next::Run) => {}
+                Ok(Next::Hold(hold)) => {
+                    hold.wait(self.connection.instance()).await;
+                    (self.cleared, self.has_waited) = (self.connection.output().len(), true);
+                    continue;
+                }
                 Ok(Next::Close) => break None,
                 Ok(Next::Finish) => break Some(self.socket.clone()),
                 Err(error) => {
@@ -98,6 +110,9 @@ impl SocketLoop {
             self.time_parked_reads(cx);
         }
         let is_flushed = self.deliver(cx)?.is_ready() && !self.connection.has_parked_reads();
+        if let Some(hold) = self.hold.take() {
+            return Poll::Ready(Ok(Next::Hold(hold)));
+        }
         if self.connection.is_closing() {
             return if is_flushed {
                 Poll::Ready(Ok(Next::Finish))
@@ -171,7 +186,17 @@ impl SocketLoop {
     /// Ready once all the output is written.
     fn write(&mut self, cx: &mut task::Context) -> Poll<io::Result<()>> {
         while !self.connection.output().is_empty() {
-            let written = ready!(self.socket.poll_write(cx, self.connection.output()))?;
+            if self.cleared == 0 {
+                self.hold = self.connection.hold();
+                if self.hold.is_some() {
+                    return Poll::Pending;
+                }
+                self.cleared = self.connection.output().len();
+            }
+            let output = self.connection.output();
+            self.cleared = self.cleared.min(output.len());
+            let written = ready!(self.socket.poll_write(cx, &output[..self.cleared]))?;
+            self.cleared -= written;
             self.connection.mark_sent(written);
             self.needs_flush = true;
         }

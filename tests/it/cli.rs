@@ -193,7 +193,7 @@ fn logs_to_a_file_in_dir_at_a_level_that_can_change() {
 #[test]
 fn a_failed_start_prints_one_line_logs_it_and_touches_nothing() {
     let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("bad.conf"), "port 0\nappendonly yes").unwrap();
+    fs::write(folder.path().join("bad.conf"), "port 0\nloadmodule x").unwrap();
     let owner = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = owner.local_addr().unwrap().port().to_string();
     for (args, cause) in [
@@ -201,10 +201,7 @@ fn a_failed_start_prints_one_line_logs_it_and_touches_nothing() {
             &["--bind", "127.0.0.1"][..],
             "choose another port with --port",
         ),
-        (
-            &["bad.conf"],
-            "bad.conf:2: appendonly: only 'no' is supported",
-        ),
+        (&["bad.conf"], "bad.conf:2: loadmodule: not supported"),
         (&["--conf", "absent.conf"], "can't read absent.conf"),
         (&["--maxmemroy", "1mb"], "did you mean '--maxmemory'?"),
         (&["--dir", "absent"], "can't use absent as 'dir'"),

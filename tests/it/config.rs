@@ -65,7 +65,7 @@ fn set_says_why_it_refuses() {
         (
             "appendonly yes",
             "appendonly",
-            "only 'no' is supported. There is no append-only file.",
+            "this server keeps no files, or is still loading them",
         ),
     ] {
         client.check(&[(&format!("CONFIG SET {arguments}"), &failure(name, cause))]);

@@ -1,6 +1,7 @@
-//! Waiting until replicas have a connection's writes.
+//! Waiting until replicas, or the disk, have a connection's writes.
 
 use crate::commands::prelude::*;
+use crate::dispatch::roles::Replicas;
 use crate::engine::Wait;
 
 command!("wait", arity 3, GENERIC, BLOCKING, keys [], wait,
@@ -29,7 +30,7 @@ fn wait(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("waitaof", arity 4, GENERIC, BLOCKING, keys [], wait_for_log,
-    "numlocal numreplicas timeout", "The same, until the writes are on disk in append-only files.",
+    "numlocal numreplicas timeout", "The same, until the writes are on disk in append-only logs.",
     categories: categories!(CONNECTION), routing: &["all_shards", "agg_min"]);
 
 fn wait_for_log(cx: &mut Context, args: Args) -> Result {
@@ -40,23 +41,35 @@ fn wait_for_log(cx: &mut Context, args: Args) -> Result {
             "WAITAOF cannot be used with replica instances. Please also note that writes to \
              replicas are just local and are not propagated.",
         ));
-    } else if local > 0 {
+    } else if local > 0 && !cx.db.config().log.is_on {
         return Err(Error::other(
             "WAITAOF cannot be used when numlocal is set but appendonly is disabled.",
         ));
     }
     let (roles, offset) = (cx.instance.roles.clone(), cx.last_write());
-    let is_over = roles.replicas().count_synced(offset) >= wanted;
+    let (log, is_on) = (cx.instance.log.clone(), cx.db.config().log.is_on);
+    let is_durable = move || is_on && log.is_durable(offset);
+    let is_enough = {
+        let is_durable = is_durable.clone();
+        move |replicas: &Replicas| {
+            (local == 0 || is_durable()) && replicas.count_synced(offset) >= wanted
+        }
+    };
+    let is_over = is_enough(&roles.replicas());
     let answer = move |reply: &mut Reply| {
         reply.array(2);
-        reply.integer(0);
+        reply.integer(is_durable());
         reply.integer(roles.replicas().count_synced(offset));
     };
     if is_over {
         answer(cx.reply);
-    } else {
-        cx.wait(Wait::idly(answer), timeout);
-        cx.end_wait_when(move |replicas| replicas.count_synced(offset) >= wanted);
+        return Ok(());
+    }
+    cx.wait(Wait::idly(answer), timeout);
+    cx.end_wait_when(is_enough.clone());
+    if local > 0 {
+        let roles = cx.instance.roles.clone();
+        cx.end_wait_after_sync(move || is_enough(&roles.replicas()));
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ pub fn check_can_save(cx: &Context) -> Result {
             "this embedded server has no snapshot file: start it with 'dir' to give it one",
         ));
     }
-    if snapshots.status().running_since.is_some() {
+    if snapshots.is_busy() && cx.instance.log.status().rewriting_since.is_none() {
         return Err(Error::other("Background save already in progress"));
     }
     Ok(())
@@ -40,8 +40,8 @@ fn bgsave(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
         _ => return Err(Error::Syntax),
     }
     check_can_save(cx)?;
-    if cx.is_nested() {
-        // This moment is the middle of a transaction.
+    if cx.is_nested() || cx.instance.snapshots.is_busy() {
+        // This moment is the middle of a transaction, or the log is being rewritten.
         cx.instance.snapshots.request();
         cx.reply.status("Background saving scheduled");
     } else {

@@ -156,7 +156,6 @@ fn errors_give_the_place_and_the_cause() {
         ("hz fast", "a.conf:1: hz: argument couldn't be parsed into an integer"),
         ("maxmemory-policy allkeys-ttl", "a.conf:1: maxmemory-policy: argument(s) must be one of"),
         ("dbfilename ../x.rdb", "a.conf:1: dbfilename: argument must be a file name"),
-        ("appendonly yes", "a.conf:1: appendonly: only 'no' is supported. There is no append-only file."),
         ("loadmodule a.so", "a.conf:1: loadmodule: not supported. There are no modules."),
         ("rename-command KEYS", "a.conf:1: rename-command: takes a command and its new name"),
         ("port 1\nmaxmemory = 1", "a.conf:2: write 'maxmemory VALUE'"),

@@ -1,7 +1,7 @@
 //! The settings that take effect.
 
 use crate::config::{
-    LogLevel, MB,
+    Fsync, LogLevel, MB,
     bind::Addresses,
     cache_rules::RuleLines,
     cluster::{ENDPOINT_TYPES, Host},
@@ -38,6 +38,12 @@ const LOG_LEVELS: Named<LogLevel> = Named(&[
     ("notice", LogLevel::Notice),
     ("warning", LogLevel::Warning),
     ("nothing", LogLevel::Nothing),
+]);
+
+const FSYNC: Named<Fsync> = Named(&[
+    ("everysec", Fsync::EverySecond),
+    ("always", Fsync::Always),
+    ("no", Fsync::Never),
 ]);
 
 const CLIENT_CERTIFICATES: Named<ClientCertificates> = Named(&[
@@ -251,6 +257,22 @@ pub const ROWS: &[Setting] = &[
         "Refuse writes with fewer replicas than this.").alias(&["min-slaves-to-write"]),
     setting!("min-replicas-max-lag", replication.max_lag, Count(0, INT_MAX as u64),
         "Seconds within which a replica must have been heard from, to count for that.").alias(&["min-slaves-max-lag"]),
+
+    // The append-only log
+    setting!("appendonly", log.is_on, YesNo,
+        "Keep every write in an append-only log, and load that at the start."),
+    setting!("appendfsync", log.fsync, FSYNC,
+        "When that log is synced to the disk: each second, before any reply, or when the system likes."),
+    setting!("appenddirname", log.dirname, FileName,
+        "Its folder within `dir`.").start_only(),
+    setting!("appendfilename", log.filename, FileName,
+        "What the names of its files start with.").start_only(),
+    setting!("aof-load-truncated", log.loads_truncated, YesNo,
+        "Drop a last command that a crash has cut off. With `no`, it stops the start."),
+    setting!("auto-aof-rewrite-percentage", log.rewrite_percentage, NATURAL,
+        "Rewrite it when it has grown by this much since the last rewrite. 0 is never."),
+    setting!("auto-aof-rewrite-min-size", log.rewrite_min_size, SizeFrom(0),
+        "The size below which it is not rewritten automatically."),
 
     // Features
     setting!("cache-rule", cache_rules, RuleLines,

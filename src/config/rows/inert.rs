@@ -25,7 +25,8 @@ pub(super) const PROCESS: &str =
     "They tune how Redis runs as a process; `threads` is the one such setting here.";
 pub(super) const DIAGNOSTICS: &str = "They tune Redis's own log and diagnostics.";
 const SNAPSHOTS: &str = "They tune how Redis writes and checks its snapshots.";
-const AOF: &str = "There is no append-only file.";
+const AOF: &str = "[The append-only log](append-only-log.md) always has an RDB base and no \
+    timestamps, is synced during a rewrite too, and is not loaded past damage.";
 const REPLICATION: &str =
     "[Replication](replication.md) has one way to sync, and a replica never evicts.";
 const CLUSTER: &str = "A cluster has one node, which always owns all slots and needs no file.";
@@ -99,15 +100,9 @@ pub const ROWS: &[Setting] = &[
     inert("sanitize-dump-payload", "no", &OneOf(&["no", "yes", "clients"]), SNAPSHOTS),
 
     inert("aof-load-corrupt-tail-max-size", "0", LONG, AOF),
-    inert("aof-load-truncated", "yes", &YesNo, AOF),
     inert("aof-rewrite-incremental-fsync", "yes", &YesNo, AOF),
     inert("aof-timestamp-enabled", "no", &YesNo, AOF),
     inert("aof-use-rdb-preamble", "yes", &YesNo, AOF),
-    inert("appenddirname", "appendonlydir", &Text, AOF).start_only(),
-    inert("appendfilename", "appendonly.aof", &Text, AOF).start_only(),
-    inert("appendfsync", "everysec", &OneOf(&["everysec", "always", "no"]), AOF),
-    inert("auto-aof-rewrite-min-size", "67108864", SIZE, AOF),
-    inert("auto-aof-rewrite-percentage", "100", INT, AOF),
     inert("no-appendfsync-on-rewrite", "no", &YesNo, AOF),
 
     inert("bind-source-addr", "", &Text, REPLICATION),

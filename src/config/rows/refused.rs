@@ -13,13 +13,10 @@ const fn refused(
     Setting::new(name, &AnyWords, Support::Refused { except }, why)
 }
 
-const NO: &[&str] = &["no"];
-
 const MODULES: &str = "There are no modules.";
 
 #[rustfmt::skip]
 pub const ROWS: &[Setting] = &[
-    refused("appendonly", NO, "There is no append-only file."),
     refused("sentinel", &[], "There is no Sentinel mode: run `redis-sentinel` beside cachesrv."),
     refused("loadmodule", &[], MODULES),
     refused("tls-auth-clients-user", &["off"], "A certificate does not log a client in; AUTH does."),

@@ -5,7 +5,6 @@ use crate::dispatch::{Categories, Command, Context, Flags};
 use crate::error::{Error, Result};
 use crate::lua::ScriptFlags;
 
-const LOADING: &str = "LOADING Redis is loading the dataset in memory";
 const READ_ONLY: &str = "READONLY You can't write against a read only replica.";
 const TOO_FEW: &str = "NOREPLICAS Not enough good replicas to write.";
 const STALE: &str =
@@ -43,9 +42,6 @@ impl Context<'_> {
         }
         if !command.is(Flags::STALE) {
             self.check_freshness()?;
-        }
-        if self.instance.roles.is_loading() && !command.is(Flags::LOADING) {
-            return Err(Error::coded(LOADING));
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ mod replicas;
 mod upstream;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
@@ -27,7 +27,6 @@ pub struct Roles {
     /// Told when a backlog has begun, which then needs tending.
     pub backlog_begun: Notify,
     upstream: watch::Sender<Option<Arc<Upstream>>>,
-    is_loading: AtomicBool,
     /// False for a server without sockets, which a fuzzer may be driving.
     pub may_connect: AtomicBool,
 }
@@ -39,7 +38,6 @@ impl Roles {
             replicas: Mutex::default(),
             backlog_begun: Notify::new(),
             upstream: watch::Sender::new(primary.map(|it| Upstream::new(it, None))),
-            is_loading: AtomicBool::default(),
             may_connect: AtomicBool::default(),
         }
     }
@@ -65,15 +63,6 @@ impl Roles {
     pub fn is_primary(&self, client: ClientId) -> bool {
         self.upstream()
             .is_some_and(|it| it.status().client == Some(client))
-    }
-
-    /// Whether a primary's snapshot is being loaded, so that the data are incomplete.
-    pub fn is_loading(&self) -> bool {
-        self.is_loading.load(Relaxed)
-    }
-
-    pub fn set_loading(&self, is_loading: bool, _: Exclusive) {
-        self.is_loading.store(is_loading, Relaxed);
     }
 
     /// Follows a primary, or with `None` becomes one. Its own replicas must sync anew.

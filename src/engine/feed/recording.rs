@@ -123,6 +123,13 @@ impl Db<'_> {
         cursor
     }
 
+    /// Leaves out what is not appended yet and the rest of the batch, as for half a script at a stop.
+    pub fn abandon_feed(&mut self) {
+        let recorder = &mut self.worker.op.journal.recorder;
+        recorder.clear();
+        recorder.is_on = false;
+    }
+
     /// The feed is turned on exclusively, so asking once for each batch is enough.
     #[inline]
     pub(in crate::engine) fn review_feed(&mut self) {

@@ -2,6 +2,7 @@
 
 mod incidents;
 mod memory;
+mod persistence;
 mod report;
 mod rules;
 mod ttls;
@@ -46,6 +47,7 @@ const CHECKS: &[Check] = &[
     ttls::hot_and_short,
     memory::large_keys,
     memory::compression,
+    persistence::ignored_log,
 ];
 
 impl Evidence {

@@ -76,6 +76,7 @@ pub enum Problem {
     HotKeyShortTtl,
     LargeKey,
     CompressionOff,
+    IgnoredLog,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

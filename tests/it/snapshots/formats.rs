@@ -8,9 +8,9 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 use super::{Folder, contents, sorted};
 use crate::support::{Client, TestServer};
 
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/snapshots/fixtures");
+pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/snapshots/fixtures");
 /// Each server, and the Redis whose commands it has.
-const WRITERS: [(&str, &str); 6] = [
+pub const WRITERS: [(&str, &str); 6] = [
     ("redis-6.2", "6.2"),
     ("redis-7.0", "7.0"),
     ("redis-7.2", "7.2"),
@@ -23,12 +23,16 @@ fn fixture(name: &str) -> Vec<u8> {
     fs::read(format!("{FIXTURES}/{name}.rdb")).unwrap()
 }
 
-fn play_dataset(client: &mut Client, version: &str) {
+pub fn play_dataset(client: &mut Client, version: &str) {
+    play_file(client, "dataset.txt", version);
+}
+
+pub fn play_file(client: &mut Client, name: &str, version: &str) {
     let expand = |word: &str| match word.split_once('*') {
         Some((text, times)) => text.repeat(times.parse().unwrap()),
         None => word.replace("\\n", "\n"),
     };
-    let dataset = fs::read_to_string(format!("{FIXTURES}/dataset.txt")).unwrap();
+    let dataset = fs::read_to_string(format!("{FIXTURES}/{name}")).unwrap();
     let lines = (dataset.lines())
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .take_while(|line| line.strip_prefix("since ").is_none_or(|it| it <= version))
@@ -53,8 +57,8 @@ fn restore(client: &mut Client, key: &str, payload: &[u8], ttl_and_options: &str
 }
 
 #[test]
-fn loads_what_each_real_server_saved() {
-    for (writer, version) in WRITERS {
+fn loads_what_each_server_saved() {
+    for (writer, version) in WRITERS.into_iter().chain([("cachesrv", "7.4")]) {
         let (folder, played) = (Folder::holding(&fixture(writer)), TestServer::start());
         let (loaded, mut played) = (folder.start(&[]), played.client());
         let mut loaded = loaded.client();

@@ -1,6 +1,7 @@
-//! Snapshots, DUMP and RESTORE. `scripts/snapshots` tries the same against real servers.
+//! Snapshots, the append-only log, DUMP and RESTORE. `scripts/snapshots` tries the same against real servers.
 
 mod formats;
+mod log;
 mod moments;
 mod process;
 mod saving;

@@ -10,11 +10,11 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::{Folder, await_save, fill};
 use crate::support::{Client, eventually};
 
-struct Process {
-    child: Child,
-    log: Lines<BufReader<ChildStdout>>,
-    client: Client,
-    url: String,
+pub struct Process {
+    pub child: Child,
+    pub log: Lines<BufReader<ChildStdout>>,
+    pub client: Client,
+    pub url: String,
 }
 
 impl Process {
@@ -23,7 +23,7 @@ impl Process {
         Self::start_in(folder.path(), file_size, "")
     }
 
-    fn start_in(dir: &Path, file_size: &str, flags: &str) -> Self {
+    pub fn start_in(dir: &Path, file_size: &str, flags: &str) -> Self {
         let script = format!("ulimit -f {file_size} && exec \"$0\" --port 0 --threads 2 {flags}");
         let mut command = Command::new("sh");
         command.args(["-c", &script, env!("CARGO_BIN_EXE_cachesrv")]);
@@ -44,7 +44,7 @@ impl Process {
     }
 
     /// Starts it with one key, and returns once `lua` is running, after `prelude`.
-    fn in_script(folder: &Folder, flags: &str, prelude: &str, lua: &str) -> Self {
+    pub fn in_script(folder: &Folder, flags: &str, prelude: &str, lua: &str) -> Self {
         let mut server = Self::start_in(folder.path(), "unlimited", flags);
         server.client.check(&[("SET before 1", "OK")]);
         let script = format!("{prelude} redis.log(redis.LOG_WARNING, \"under way\") {lua}");
@@ -53,12 +53,12 @@ impl Process {
         server
     }
 
-    fn status(&mut self) -> Option<i32> {
+    pub fn status(&mut self) -> Option<i32> {
         eventually(|| self.child.try_wait().unwrap().is_some());
         self.child.wait().unwrap().code()
     }
 
-    fn signal(&self, signal: Signal) {
+    pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 }
@@ -71,7 +71,7 @@ impl Drop for Process {
 }
 
 /// The rest of the next line that has `text`.
-fn after(log: &mut Lines<BufReader<ChildStdout>>, text: &str) -> String {
+pub fn after(log: &mut Lines<BufReader<ChildStdout>>, text: &str) -> String {
     let rest = log.find_map(|line| Some(line.unwrap().split_once(text)?.1.to_owned()));
     rest.unwrap_or_else(|| panic!("the server ended without saying {text}"))
 }

@@ -1,4 +1,4 @@
-//! The section on snapshots.
+//! The section on snapshots and the append-only log.
 
 use std::time::Duration;
 
@@ -8,14 +8,23 @@ use crate::insight::{Fields, Figure};
 
 pub fn persistence(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
     let changes = instance.snapshots.unsaved_changes(db, exclusive);
+    let is_rewriting = instance.log.status().rewriting_since.is_some();
     let status = instance.snapshots.status();
-    let running = status.running_since.map(|since| since.elapsed());
+    let running = status
+        .running_since
+        .filter(|_| !is_rewriting)
+        .map(|since| since.elapsed());
     let outcome = Figure::Success(status.failed_at.is_none());
-    let seconds = |time: Option<Duration>| time.map_or(-1, |time| time.as_secs().cast_signed());
-    out.field("loading", instance.roles.is_loading()).metric(
-        "redis_loading_dump_file",
-        "Whether a snapshot is being loaded.",
-    );
+    out.field("loading", instance.loading.is_on())
+        .metric("redis_loading_dump_file", "Whether data is being loaded.");
+    if let (loaded, total @ 1..) = instance.loading.bytes() {
+        out.field("loading_total_bytes", total);
+        out.field("loading_loaded_bytes", loaded);
+        out.field(
+            "loading_loaded_perc",
+            Figure::Decimal(instance.loading.percent(), 2),
+        );
+    }
     out.field("rdb_changes_since_last_save", changes).metric(
         "redis_rdb_changes_since_last_save",
         "Writes that no snapshot holds.",
@@ -40,7 +49,73 @@ pub fn persistence(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: 
         .metric("redis_rdb_saves_total", "Snapshots taken.");
     out.field("rdb_last_load_keys_expired", status.keys_expired_at_load);
     out.field("rdb_last_load_keys_loaded", status.keys_loaded);
-    out.field("aof_enabled", false)
-        .metric("redis_aof_enabled", "Whether there is an append-only file.");
-    out.field("aof_rewrite_in_progress", false);
+    drop(status);
+    log(instance, db, out);
+}
+
+fn log(instance: &Instance, db: &Db, out: &mut Fields) {
+    let (log, is_on) = (&instance.log, db.config().log.is_on);
+    let is_wanted = log.rewrite_due_in(db.config());
+    // One that nothing holds up begins within a moment.
+    let is_beginning = is_wanted == Some(Duration::ZERO) && !instance.snapshots.is_busy();
+    let (size, status) = (log.size(), log.status());
+    let running = status.rewriting_since.map(|since| since.elapsed());
+    out.field("aof_enabled", is_on)
+        .metric("redis_aof_enabled", "Whether there is an append-only log.");
+    out.field("aof_rewrite_in_progress", running.is_some() || is_beginning)
+        .metric(
+            "redis_aof_rewrite_in_progress",
+            "Whether the log is being rewritten.",
+        );
+    out.field(
+        "aof_rewrite_scheduled",
+        is_wanted.is_some() && !is_beginning,
+    )
+    .metric(
+        "redis_aof_rewrite_scheduled",
+        "Whether a rewrite is waiting to begin.",
+    );
+    out.field(
+        "aof_last_rewrite_time_sec",
+        seconds(status.last_rewrite_duration),
+    );
+    out.field("aof_current_rewrite_time_sec", seconds(running));
+    out.field(
+        "aof_last_bgrewrite_status",
+        Figure::Success(status.failed_rewrites == 0),
+    )
+    .metric(
+        "redis_aof_last_bgrewrite_status",
+        "Whether the last rewrite succeeded.",
+    );
+    out.field("aof_rewrites", status.rewrites);
+    out.field(
+        "aof_rewrites_consecutive_failures",
+        u64::from(status.failed_rewrites),
+    );
+    out.field("aof_last_write_status", Figure::Success(!log.is_failing()))
+        .metric(
+            "redis_aof_last_write_status",
+            "Whether the log can be written.",
+        );
+    if is_on {
+        out.field("aof_current_size", size).metric(
+            "redis_aof_current_size_bytes",
+            "The size of the log's files.",
+        );
+        out.field("aof_base_size", status.base_size).metric(
+            "redis_aof_base_size_bytes",
+            "Their size after the last rewrite.",
+        );
+        out.field("aof_pending_rewrite", is_wanted.is_some() && !is_beginning);
+        let unwritten = db.engine.feed.end().saturating_sub(log.written());
+        out.field(
+            "aof_buffer_length",
+            if log.is_open() { unwritten } else { 0 },
+        );
+    }
+}
+
+fn seconds(time: Option<Duration>) -> i64 {
+    time.map_or(-1, |time| time.as_secs().cast_signed())
 }

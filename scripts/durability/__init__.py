@@ -1,0 +1,1 @@
+"""What the append-only log must bring back: after a replay anywhere, and after a crash."""
