@@ -78,13 +78,20 @@ class Rig:
                 yield name, server
 
     def hammer(
-        self, server: Server, command: str, *, requests: int, keys: int, pipeline: int = PIPELINE
+        self,
+        server: Server,
+        command: str,
+        *,
+        requests: int,
+        keys: int,
+        pipeline: int = PIPELINE,
+        connections: int = CONNECTIONS,
     ) -> Load:
         """Run redis-benchmark, which puts a number below `keys` for each `__rand_int__`."""
         # It counts whole pipelines, and has one under way on every connection.
-        wave = CONNECTIONS * pipeline
+        wave = connections * pipeline
         requests = max(1, self.scaled(requests) // wave) * wave
-        options = f"-p {server.port} -c {CONNECTIONS} -P {pipeline} -n {requests} -r {keys} --csv"
+        options = f"-p {server.port} -c {connections} -P {pipeline} -n {requests} -r {keys} --csv"
         arguments = [str(REDIS.program("benchmark")), *options.split(), *command.split()]
         before = cpu_nanoseconds(server)
         output = subprocess.check_output(arguments, text=True, timeout=300)

@@ -54,6 +54,25 @@ impl Context<'_> {
         self.check_subscriber(command, origin)
     }
 
+    /// Whether, once a client's request has run, the next for the same command needs no more than
+    /// [`Self::admit_repeat`]. Nothing else depends on its arguments, or is changed by the first.
+    #[inline]
+    pub(super) fn may_repeat(&self, command: &Command) -> bool {
+        let is_plain = self.session.login.is_unrestricted && self.session.transaction.is_none();
+        let is_checked_by_key = self.is_busy || self.db.config().cluster.is_enabled;
+        is_plain
+            && !is_checked_by_key
+            && command.only_key_at.is_some()
+            && command.exclusive_if.is_none()
+    }
+
+    #[inline(always)]
+    pub(super) fn admit_repeat(&mut self, command: &Command, args: Args) -> Result {
+        command.check_arity(args)?;
+        self.check_memory(command.flags, Origin::Client)
+            .inspect_err(|_| self.tell_of_oom(command, args, Origin::Client))
+    }
+
     /// EXEC answers for all the commands that it is about to run.
     #[inline(always)]
     pub(super) fn flags_of(&self, command: &Command) -> Flags {

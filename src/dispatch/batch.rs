@@ -5,9 +5,9 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use arrayvec::ArrayVec;
 use smallvec::SmallVec;
 
-use super::execute::NeedsExclusive;
 use super::window::{WINDOW, Window};
 use super::{Command, Context, Flags};
 use crate::args::Args;
@@ -99,15 +99,21 @@ impl Context<'_> {
     }
 
     fn run_window(&mut self, reader: &Reader, progress: &mut Progress) -> ControlFlow<Stop> {
-        let words: SmallVec<[&[u8]; 5 * WINDOW]> = reader.words().collect();
-        let mut window = Window::default();
+        // Both are filled in place: moving their unused room costs a lone request a tenth.
+        let mut words = SmallVec::<[&[u8]; 5 * WINDOW]>::new();
+        words.extend(reader.words());
+        let (mut requests, mut keys) = (ArrayVec::new(), ArrayVec::new());
+        let mut window = Window {
+            requests: &mut requests,
+            keys: &mut keys,
+        };
         let names = &self.instance.names;
         window.fill(|name| names.named(name), &words, reader.word_counts());
         if window.keys.len() > 1 {
-            self.db.prefetch(&mut window.keys);
+            self.db.prefetch(window.keys);
         }
 
-        let mut requests = window.requests.iter();
+        let (mut requests, mut repeated) = (window.requests.iter(), None);
         while let Some(request) = requests.next() {
             let (args, reply_start) = (request.args, self.reply.bytes.len());
             let next = requests.as_slice().first();
@@ -117,11 +123,17 @@ impl Context<'_> {
             if let Some(key) = window.first_key(request) {
                 self.db.expect(*key);
             }
-            if self.has_modes {
-                self.execute_in_modes(request)?;
-            } else if let Err(NeedsExclusive) = self.execute(request) {
+            let outcome = match repeated {
+                _ if self.has_modes => {
+                    self.execute_in_modes(request)?;
+                    Ok(false)
+                }
+                Some(command) => self.execute_repeat(command, request),
+                None => self.execute(request),
+            };
+            let Ok(was_admitted) = outcome else {
                 return ControlFlow::Break(Stop::NeedsExclusive);
-            }
+            };
             progress.done += 1;
             let mut is_turn_over = false;
             if let Some(command) = request.command {
@@ -132,6 +144,9 @@ impl Context<'_> {
                 let is_in_run = next.is_some_and(|next| std::ptr::eq(next, command))
                     && command.is(Flags::CHEAP)
                     && size + args[args.len() - 1].len() <= progress.largest_in_run;
+                let repeats =
+                    is_in_run && was_admitted && (repeated.is_some() || self.may_repeat(command));
+                repeated = repeats.then_some(command);
                 if !is_in_run {
                     self.end_lap(command, args, progress);
                     is_turn_over = progress.lap > progress.turn_ends;

@@ -6,7 +6,11 @@ use std::cell::RefCell;
 
 use crate::resp::Reader;
 
-const SPARES: usize = 4;
+/// How many connections a thread may read before it runs any of them.
+pub const READ_TOGETHER: usize = 16;
+/// A thread keeps a buffer for each of those, but only a few that are not small.
+const LARGE_SPARES: usize = 4;
+const SMALL: usize = 64 * 1024;
 const LARGEST_KEPT: usize = 1 << 20;
 
 thread_local! {
@@ -52,7 +56,12 @@ pub fn footprint(len: usize, capacity: usize) -> usize {
 }
 
 fn keep<T>(spares: &mut Vec<T>, capacity: usize, buffer: T) {
-    if spares.len() < SPARES && (1..=LARGEST_KEPT).contains(&capacity) {
+    let room = if capacity <= SMALL {
+        READ_TOGETHER
+    } else {
+        LARGE_SPARES
+    };
+    if spares.len() < room && (1..=LARGEST_KEPT).contains(&capacity) {
         spares.push(buffer);
     }
 }

@@ -10,9 +10,10 @@ use std::time::Instant;
 use super::batch::Stop;
 use super::roles::NewReplica;
 use super::session::Session;
-use super::{Context, Hold, Instance, buffers};
+use super::{Context, Flags, Hold, Instance, buffers};
 use crate::clients::{Buffers, Client, Endpoints, Peer};
 use crate::engine::WorkerGuard;
+use crate::keyspace::KeyHash;
 use crate::resp::{Reader, Reply};
 
 /// With this much unsent, a client's requests are still read but no longer run. Not reading
@@ -20,6 +21,13 @@ use crate::resp::{Reader, Reply};
 const UNSENT_HIGH_WATER: usize = 1 << 20;
 /// What a client that has not logged in may have waiting.
 const INPUT_LIMIT_BEFORE_LOGIN: usize = 1 << 20;
+
+/// Where a request will look, as far as it can be told beforehand.
+#[derive(Clone, Copy)]
+pub struct LoneRequest {
+    pub db: usize,
+    pub key: Option<KeyHash>,
+}
 
 pub struct Connection {
     instance: Arc<Instance>,
@@ -149,10 +157,32 @@ impl Connection {
         outcome
     }
 
+    /// The input, if it is one small request that can't take long.
+    #[inline]
+    pub fn lone_request(&mut self) -> Option<LoneRequest> {
+        let session = &self.session;
+        if session.waiting.is_some() || !session.login.is_authenticated {
+            return None;
+        }
+        let mut words = self.reader.parse_lone_request()?;
+        let command = self.instance.names.named(words.next()?)?;
+        let is_quick =
+            command.is(Flags::CHEAP) && !command.is(Flags::EXCLUSIVE | Flags::WALKS_SHARDS);
+        is_quick.then(|| LoneRequest {
+            db: session.db,
+            key: (command.only_key_at)
+                .and_then(|at| words.nth(at - 1))
+                .map(KeyHash::of),
+        })
+    }
+
     /// Runs one batch of requests.
     pub async fn run(&mut self) {
         let workers = &self.instance.engine.workers;
-        let guard = self.unless_busy(workers.lock_own()).await;
+        let guard = match workers.try_lock_own() {
+            Some(guard) => guard,
+            None => self.unless_busy(workers.lock_own()).await,
+        };
         if self.run_batch(guard) == Stop::NeedsExclusive {
             let workers = &self.instance.engine.workers;
             let guard = self.unless_busy(workers.lock_all()).await;

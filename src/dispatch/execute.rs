@@ -10,18 +10,20 @@ use crate::error::{Error, Result};
 pub struct NeedsExclusive;
 
 impl Context<'_> {
-    /// Runs a request from a client.
-    #[inline(always)]
-    pub(super) fn execute(&mut self, request: &Request) -> Result<(), NeedsExclusive> {
+    /// Runs a request from a client, and returns whether it was admitted.
+    #[inline(never)]
+    pub(super) fn execute(&mut self, request: &Request) -> Result<bool, NeedsExclusive> {
         let Request { command, args, .. } = *request;
         let Some(command) = command else {
             self.refuse_unknown(args);
-            return Ok(());
+            return Ok(false);
         };
         self.session.last_command = Some(command.name);
         if let Err(error) = self.admit(command, args, Origin::Client) {
             self.refuse(command, error);
-        } else if let Some(transaction) = &mut self.session.transaction
+            return Ok(false);
+        }
+        if let Some(transaction) = &mut self.session.transaction
             && !command.is(Flags::UNQUEUED)
         {
             transaction.queue(command, args);
@@ -36,7 +38,30 @@ impl Context<'_> {
                 self.save_now();
             }
         }
-        Ok(())
+        Ok(true)
+    }
+
+    /// The short way for the rest of a pipeline of one cheap command: see [`Self::may_repeat`].
+    #[inline(always)]
+    pub(super) fn execute_repeat(
+        &mut self,
+        command: &'static Command,
+        request: &Request,
+    ) -> Result<bool, NeedsExclusive> {
+        let args = request.args;
+        if let Err(error) = self.admit_repeat(command, args) {
+            self.refuse(command, error);
+            return Ok(false);
+        }
+        self.db.lock_shards(request.shards);
+        if self.db.may_have_waiters() && self.db.may_wake_exclusive_waiter(command.keys(args)) {
+            self.db.release();
+            return self.execute(request);
+        }
+        self.session.client.mailbox.collect(self.reply);
+        self.call_handler(command, args);
+        self.db.release();
+        Ok(true)
     }
 
     #[cold]

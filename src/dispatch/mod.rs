@@ -40,7 +40,8 @@ mod tracking;
 mod transaction;
 mod window;
 
-pub use connection::Connection;
+pub use buffers::READ_TOGETHER;
+pub use connection::{Connection, LoneRequest};
 pub use context::Context;
 pub use durability::Hold;
 pub(crate) use flags::categories;

@@ -161,12 +161,16 @@ impl Stream {
         }
         let waiting = self.ends.len();
         let words: SmallVec<[&[u8]; 5 * WINDOW]> = self.reader.words().collect();
-        let mut window = Window::default();
+        let (mut window_requests, mut keys) = (ArrayVec::new(), ArrayVec::new());
+        let mut window = Window {
+            requests: &mut window_requests,
+            keys: &mut keys,
+        };
         // Our feed has the commands' own names, but Redis's has those of `rename-command`.
         let names = &cx.instance.names;
         let named = |name: &[u8]| Command::named(name).or_else(|| names.named(name));
         window.fill(named, &words, self.reader.word_counts());
-        cx.db.prefetch(&mut window.keys);
+        cx.db.prefetch(window.keys);
         let outcome = window.requests.iter().try_for_each(|request| {
             if let Some(key) = window.first_key(request) {
                 cx.db.expect(*key);
@@ -178,7 +182,7 @@ impl Stream {
             }
             Ok(())
         });
-        drop(window);
+        drop(window_requests);
         drop(words);
         self.reader.consume(waiting - self.ends.len());
         outcome.map(|()| waiting > 0)

@@ -18,14 +18,13 @@ pub struct Request<'a> {
     first_key: usize,
 }
 
-#[derive(Default)]
-pub struct Window<'a> {
-    pub requests: ArrayVec<Request<'a>, WINDOW>,
+pub struct Window<'w, 'a> {
+    pub requests: &'w mut ArrayVec<Request<'a>, WINDOW>,
     /// Without repeats in a row.
-    pub keys: ArrayVec<PrefetchHint, MAX_PREFETCHED_KEYS>,
+    pub keys: &'w mut ArrayVec<PrefetchHint, MAX_PREFETCHED_KEYS>,
 }
 
-impl<'a> Window<'a> {
+impl<'a> Window<'_, 'a> {
     /// Cuts `words` into requests, and finds their commands with `named`.
     #[inline(never)]
     pub fn fill(
@@ -39,7 +38,7 @@ impl<'a> Window<'a> {
         for count in word_counts {
             let args = words.split_off(..count).expect("the words were counted");
             let command = match repeated {
-                Some((name, command)) if name == args[0] => Some(command),
+                Some((name, command)) if is_same_word(name, args[0]) => Some(command),
                 _ => named(args[0]).and_then(|command| {
                     if !command.has_subcommands {
                         repeated = Some((args[0], command));
@@ -78,4 +77,10 @@ impl<'a> Window<'a> {
             _ = self.keys.try_push(PrefetchHint::of(hash));
         }
     }
+}
+
+/// For a few bytes, a loop is quicker than a call of `memcmp`.
+#[inline(always)]
+fn is_same_word(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }

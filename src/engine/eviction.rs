@@ -36,14 +36,15 @@ pub(super) enum Room {
 impl Db<'_> {
     /// Evicts if memory is over the limit, and returns whether a command may add to it.
     /// No shard may be held.
-    #[inline]
+    #[inline(always)]
     pub fn make_room(&mut self) -> bool {
+        let growth = std::mem::take(&mut self.worker.evictor.growth);
+        !self.may_be_over_limit() || self.evict_for_write(growth)
+    }
+
+    fn evict_for_write(&mut self, growth: usize) -> bool {
         // Each write frees more than the last one took, so a lowered limit is reached under load.
         const EXTRA: usize = 16 * 1024;
-        let growth = std::mem::take(&mut self.worker.evictor.growth);
-        if !self.may_be_over_limit() {
-            return true;
-        }
         let room = self.evict(2 * growth + EXTRA);
         // Evicting takes time, and may have waited for shards.
         self.read_clock();

@@ -71,10 +71,16 @@ impl Db<'_> {
         self.worker.ready.members.contains(&key)
     }
 
+    /// False if it is sure that nobody waits on a key of the locked shards.
+    #[inline]
+    pub fn may_have_waiters(&self) -> bool {
+        self.worker.op.journal.is_followed
+    }
+
     /// Whether a write to one of these locked keys could wake a waiter that must be served exclusively.
     #[inline]
     pub fn may_wake_exclusive_waiter<'k>(&self, mut names: impl Iterator<Item = &'k [u8]>) -> bool {
-        self.worker.op.journal.is_followed
+        self.may_have_waiters()
             && names.any(|name| {
                 self.wait_queues(KeyHash::of(name))
                     .is_some_and(|it| it.has_exclusive_waiter(name))

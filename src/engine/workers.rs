@@ -117,6 +117,15 @@ impl WorkerLocks {
         }
     }
 
+    #[inline]
+    pub fn try_lock_own(&self) -> Option<WorkerGuard> {
+        let worker = self.0[OWN_WORKER.get() % self.0.len()].clone();
+        Some(WorkerGuard {
+            workers: SmallVec::from_buf([worker.try_lock_owned().ok()?]),
+            is_detached: false,
+        })
+    }
+
     pub async fn lock_all(&self) -> WorkerGuard {
         let mut workers = SmallVec::new();
         for worker in &self.0 {

@@ -146,6 +146,18 @@ impl Reader {
         Ok(())
     }
 
+    /// The words of the input, if that is exactly one request and smaller than any limit.
+    #[inline]
+    pub fn parse_lone_request(&mut self) -> Option<impl Iterator<Item = &[u8]>> {
+        let limits = Limits {
+            max_bulk_len: MIN_READ,
+            is_authenticated: true,
+        };
+        // An error comes up again when the request is parsed to be run.
+        let is_parsed = self.buffer.len() <= MIN_READ && self.parse(1, limits).is_ok();
+        (is_parsed && self.ready() == 1 && self.cursor == self.buffer.len()).then(|| self.words())
+    }
+
     /// Takes a request that is all there and has only short arguments, as nearly all are. No limit
     /// is that low.
     #[inline(always)]

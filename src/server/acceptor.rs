@@ -15,6 +15,7 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 
+use super::multiplexer::Multiplexer;
 use super::socket::{Socket, Transport};
 use super::socket_loop::SocketLoop;
 use crate::clients::Endpoints;
@@ -40,6 +41,7 @@ pub struct Acceptor {
     /// Connections that have a slot under `maxclients` but are not yet in the registry.
     arriving: AtomicUsize,
     lingering: Semaphore,
+    multiplexer: Arc<Multiplexer>,
 }
 
 /// Counts one connection as `arriving`.
@@ -54,6 +56,7 @@ impl Drop for ClientSlot {
 impl Acceptor {
     pub fn new(instance: Arc<Instance>) -> Arc<Self> {
         Arc::new(Self {
+            multiplexer: Multiplexer::start(instance.clone()),
             instance,
             arriving: 0.into(),
             lingering: Semaphore::new(MAX_LINGERING),
@@ -153,11 +156,11 @@ impl ClientSlot {
     fn serve(self, stream: impl Transport, endpoints: Endpoints) {
         let acceptor = self.0.clone();
         let connection = SocketLoop::new(acceptor.instance.clone(), Socket::new(stream), endpoints);
-        tokio::spawn(async move {
+        self.0.multiplexer.spawn(Box::pin(async move {
             if let Some(socket) = connection.serve().await {
                 acceptor.linger(socket.finish()).await;
             }
-        });
+        }));
     }
 
     async fn serve_tls(self, stream: TcpStream, tls: Arc<ServerConfig>, endpoints: Endpoints) {

@@ -8,6 +8,7 @@ mod compressor;
 mod listeners;
 mod loading;
 mod log;
+mod multiplexer;
 pub mod offline;
 mod patrol;
 mod snapshots;

@@ -8,6 +8,7 @@ use std::task::{self, Poll, ready};
 
 use tokio::time::{Sleep, sleep_until};
 
+use super::multiplexer::Seat;
 use super::socket::Socket;
 use crate::clients::{Endpoints, Peer};
 use crate::dispatch::{Connection, Hold, Instance};
@@ -59,6 +60,7 @@ impl SocketLoop {
 
     /// Returns the socket if it is still to be finished.
     pub async fn serve(mut self) -> Option<Arc<Socket>> {
+        let mut seat = Seat::default();
         let socket = loop {
             match poll_fn(|cx| self.exchange_and_report(cx)).await {
                 Ok(Next::Run) => {}
@@ -79,6 +81,7 @@ impl SocketLoop {
                 // This client keeps the socket full, so others go first.
                 tokio::task::yield_now().await;
             }
+            seat.before_batch(self.connection.lone_request()).await;
             self.connection.run().await;
             if let Some(replica) = self.connection.take_replica() {
                 tokio::spawn(feed_replica(replica, self.socket.clone()));

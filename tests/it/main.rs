@@ -28,6 +28,7 @@ mod layering;
 mod limits;
 mod linearizability;
 mod lists;
+mod multiplexing;
 mod protocol;
 mod pubsub;
 mod replication;

@@ -13,11 +13,13 @@ from benchmark.sections import (
     memory,
     misses,
     replication,
+    unpipelined,
 )
 from benchmark.table import Table
 
 SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
     "speed": cpu.speed,
+    "unpipelined": unpipelined.unpipelined,
     "memory": memory.per_key,
     "eviction": cpu.eviction,
     "commands": cpu.commands,

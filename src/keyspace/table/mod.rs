@@ -38,7 +38,7 @@ pub struct Counted {
 }
 
 impl Counted {
-    #[inline]
+    #[inline(always)]
     pub fn of(entry: &Entry) -> Self {
         Self {
             size: entry.size(),

@@ -1,0 +1,61 @@
+//! Batching across connections, for clients that send one request at a time.
+//!
+//! Such a request has no neighbours to share its cache misses with, and waking a task for it costs
+//! as much as running it. So these connections leave their own tasks and share one, which reads
+//! all that are ready, prefetches their keys together, and then lets each run and write.
+//!
+//! A connection is the same future wherever it is polled. It moves back to a task of its own
+//! before anything that could be slow, so that it holds nobody up.
+
+mod balance;
+mod group;
+mod seat;
+
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::Poll;
+
+use crate::dispatch::Instance;
+use group::{Group, Inbox};
+pub use seat::Seat;
+
+type ConnectionTask = Pin<Box<dyn Future<Output = ()> + Send>>;
+
+/// A group of connections for each worker. Only as many are in use as the load needs, since
+/// waking another thread costs more than a request.
+pub struct Multiplexer {
+    instance: Arc<Instance>,
+    groups: Box<[Arc<Inbox>]>,
+}
+
+impl Multiplexer {
+    pub fn start(instance: Arc<Instance>) -> Arc<Self> {
+        let workers = 0..instance.engine.workers.len();
+        let groups = workers.clone().map(|_| Arc::default()).collect();
+        let multiplexer = Arc::new(Self { instance, groups });
+        for index in workers {
+            let mut group = Group::new(multiplexer.clone(), index);
+            // Running out of tokio's budget would wake another worker. A pass is bounded anyway.
+            tokio::spawn(tokio::task::unconstrained(poll_fn(move |cx| {
+                group.poll(cx)
+            })));
+        }
+        multiplexer
+    }
+
+    /// Runs a connection as a task of its own, until its [`Seat`] asks to join a group.
+    pub fn spawn(self: &Arc<Self>, mut connection: ConnectionTask) {
+        let multiplexer = self.clone();
+        tokio::spawn(async move {
+            let joins = poll_fn(|cx| match connection.as_mut().poll(cx) {
+                Poll::Ready(()) => Poll::Ready(false),
+                Poll::Pending if seat::take_wish().is_some() => Poll::Ready(true),
+                Poll::Pending => Poll::Pending,
+            });
+            if joins.await {
+                multiplexer.groups[0].add([connection]);
+            }
+        });
+    }
+}
