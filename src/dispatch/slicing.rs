@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::admission::Origin;
 use super::batch::TURN;
 use super::{Command, Context};
 use crate::engine::Wait;
@@ -41,7 +42,11 @@ impl Context<'_> {
         let (start, is_muted) = (self.reply.bytes.len(), work.is_muted);
         self.command = work.command;
         let writer = self.db.set_writer(Some(self.session.client.id));
-        self.run_slice(work);
+        // The server may have become a replica meanwhile.
+        match self.check_role(work.command, Origin::Client) {
+            Ok(()) => self.run_slice(work),
+            Err(error) => self.reply_error(&error),
+        }
         self.db.set_writer(writer);
         if is_muted {
             self.reply.bytes.truncate(start);

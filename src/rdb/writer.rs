@@ -76,6 +76,13 @@ impl<W: Write> Writer<W> {
         self.now = Millis::MIN;
     }
 
+    /// States the last version that Valkey shares with Redis, since it refuses later ones. It then
+    /// loads all but hashes with field deadlines, at which it stops. Nothing may be written yet.
+    pub fn address_to_valkey(&mut self) {
+        let shared = header(Version::REDIS_7_2);
+        self.sink.bytes[..shared.len()].copy_from_slice(&shared);
+    }
+
     pub fn add_library(&mut self, source: &[u8]) {
         self.sink.library(source);
     }

@@ -36,8 +36,12 @@ impl Export {
             true => Vec::new(),
             false => instance.scripts.library_sources(),
         };
+        let is_for_valkey = handshake.is_valkey;
         let export = move |engine: &Engine, cancel: &AtomicBool| {
             let mut writer = rdb::Writer::new(Pipe { sender, cancel }, &config, now);
+            if is_for_valkey {
+                writer.address_to_valkey();
+            }
             libraries.iter().for_each(|it| writer.add_library(it));
             let written = match has_keys {
                 true => engine.write_snapshot(&mut writer, cancel),

@@ -89,6 +89,7 @@ pub async fn replace_data(
     if engine.exclusively(has_keys).await {
         spool = verify(spool, engine.config().databases).await?;
     }
+    let has_file = instance.snapshots.has_file();
     let is_wanted = engine.exclusively(|db, exclusive| {
         let mut status = upstream.status();
         if !status.has_ended {
@@ -98,6 +99,8 @@ pub async fn replace_data(
         let is_wanted = !status.has_ended;
         drop(status);
         if is_wanted {
+            // Neither the schedule nor a stop may save a part of the data.
+            instance.snapshots.status().has_file = false;
             roles.replicas().dismiss(&engine.feed);
             flush(db, exclusive);
         }
@@ -119,6 +122,7 @@ pub async fn replace_data(
         if outcome.is_err() {
             flush(db, exclusive);
         }
+        instance.snapshots.status().has_file = has_file;
         instance.loading.set(false);
         outcome
     });

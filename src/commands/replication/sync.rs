@@ -91,8 +91,9 @@ fn note_option(handshake: &mut Handshake, option: &[u8], value: &[u8]) -> Result
             let complaint = format!("Unsupported rdb-filter-only option: {}", value.shown());
             return Err(Error::other(complaint));
         }
-        // Valkey's version, and leave to do less work.
-        b"version" | b"rdb-no-compress" | b"rdb-no-checksum" => {}
+        b"version" => handshake.is_valkey = true,
+        // These only allow a primary to do less.
+        b"rdb-no-compress" | b"rdb-no-checksum" => {}
         _ => {
             let complaint = format!("Unrecognized REPLCONF option: {}", option.shown());
             return Err(Error::other(complaint));

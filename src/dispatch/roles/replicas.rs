@@ -19,6 +19,8 @@ pub struct Handshake {
     pub takes_mark: bool,
     /// It takes a new id with CONTINUE.
     pub takes_new_id: bool,
+    /// It has told its version, which only Valkey does.
+    pub is_valkey: bool,
     pub wants_snapshot_only: bool,
     pub leaves_out_keys: bool,
     pub leaves_out_functions: bool,
