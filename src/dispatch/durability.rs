@@ -57,7 +57,13 @@ impl Context<'_> {
         if !matches!(origin, Origin::Client) {
             return Ok(());
         }
-        if self.instance.loading.is_on() && !own.contains(Flags::LOADING) {
+        // A replica may have begun to load since the transaction was queued.
+        let queued = (self.session.transaction.iter()).filter(|_| own.contains(Flags::RUNS_QUEUE));
+        let needs_data = !own.contains(Flags::LOADING)
+            || queued
+                .flat_map(|it| it.commands())
+                .any(|it| !it.is(Flags::LOADING));
+        if self.instance.loading.is_on() && needs_data {
             return Err(Error::coded(
                 "LOADING Redis is loading the dataset in memory",
             ));

@@ -36,9 +36,12 @@ impl Export {
             true => Vec::new(),
             false => instance.scripts.library_sources(),
         };
-        let is_for_valkey = handshake.is_valkey;
+        let (is_for_valkey, is_backup) = (handshake.is_valkey, handshake.wants_snapshot_only);
         let export = move |engine: &Engine, cancel: &AtomicBool| {
             let mut writer = rdb::Writer::new(Pipe { sender, cancel }, &config, now);
+            if !is_backup {
+                writer.keep_expired_keys();
+            }
             if is_for_valkey {
                 writer.address_to_valkey();
             }

@@ -166,6 +166,29 @@ fn a_replica_can_have_replicas() {
 }
 
 #[test]
+fn a_replica_logs_its_full_sync_and_tells_what_is_on_disk() {
+    let (primary, folder) = (TestServer::start(), tempfile::tempdir().unwrap());
+    let settings = [
+        ("appendonly", "yes"),
+        ("dir", folder.path().to_str().unwrap()),
+    ];
+    let (replica, mut writer) = (TestServer::with(&settings), primary.client());
+    writer.call("SET early 1");
+    replica.client().pipeline([
+        "SET own 1".into(),
+        format!("REPLICAOF {}", address(&primary)),
+    ]);
+    await_info(&mut writer, "state=online");
+    writer.check(&[("SET late 2", "OK"), ("WAITAOF 0 1 0", "[0, 1]")]);
+    drop(replica);
+    let restarted = TestServer::with(&settings);
+    assert_eq!(
+        restarted.client().call("MGET own early late"),
+        "[nil, 1, 2]"
+    );
+}
+
+#[test]
 fn writes_need_min_replicas() {
     let primary = TestServer::with(&[("min-replicas-to-write", "1")]);
     let mut writer = primary.client();
