@@ -206,7 +206,7 @@ impl Entry {
     /// Replaces an inline string, if the new one takes a block of the same size.
     #[inline]
     pub fn overwrite_in_place(&mut self, value: &[u8]) -> bool {
-        let key_len = self.key().len();
+        let key_len = usize::from(self.header().key_len);
         let fits = self.is_inline()
             && value.len() < COMPRESSED.into()
             && layout(key_len + value.len()) == layout(self.body_len());
@@ -289,6 +289,15 @@ impl Entry {
     /// All the memory that this entry owns.
     #[inline]
     pub fn size(&self) -> usize {
+        if self.is_inline() {
+            return block_size(size_of::<Header>() + self.body_len());
+        }
+        self.size_unless_inline()
+    }
+
+    /// Apart, so that [`Self::size`] stays small enough to be inlined in every write.
+    #[inline(never)]
+    fn size_unless_inline(&self) -> usize {
         layout(self.body_len()).size() + self.value().map_or(0, Value::heap_size)
     }
 
