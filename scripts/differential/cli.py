@@ -35,7 +35,7 @@ def parse_arguments(families: list[str]) -> argparse.Namespace:
     add(
         "--notifications",
         nargs="?",
-        const="KEAmn",
+        const="KEAmnocSTIV",
         metavar="CLASSES",
         help="also compare keyspace notifications (default classes: %(const)s)",
     )

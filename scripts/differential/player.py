@@ -55,7 +55,7 @@ class Player:
     def listen(self, classes: str) -> Connection:
         self.main.call("CONFIG", "SET", "notify-keyspace-events", classes)
         listener = self._connect()
-        listener.call("PSUBSCRIBE", "__key*__:*")
+        listener.call("PSUBSCRIBE", "__*__:*")
         return listener
 
     def _connect(self) -> Connection:

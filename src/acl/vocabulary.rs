@@ -4,22 +4,15 @@
 //! modules have and we lack is not, so that their files load. Such a rule is kept and has no effect.
 
 use super::{Categories, Fault, is_one_word};
+use crate::missing;
 
 /// As COMMAND LIST spells them, without the HELP subcommands.
 const REDIS_COMMANDS: &str = include_str!("redis-7.4.txt");
 
-/// Those of Redis 8 and Valkey 9.
-const LATER_COMMANDS: &str = "arcount ardel ardelrange arget argetrange argrep arinfo arinsert \
-    arlastitems arlen armget armset arnext arop arring arscan arseek arset client|capa \
-    client|import-source clusterscan cluster|cancelslotmigrations cluster|flushslot \
-    cluster|getslotmigrations cluster|migrateslots cluster|migration cluster|slot-stats \
-    cluster|syncslots commandlog commandlog|get commandlog|len commandlog|reset digest hgetdel \
-    hgetex hotkeys hotkeys|get hotkeys|reset hotkeys|start hotkeys|stop hsetex increx msetex \
-    script|show trimslots vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange \
-    vrem vsetattr vsim xackdel xcfgset xdelex xidmprecord xnack";
-
-/// What stands before the dot in the names of modules' commands.
-const MODULES: &str = "_ft bf cf cms ft json search tdigest timeseries topk ts";
+/// Those that only Valkey 9 has.
+const VALKEY_COMMANDS: &str = "client|capa client|import-source clusterscan \
+    cluster|cancelslotmigrations cluster|flushslot cluster|getslotmigrations cluster|migrateslots \
+    commandlog commandlog|get commandlog|len commandlog|reset script|show";
 
 const OTHER_CATEGORIES: &str = "array bloom cms cuckoo json search tdigest timeseries topk";
 
@@ -48,18 +41,13 @@ impl Vocabulary {
         let Self::Server(own) = self else {
             return Ok(());
         };
-        let others = [REDIS_COMMANDS, LATER_COMMANDS].map(str::split_whitespace);
+        let others = [REDIS_COMMANDS, VALKEY_COMMANDS].map(str::split_whitespace);
         let names = Vec::from_iter(own.iter().copied().chain(others.into_iter().flatten()));
         let has_subcommands = |parent| {
             let mut parents = names.iter().filter_map(|it| it.split_once('|'));
             parents.any(|it| it.0 == parent)
         };
-        let is_known = |name: &str| {
-            names.contains(&name)
-                || name
-                    .split_once('.')
-                    .is_some_and(|it| is_listed(MODULES, it.0))
-        };
+        let is_known = |name: &str| names.contains(&name) || missing::reason(name).is_some();
         match name.rsplit_once('|') {
             _ if is_known(name) && is_one_word(name.as_bytes()) => Ok(()),
             Some((parent, "help")) if has_subcommands(parent) => Ok(()),

@@ -30,6 +30,17 @@ impl TimeForm {
     };
 
     #[inline]
+    pub fn of_option(keyword: &[u8]) -> Option<Self> {
+        match keyword {
+            b"EX" => Some(Self::SECONDS),
+            b"PX" => Some(Self::MILLIS),
+            b"EXAT" => Some(Self::UNIX_SECONDS),
+            b"PXAT" => Some(Self::UNIX_MILLIS),
+            _ => None,
+        }
+    }
+
+    #[inline]
     pub fn deadline(self, cx: &Context, amount: i64) -> Result<Millis> {
         let origin = if self.is_relative { cx.db.now() } else { 0 };
         let deadline = amount
@@ -76,13 +87,7 @@ impl<'a> TtlOption<'a> {
     /// Takes `option` and its value, or fails if it is none of the four.
     #[inline]
     pub fn read(&mut self, option: &[u8], options: &mut Options<'a>) -> Result {
-        let form = match option {
-            b"EX" => TimeForm::SECONDS,
-            b"PX" => TimeForm::MILLIS,
-            b"EXAT" => TimeForm::UNIX_SECONDS,
-            b"PXAT" => TimeForm::UNIX_MILLIS,
-            _ => return Err(Error::Syntax),
-        };
+        let form = TimeForm::of_option(option).ok_or(Error::Syntax)?;
         let earlier = self.0.replace((form, options.value()?));
         earlier
             .is_none_or(|(earlier, _)| earlier == form)

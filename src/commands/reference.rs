@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::{env, fs};
 
 use crate::dispatch::Command;
+use crate::missing::{GAPS, Gap, reason};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
 const DIFFERENCES: &str = concat!(
@@ -28,19 +29,33 @@ fn differences() -> String {
 }
 
 fn missing() -> String {
-    let has = |name: &str| Command::all().iter().any(|it| it.name == name);
-    let is_missing = |name: &&str| match name.split_once('|') {
-        // A missing parent stands for all its subcommands.
-        Some((parent, _)) => {
-            !has(name) && Command::named(parent.as_bytes()).is_some_and(|it| it.has_subcommands)
-        }
-        None => !has(name),
+    let row = |gap: &Gap| {
+        let names = gap
+            .commands
+            .split_whitespace()
+            .map(|it| format!("`{}`", as_typed(it)));
+        format!(
+            "| {} | {} |\n",
+            Vec::from_iter(names).join(", "),
+            gap.reason
+        )
     };
-    let names = REDIS_COMMANDS.split_whitespace().filter(is_missing);
-    names
-        .map(|name| format!("`{}`", as_typed(name)))
-        .collect::<Vec<_>>()
-        .join(", ")
+    format!(
+        "| Commands | Why |\n| --- | --- |\n{}",
+        String::from_iter(GAPS.iter().map(row))
+    )
+}
+
+#[test]
+fn just_the_missing_commands_have_a_reason() {
+    for name in REDIS_COMMANDS.split_whitespace() {
+        let is_missing = !Command::all().iter().any(|it| it.name == name);
+        assert_eq!(
+            reason(name).is_some(),
+            is_missing,
+            "{name}, in src/missing.rs"
+        );
+    }
 }
 
 fn tables() -> String {
@@ -67,7 +82,7 @@ fn the_docs_match_the_rows() {
     let (prose, _) = page.split_once(MARKER).expect("the page has the marker");
     let (missing, differences, tables) = (missing(), differences(), tables());
     let current = format!(
-        "{prose}{MARKER}\n## Missing from Redis 7.4\n\n{missing}\n\n\
+        "{prose}{MARKER}\n## Missing commands\n\n{missing}\n\
          ## Deliberate differences\n\n{differences}\n## All commands\n{tables}"
     );
     if env::var_os("UPDATE_DOCS").is_some() {

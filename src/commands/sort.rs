@@ -165,6 +165,7 @@ fn sort(cx: &mut Context, args: Args, may_store: bool) -> Result {
 
 /// The list to store. GET can repeat a value without end, so one that could never fit is given up.
 fn gather(db: &mut Db, elements: &[Vec<u8>], gets: &[Pattern]) -> Result<List> {
+    let packing = db.config().packing.list;
     let (mut list, mut size, limit) = (List::default(), 0, db.config().maxmemory);
     for element in elements {
         for get in gets {
@@ -174,7 +175,7 @@ fn gather(db: &mut Db, elements: &[Vec<u8>], gets: &[Pattern]) -> Result<List> {
             if limit != 0 && size > limit {
                 return Err(Error::OutOfMemory);
             }
-            list.push(End::Back, value);
+            list.push(End::Back, value, packing);
         }
     }
     Ok(list)

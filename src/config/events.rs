@@ -5,9 +5,9 @@ use std::fmt::{self, Write};
 use super::formats::{Format, Result};
 
 bitflags::bitflags! {
-    /// Which events are published, and on which of the two kinds of channel.
+    /// Which events are published, and on which kinds of channel.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct EventClasses: u16 {
+    pub struct EventClasses: u32 {
         const GENERIC = 1 << 0;
         const STRING = 1 << 1;
         const LIST = 1 << 2;
@@ -18,18 +18,36 @@ bitflags::bitflags! {
         const EVICTED = 1 << 7;
         const STREAM = 1 << 8;
         const MODULE = 1 << 9;
-        const NEW = 1 << 10;
-        const KEYSPACE = 1 << 11;
-        const KEYEVENT = 1 << 12;
-        const MISS = 1 << 13;
+        const ARRAY = 1 << 10;
+        const NEW = 1 << 11;
+        const OVERWRITTEN = 1 << 12;
+        const TYPE_CHANGED = 1 << 13;
+        const MISS = 1 << 14;
+        const KEYSPACE = 1 << 15;
+        const KEYEVENT = 1 << 16;
+        const SUBKEYSPACE = 1 << 17;
+        const SUBKEYEVENT = 1 << 18;
+        const SUBKEYSPACE_ITEM = 1 << 19;
+        const SUBKEYSPACE_EVENT = 1 << 20;
     }
 }
 
-/// What `A` stands for: `GENERIC` to `MODULE`.
+impl EventClasses {
+    /// The kinds of channel whose messages name a hash's fields.
+    pub const FIELD_CHANNELS: Self = Self::SUBKEYSPACE
+        .union(Self::SUBKEYEVENT)
+        .union(Self::SUBKEYSPACE_ITEM)
+        .union(Self::SUBKEYSPACE_EVENT);
+    pub const CHANNELS: Self = Self::KEYSPACE
+        .union(Self::KEYEVENT)
+        .union(Self::FIELD_CHANNELS);
+}
+
+/// What `A` stands for: `GENERIC` to `ARRAY`.
 const USUAL: EventClasses = EventClasses::from_bits_retain(EventClasses::NEW.bits() - 1);
 
 /// In the order that Redis prints them.
-const LETTERS: [(u8, EventClasses); 15] = [
+const LETTERS: [(u8, EventClasses); 22] = [
     (b'A', USUAL),
     (b'g', EventClasses::GENERIC),
     (b'$', EventClasses::STRING),
@@ -41,10 +59,17 @@ const LETTERS: [(u8, EventClasses); 15] = [
     (b'e', EventClasses::EVICTED),
     (b't', EventClasses::STREAM),
     (b'd', EventClasses::MODULE),
+    (b'a', EventClasses::ARRAY),
     (b'n', EventClasses::NEW),
+    (b'o', EventClasses::OVERWRITTEN),
+    (b'c', EventClasses::TYPE_CHANGED),
     (b'K', EventClasses::KEYSPACE),
     (b'E', EventClasses::KEYEVENT),
     (b'm', EventClasses::MISS),
+    (b'S', EventClasses::SUBKEYSPACE),
+    (b'T', EventClasses::SUBKEYEVENT),
+    (b'I', EventClasses::SUBKEYSPACE_ITEM),
+    (b'V', EventClasses::SUBKEYSPACE_EVENT),
 ];
 
 impl fmt::Display for EventClasses {
@@ -69,7 +94,7 @@ impl Format for EventLetters {
     fn set(&self, value: &mut EventClasses, text: &[u8]) -> Result<()> {
         let classes = |byte: &u8| Some(LETTERS.iter().find(|(letter, _)| letter == byte)?.1);
         let all: Option<EventClasses> = text.iter().map(classes).collect();
-        *value = all.ok_or("Invalid event class character. Use 'Ag$lshzxeKEtmdn'.")?;
+        *value = all.ok_or("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.")?;
         Ok(())
     }
 

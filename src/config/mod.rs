@@ -43,6 +43,7 @@ pub use save::SavePoints;
 pub use setting::{Change, Setting, Support};
 
 use crate::acl::Users;
+use crate::packing::Packing;
 
 const MB: usize = 1 << 20;
 
@@ -107,6 +108,10 @@ pub struct Config {
     pub lfu_log_factor: u32,
     /// In minutes; 0 is never.
     pub lfu_decay_time: u32,
+    pub packing: Packing,
+    /// In seconds.
+    pub stream_idmp_duration: u32,
+    pub stream_idmp_maxsize: u32,
 
     pub maxclients: usize,
     /// The most that the process's limit on open files allows `maxclients` to be.
@@ -196,6 +201,9 @@ impl Default for Config {
             compression: false,
             lfu_log_factor: 10,
             lfu_decay_time: 1,
+            packing: Packing::DEFAULT,
+            stream_idmp_duration: 100,
+            stream_idmp_maxsize: 100,
 
             maxclients: 10_000,
             room_for_clients: usize::MAX,

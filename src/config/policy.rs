@@ -18,6 +18,8 @@ pub enum Policy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ranking {
     Lru,
+    /// Least recently modified: reads do not count.
+    Lrm,
     Lfu,
     Random,
     /// The nearest to expiry. No name pairs it with [`Policy::AllKeys`].
@@ -30,10 +32,12 @@ pub const POLICIES: Named<Policy> = Named(&[
     ("volatile-lfu", Policy::Volatile(Ranking::Lfu)),
     ("volatile-random", Policy::Volatile(Ranking::Random)),
     ("volatile-ttl", Policy::Volatile(Ranking::Ttl)),
+    ("volatile-lrm", Policy::Volatile(Ranking::Lrm)),
     ("volatile-adaptive", Policy::Volatile(Ranking::Adaptive)),
     ("allkeys-lru", Policy::AllKeys(Ranking::Lru)),
     ("allkeys-lfu", Policy::AllKeys(Ranking::Lfu)),
     ("allkeys-random", Policy::AllKeys(Ranking::Random)),
+    ("allkeys-lrm", Policy::AllKeys(Ranking::Lrm)),
     ("allkeys-adaptive", Policy::AllKeys(Ranking::Adaptive)),
     ("noeviction", Policy::NoEviction),
 ]);

@@ -13,7 +13,7 @@ use crate::acl;
 use crate::clients::Monitors;
 use crate::config::Config;
 use crate::engine::{Db, Engine, Exclusive};
-use crate::insight::SlowLog;
+use crate::insight::{KeyCosts, SlowLog};
 use crate::lua::{OnConflict, Scripts, Urgency};
 use crate::persistence::{LoadError, Loading, Log, Snapshots};
 
@@ -36,6 +36,7 @@ pub struct Instance {
     pub monitors: Arc<Monitors>,
     pub pause: Pause,
     pub roles: Arc<Roles>,
+    pub key_costs: KeyCosts,
     pub slow_log: Mutex<SlowLog>,
     pub acl_log: Mutex<acl::Log>,
     stop: Notify,
@@ -61,6 +62,7 @@ impl Instance {
             config_observer: OnceLock::new(),
             monitors: Arc::default(),
             pause: Pause::default(),
+            key_costs: KeyCosts::default(),
             slow_log: Mutex::default(),
             acl_log: Mutex::default(),
             stop: Notify::new(),

@@ -50,8 +50,8 @@ pub enum Place {
         last: isize,
         step: usize,
     },
-    /// As many as the argument at `count_at` says, right after it.
-    Counted { count_at: usize },
+    /// As many as the argument at `count_at` says, right after it and `step` apart.
+    Counted { count_at: usize, step: usize },
     /// Whatever follows a keyword that stands at `from` or later.
     After { keyword: &'static str, from: usize },
     /// The first half of what follows STREAMS, which stands at `from` or later.
@@ -82,7 +82,12 @@ pub const fn pairs(first: usize) -> Place {
 }
 
 pub const fn counted(count_at: usize) -> Place {
-    Place::Counted { count_at }
+    Place::Counted { count_at, step: 1 }
+}
+
+/// The first of each pair, where the argument at `count_at` counts the pairs.
+pub const fn counted_pairs(count_at: usize) -> Place {
+    Place::Counted { count_at, step: 2 }
 }
 
 pub const fn after(keyword: &'static str, from: usize) -> Place {
@@ -122,10 +127,11 @@ impl Place {
                 };
                 (first..(last + 1).max(0) as usize, step)
             }
-            Self::Counted { count_at } => {
+            Self::Counted { count_at, step } => {
                 let count = args.get(count_at).and_then(|count| count.count().ok());
-                let count = count.filter(|count| *count < args.len() - count_at);
-                (count_at + 1..count_at + 1 + count.unwrap_or(0), 1)
+                let words = count.map(|count| count.saturating_mul(step));
+                let words = words.filter(|words| *words < args.len() - count_at);
+                (count_at + 1..count_at + 1 + words.unwrap_or(0), step)
             }
             Self::Streams { .. } => (stream_names(args), 1),
             Self::After { keyword, from } => {
@@ -145,7 +151,7 @@ fn stream_names(args: Args) -> Range<usize> {
         at += match &*option.keyword() {
             b"STREAMS" => return at + 1..at + 1 + (args.len() - at - 1) / 2,
             b"GROUP" => 3,
-            b"COUNT" | b"BLOCK" => 2,
+            b"COUNT" | b"BLOCK" | b"CLAIM" => 2,
             _ => 1,
         };
     }

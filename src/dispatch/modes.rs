@@ -1,4 +1,5 @@
-//! The slow path of a request, which is taken for the connection's own modes, a monitor, or a pause.
+//! The slow path of a request, which is taken for the connection's own modes, a monitor, a pause
+//! or HOTKEYS.
 //!
 //! One flag, [`Context::has_modes`], stands for them all, so that they cost the same two branches
 //! however many there are.
@@ -6,6 +7,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
 
 use super::batch::Stop;
 use super::execute::NeedsExclusive;
@@ -62,6 +64,7 @@ impl Context<'_> {
             || self.instance.monitors.has_any()
             || self.instance.loading.is_on()
             || self.instance.log.is_failing()
+            || self.instance.key_costs.may_be_on()
             || self.instance.pause.may_be_on();
     }
 
@@ -120,6 +123,8 @@ impl Context<'_> {
             }
         }
 
+        let is_measured = self.instance.key_costs.may_be_on() && !command.runs_others();
+        let start = is_measured.then(|| (Instant::now(), self.reply.bytes.len()));
         let writer = self.db.set_writer(Some(self.session.client.id));
         if self.session.modes.no_touch && !command.is(Flags::TOUCHES) && !command.runs_others() {
             self.call_without_touch(command, args);
@@ -127,6 +132,9 @@ impl Context<'_> {
             self.call_handler(command, args);
         }
         self.db.set_writer(writer);
+        if let Some((time, reply_start)) = start {
+            self.charge_keys(command, args, time.elapsed(), reply_start);
+        }
 
         if let Some(tracker) = self.session.modes.tracker_of_reads()
             && command.is(Flags::TRACKED)
@@ -148,8 +156,13 @@ impl Context<'_> {
         {
             // The change that wakes the reader also ends the tracking of its first look.
             let (tracker, mut serve) = (tracker.clone(), wait.serve);
+            let names = wait.names.clone();
             wait.serve = Box::new(move |db, name, reply| {
-                db.track(&tracker, name);
+                for changed in &names {
+                    if **changed == *name || db.is_ready(changed) {
+                        db.track(&tracker, changed);
+                    }
+                }
                 serve(db, name, reply)
             });
         }

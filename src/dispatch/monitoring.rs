@@ -1,4 +1,4 @@
-//! Showing requests to monitors and to the slow log.
+//! Showing requests to monitors, the slow log and HOTKEYS.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::admission::Origin;
 use super::{Command, Context, Flags};
 use crate::args::Args;
-use crate::insight::{SlowCommand, abridge};
+use crate::insight::{Cost, SlowCommand, abridge};
 
 impl Context<'_> {
     #[inline]
@@ -33,6 +33,23 @@ impl Context<'_> {
             .slow_log
             .lock()
             .add(slow, self.db.config().slowlog_max_len);
+    }
+
+    pub(super) fn charge_keys(
+        &self,
+        command: &Command,
+        args: Args,
+        time: Duration,
+        reply_start: usize,
+    ) {
+        let header = |len: usize| "$\r\n".len() + itoa::Buffer::new().format(len).len();
+        let words = args
+            .iter()
+            .map(|it| header(it.len()) + it.len() + "\r\n".len());
+        let reply = self.reply.bytes.len().saturating_sub(reply_start);
+        let bytes = (header(args.len()) + words.sum::<usize>() + reply) as u64;
+        let keys = Vec::from_iter(command.keys(args));
+        (self.instance.key_costs).add(&keys, Cost { time, bytes }, self.db.now());
     }
 
     /// The command's locks are held, so monitors see the writes to a key in their true order.

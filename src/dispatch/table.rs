@@ -7,6 +7,7 @@ use hashbrown::HashTable;
 use super::{Categories, Command, CommandNames, Context, Flags};
 use crate::args::{Arg, Args};
 use crate::error::{Error, Result};
+use crate::missing;
 
 struct Table {
     /// Sorted by name.
@@ -94,9 +95,15 @@ impl Command {
     #[cold]
     pub fn unknown(args: Args, names: &CommandNames) -> Error {
         const MOST_SHOWN: usize = 128;
+        let why = |name: &str| {
+            missing::reason(&name.to_lowercase()).map_or(String::new(), |it| format!(" ({it})"))
+        };
         if let (Some(parent), Some(child)) = (names.named(args[0]), args.get(1)) {
             let (child, parent) = (child.shown(), parent.name.to_uppercase());
-            return Error::other(format!("unknown subcommand '{child}'. Try {parent} HELP."));
+            let why = why(&format!("{parent}|{child}"));
+            return Error::other(format!(
+                "unknown subcommand '{child}'. Try {parent} HELP.{why}"
+            ));
         }
         let mut shown = String::new();
         for arg in &args[1..] {
@@ -108,7 +115,13 @@ impl Command {
         if !shown.is_empty() {
             shown.insert_str(0, ", with args beginning with: ");
         }
-        Error::other(format!("unknown command '{}'{shown}", args[0].shown()))
+        let (name, why) = (args[0].shown(), why(&args[0].shown()));
+        let shown = if why.is_empty() {
+            &shown
+        } else {
+            shown.trim_end()
+        };
+        Error::other(format!("unknown command '{name}'{shown}{why}"))
     }
 
     pub fn subcommands(&self) -> impl Iterator<Item = &'static Self> {

@@ -51,7 +51,7 @@ impl Db<'_> {
     }
 
     fn tell_observers(&mut self, change: &Change) {
-        let (Change { key, event }, tracking, writer) =
+        let (Change { key, event, .. }, tracking, writer) =
             (change, &self.engine.tracking, self.writer);
         let Some(observers) = &mut self.open(key.hash.shard()).0.observers else {
             return;

@@ -321,8 +321,9 @@ impl<'a> Db<'a> {
     }
 
     pub(super) fn decide_following(&mut self) {
-        let channels = EventClasses::KEYSPACE | EventClasses::KEYEVENT;
-        self.is_always_followed = self.config().notify_keyspace_events.intersects(channels)
+        let notified = self.config().notify_keyspace_events;
+        self.worker.op.journal.notified = notified;
+        self.is_always_followed = notified.intersects(EventClasses::CHANNELS)
             || self.config().cache_rules.follow_changes()
             || self.config().test_compression
             || self.engine.tracking.has_prefixes();

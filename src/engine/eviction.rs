@@ -115,7 +115,7 @@ impl Db<'_> {
         }
         let candidates_per_victim = match victims.ranking {
             Ranking::Random => 2,
-            Ranking::Lru => 10,
+            Ranking::Lru | Ranking::Lrm => 10,
             Ranking::Lfu | Ranking::Ttl | Ranking::Adaptive => 16,
         };
         let chosen = candidates.len().div_ceil(candidates_per_victim);

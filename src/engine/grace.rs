@@ -48,7 +48,7 @@ impl Db<'_> {
     }
 
     /// The commit's step for each change: a new value ends the grace of the old one.
-    pub(super) fn end_grace_on_write(&mut self, Change { key, event }: &Change) {
+    pub(super) fn end_grace_on_write(&mut self, Change { key, event, .. }: &Change) {
         let shard = self.open(key.hash.shard()).0;
         if event.effect == Effect::Written
             && (shard.observers.as_ref()).is_some_and(|it| !it.old_values.is_empty())

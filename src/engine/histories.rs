@@ -48,7 +48,7 @@ impl Db<'_> {
     }
 
     /// The commit's step: a write ends a round, and a deletion during a load raises the fence.
-    pub(super) fn follow_history(&mut self, Change { key, event }: &Change) {
+    pub(super) fn follow_history(&mut self, Change { key, event, .. }: &Change) {
         let observers = self.open(key.hash.shard()).0.observers.as_ref();
         if observers.is_some_and(|it| !it.histories.is_empty()) {
             self.within(key.db, |db| db.add_to_history(&key.name, *event));

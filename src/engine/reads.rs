@@ -149,7 +149,7 @@ impl Db<'_> {
             return None;
         };
         op.counts.hits += u64::from(access != Access::Peek);
-        if access == Access::Use {
+        if access == Access::Use && !op.meter.ignores_reads {
             entry.set_usage(op.meter.used(entry.usage()));
         }
         Some((entry, op))

@@ -85,7 +85,7 @@ impl Db<'_> {
     }
 
     /// Gives a string that has been written without a TTL the one that its rule asks for.
-    pub(super) fn apply_default_ttl(&mut self, Change { key, event }: &Change) {
+    pub(super) fn apply_default_ttl(&mut self, Change { key, event, .. }: &Change) {
         if !self.has_rules() || event.class != EventClasses::STRING {
             return;
         }

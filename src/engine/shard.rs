@@ -63,6 +63,8 @@ impl Shard {
 pub struct Observers {
     pub watchers: Watchers,
     pub waiters: WaitQueues,
+    /// The keys whose waiters are to be tried again at a time, though nothing changes.
+    pub retries: Timed<()>,
     pub leases: Leases,
     pub histories: Timed<History>,
     /// The values that `grace` keeps, each until its grace ends.
@@ -74,6 +76,7 @@ impl Observers {
     pub fn is_empty(&self) -> bool {
         self.watchers.is_empty()
             && self.waiters.is_empty()
+            && self.retries.is_empty()
             && self.leases.is_empty()
             && self.histories.is_empty()
             && self.old_values.is_empty()
@@ -87,7 +90,8 @@ impl Observers {
 
     #[inline(never)]
     fn due(&self) -> Millis {
-        (self.leases.due().min(self.histories.due())).min(self.old_values.due())
+        (self.leases.due().min(self.histories.due()))
+            .min(self.old_values.due().min(self.retries.due()))
     }
 
     /// The keys that anyone watches, waits on, leases or may be loading, and those in their grace.

@@ -96,6 +96,7 @@ impl Db<'_> {
             shard.keyspace.sweep(op);
         }
         self.sweep_leases(index);
+        self.sweep_retries(index);
         // A value that has just expired gets its grace, or not, by its history.
         self.commit();
         self.sweep_histories(index);

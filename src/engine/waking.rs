@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::wait_queues::{QueueId, WaitQueues};
 use super::{Awaited, Db, Wait, Waiter};
 use crate::clients::Client;
+use crate::clock::Millis;
 use crate::keyspace::{KeyHash, OwnedKey};
 use crate::resp::Reply;
 
@@ -63,6 +64,27 @@ impl Db<'_> {
             }
         }
         self.release();
+    }
+
+    /// Has a key's waiters tried again at this time or sooner. One that still cannot be served asks
+    /// again.
+    pub fn retry_waiters_by(&mut self, name: &[u8], time: Millis) {
+        // The timer outlasts a waiter that leaves, so it must not be far off.
+        const LONGEST: Millis = 60_000;
+        let (key, time) = (self.key(name), time.min(self.now() + LONGEST));
+        let retries = &mut self.observers_mut(key.hash).retries;
+        if retries.get(key).is_none_or(|(_, earlier)| time < earlier) {
+            retries.put(key, (), time, 0);
+        }
+    }
+
+    pub(super) fn sweep_retries(&mut self, index: usize) {
+        let now = self.now();
+        while let Some(observers) = &mut self.open(index).0.observers
+            && let Some((key, ())) = observers.retries.pop_until(now)
+        {
+            self.worker.ready.push(key);
+        }
     }
 
     /// Whether the key has changed under the locks now held, and its waiters are yet to be served.

@@ -16,6 +16,9 @@ impl Db<'_> {
         }
         let key = self.key(name);
         self.trace_string(key, expiry, event);
+        if self.tells_of_overwrites() && event.name == Event::SET.name {
+            self.announce_overwrite(name, <Vec<u8>>::NAME);
+        }
         let (shard, op) = self.open(key.hash.shard());
         shard.keyspace.set_string(key, value, expiry, op);
         op.journal.record(key, event);
@@ -30,6 +33,7 @@ impl Db<'_> {
         match value.into() {
             value if value.must_be_deleted() => _ = self.remove(name),
             value => {
+                self.announce_overwrite(name, value.type_name());
                 let key = self.key(name);
                 let (shard, op) = self.open(key.hash.shard());
                 shard.keyspace.store(key, value, None, Usage::default(), op);
@@ -47,10 +51,12 @@ impl Db<'_> {
         usage: Usage,
         event: Event,
     ) {
+        let overwrite = self.overwrite_events(name, value.type_name());
         let key = self.drop_quietly(name);
         let (shard, op) = self.open(key.hash.shard());
         shard.keyspace.store(key, value, deadline, usage, op);
         op.journal.record(key, event);
+        overwrite.iter().for_each(|it| self.record(name, *it));
     }
 
     /// The same for an entry that was taken or copied from any key.
@@ -59,6 +65,39 @@ impl Db<'_> {
         let (shard, op) = self.open(key.hash.shard());
         shard.keyspace.put(key, entry, op);
         op.journal.record(key, event);
+    }
+
+    /// The events that follow if a value of this type takes the key's place.
+    pub fn overwrite_events(&mut self, name: &[u8], new_type: &str) -> &'static [Event] {
+        if !self.tells_of_overwrites() {
+            return &[];
+        }
+        match self.peek(name).map(Entry::type_name) {
+            None => &[],
+            Some(old_type) if old_type == new_type => &[Event::OVERWRITTEN],
+            Some(_) => &[Event::OVERWRITTEN, Event::TYPE_CHANGED],
+        }
+    }
+
+    #[inline]
+    fn tells_of_overwrites(&self) -> bool {
+        let classes = Event::OVERWRITTEN.class | Event::TYPE_CHANGED.class;
+        self.worker.op.journal.notified.intersects(classes)
+    }
+
+    #[inline(never)]
+    fn announce_overwrite(&mut self, name: &[u8], new_type: &str) {
+        let events = self.overwrite_events(name, new_type);
+        events.iter().for_each(|it| self.record(name, *it));
+    }
+
+    /// Puts the `expire` event of [`Self::set_string`] before its other one, as MSETEX has them.
+    pub fn announce_expiry_first(&mut self) {
+        if let [.., write, expiry] = &mut self.worker.op.journal.changes[..]
+            && expiry.event.effect == Effect::Retimed
+        {
+            std::mem::swap(write, expiry);
+        }
     }
 
     fn drop_quietly<'k>(&mut self, name: &'k [u8]) -> Key<'k> {

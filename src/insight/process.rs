@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+#[derive(Clone, Copy)]
 pub struct CpuTime {
     pub user: Duration,
     pub system: Duration,

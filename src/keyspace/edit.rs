@@ -64,6 +64,13 @@ impl<'a, T: ValueType> Edit<'a, T> {
         self.op.journal.record(self.key, event);
     }
 
+    /// Records a change to these fields of a hash.
+    #[inline]
+    pub fn record_fields(&mut self, event: Event, fields: impl IntoIterator<Item: AsRef<[u8]>>) {
+        self.record(event);
+        self.op.journal.name_fields(fields);
+    }
+
     #[inline]
     fn entry(&self) -> &Entry {
         self.keyspace.tables[self.key.db].get(self.slot)

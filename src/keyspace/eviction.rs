@@ -33,7 +33,9 @@ impl Victims {
     #[inline]
     fn score(self, entry: &Entry, meter: &Meter) -> u64 {
         match self.ranking {
-            Ranking::Lru | Ranking::Lfu | Ranking::Adaptive => meter.staleness(entry.usage()),
+            Ranking::Lru | Ranking::Lrm | Ranking::Lfu | Ranking::Adaptive => {
+                meter.staleness(entry.usage())
+            }
             Ranking::Ttl => !entry.deadline().map_or(u64::MAX, i64::unsigned_abs),
             Ranking::Random => rand::random(),
         }

@@ -61,7 +61,11 @@ fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, op: &mut OpCon
     } else {
         op.journal
             .record_own(Key::new(db, entry.key()), Event::FIELDS_EXPIRED);
-        let Some(len) = entry.value().and_then(|it| it.len_if_all_expired(now)) else {
+        let len = entry.value().and_then(|it| it.len_if_all_expired(now));
+        let hash = entry.value().and_then(Hash::of).into_iter();
+        let expired = hash.flat_map(|hash| hash.expired_fields(now));
+        op.journal.name_fields(expired.take(len.unwrap_or(limit)));
+        let Some(len) = len else {
             if op.journal.recorder.is_on
                 && let Some(hash) = entry.value().and_then(Hash::of)
             {

@@ -52,6 +52,9 @@ impl Event {
     pub const EVICTED: Self = Self::new("evicted", EventClasses::EVICTED, Effect::Dropped);
     pub const FIELDS_EXPIRED: Self = Self::hash("hexpired");
     pub const NEW: Self = Self::new("new", EventClasses::NEW, Effect::None);
+    pub const OVERWRITTEN: Self = Self::new("overwritten", EventClasses::OVERWRITTEN, Effect::None);
+    pub const TYPE_CHANGED: Self =
+        Self::new("type_changed", EventClasses::TYPE_CHANGED, Effect::None);
     pub const MISS: Self = Self::new("keymiss", EventClasses::MISS, Effect::None);
 
     const fn new(name: &'static str, class: EventClasses, effect: Effect) -> Self {
@@ -103,6 +106,8 @@ impl Event {
 pub struct Change {
     pub key: OwnedKey,
     pub event: Event,
+    /// The fields of a hash that it concerns, if notifications name them.
+    pub fields: Vec<Box<[u8]>>,
 }
 
 /// The changes since the last commit.
@@ -110,6 +115,8 @@ pub struct Change {
 pub struct Journal {
     /// Whether anyone may care about changes. While nobody does, none is kept.
     pub is_followed: bool,
+    /// `notify-keyspace-events`. What only a notification needs is noted only if it is asked for.
+    pub notified: EventClasses,
     pub changes: Vec<Change>,
     pub recorder: Recorder,
     count: u64,
@@ -152,11 +159,22 @@ impl Journal {
         }
     }
 
+    /// Says which fields of a hash the last event concerns.
+    #[inline]
+    pub fn name_fields(&mut self, fields: impl IntoIterator<Item: AsRef<[u8]>>) {
+        if self.notified.intersects(EventClasses::FIELD_CHANNELS)
+            && let Some(change) = self.changes.last_mut()
+        {
+            change.fields = fields.into_iter().map(|it| it.as_ref().into()).collect();
+        }
+    }
+
     #[cold]
     fn keep(&mut self, key: Key, event: Event) {
         self.changes.push(Change {
             key: key.into(),
             event,
+            fields: Vec::new(),
         });
     }
 }

@@ -166,7 +166,9 @@ fn a_scan_returns_each_lasting_key_once_while_the_table_grows_and_shrinks() {
 /// A hash of 5,000 fields, and a op whose time is past the deadline of `expired` of them.
 fn hash_with_expired_fields(expired: usize) -> (Keyspace, Key<'static>, OpContext) {
     let mut hash = Hash::default();
-    (0..5000).for_each(|number| _ = hash.insert(&name(number), b"v"));
+    (0..5000).for_each(|number| {
+        _ = hash.insert(&name(number), b"v", crate::packing::Packing::DEFAULT.hash)
+    });
     (0..expired).for_each(|number| hash.set_deadline(&name(number), Some(10)));
     let (mut keyspace, key, mut op) =
         (Keyspace::default(), Key::new(0, b"h"), OpContext::default());

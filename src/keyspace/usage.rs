@@ -39,6 +39,8 @@ pub struct Meter {
     time: u32,
     log_factor: u32,
     decay_minutes: u32,
+    /// Whether only a write counts as a use.
+    pub ignores_reads: bool,
 }
 
 impl Meter {
@@ -60,6 +62,10 @@ impl Meter {
             time,
             log_factor,
             decay_minutes,
+            ignores_reads: matches!(
+                config.maxmemory_policy,
+                Policy::AllKeys(Ranking::Lrm) | Policy::Volatile(Ranking::Lrm)
+            ),
         }
     }
 

@@ -35,6 +35,7 @@ pub fn verify_file(config: &Config) -> Result<(), LoadError> {
         &mut input,
         Some(len),
         config.rdbchecksum,
+        config.packing,
         |record, _| match record {
             Record::Key(key) if key.db >= config.databases as u64 => {
                 Err(LoadError::Database(key.db))
@@ -68,8 +69,8 @@ pub fn load_keys(
 ) -> Result<Vec<Vec<u8>>, LoadError> {
     let (mut loaded, mut expired, mut libraries) = (0, 0, Vec::new());
     let mut left_out = BTreeSet::new();
-    let verifies = db.config().rdbchecksum;
-    rdb::read::<LoadError>(input, Some(len), verifies, |record, _| {
+    let (verifies, packing) = (db.config().rdbchecksum, db.config().packing);
+    rdb::read::<LoadError>(input, Some(len), verifies, packing, |record, _| {
         match record {
             Record::Key(mut key) => {
                 left_out.extend(key.left_out.drain(..));

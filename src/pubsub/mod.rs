@@ -1,14 +1,14 @@
 //! Channels, their subscribers, and keyspace notifications.
 
+mod notifications;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use crate::clients::{Client, ClientId};
-use crate::config::EventClasses;
 use crate::glob;
-use crate::keyspace::Change;
 
 /// The three separate spaces of names that a client can subscribe in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,18 +89,6 @@ impl Broker {
     pub fn publish_to_shard(&self, channel: &[u8], message: &[u8]) -> usize {
         let [_, _, channels] = &self.scopes;
         deliver(channels.get(channel), &[b"smessage", channel, message])
-    }
-
-    /// Publishes a change on the kinds of channel that `notify-keyspace-events` asks for.
-    pub fn notify(&self, wanted: EventClasses, Change { key, event }: &Change) {
-        let channel =
-            |kind, last: &[u8]| [format!("__{kind}@{}__:", key.db).as_bytes(), last].concat();
-        if wanted.contains(EventClasses::KEYSPACE) {
-            self.publish(&channel("keyspace", &key.name), event.name.as_bytes());
-        }
-        if wanted.contains(EventClasses::KEYEVENT) {
-            self.publish(&channel("keyevent", event.name.as_bytes()), &key.name);
-        }
     }
 }
 

@@ -5,6 +5,7 @@ use super::packed::{Item, Unpack, intset, listpack, ziplist};
 use super::source::Source;
 use super::{Fault, Result, ensure, modules, stream};
 use crate::clock::Millis;
+use crate::packing::Packing;
 use crate::values::Value;
 use crate::values::hash::Hash;
 use crate::values::list::{End, List};
@@ -15,13 +16,50 @@ use crate::values::sorted_set::SortedSet;
 const LATEST_FIELD_DEADLINE: Millis = (1 << 46) - 1;
 
 /// The value may be an empty collection, and may have fields that have expired.
-pub fn value(source: &mut Source, layout: u8, version: Version) -> Result<Value> {
+pub fn value(
+    source: &mut Source,
+    layout: u8,
+    version: Version,
+    packing: &Packing,
+) -> Result<Value> {
     let is_valkey = version == Version::VALKEY_9;
+    let push = |list: &mut List, element: &[u8]| {
+        list.push(End::Back, element, packing.list);
+        Ok(())
+    };
+    let push_plain = |list: &mut List, source: &mut Source| push(list, &source.string()?);
+    let push_packed = |list: &mut List, source: &mut Source, unpack: Unpack| {
+        (unpack(&source.string()?)?.iter()).try_for_each(|item| push(list, &item.text()))
+    };
+    let add_member = |set: &mut Set, member: &[u8]| {
+        ensure(set.insert(member, packing.set), "a set has a member twice")
+    };
+    let add_scored = |set: &mut SortedSet, member: &[u8], score: f64| {
+        ensure(!score.is_nan(), "a score is not a number")?;
+        let is_new = set.insert(member, score, packing.sorted_set).is_none();
+        ensure(is_new, "a sorted set has a member twice")
+    };
+    let add_scored_items = |set: &mut SortedSet, [member, score]: [Item; 2]| {
+        add_scored(set, &member.text(), parse_score(&score.text()))
+    };
+    let add_field = |hash: &mut Hash, field: &[u8], value: &[u8], deadline: Option<Millis>| {
+        ensure(
+            hash.insert(field, value, packing.hash),
+            "a hash has a field twice",
+        )?;
+        if let Some(deadline) = deadline {
+            hash.set_deadline(field, Some(deadline.clamp(1, LATEST_FIELD_DEADLINE)));
+        }
+        Ok(())
+    };
+    let add_field_items = |hash: &mut Hash, [field, value]: [Item; 2]| {
+        add_field(hash, &field.text(), &value.text(), None)
+    };
     Ok(match layout {
         layout::STRING => source.string()?.into(),
 
         layout::LIST => counted(source, push_plain)?,
-        layout::LIST_ZIPLIST => packed(source, ziplist, push_item)?,
+        layout::LIST_ZIPLIST => packed(source, ziplist, |list, [it]| push(list, &it.text()))?,
         layout::LIST_OF_ZIPLISTS => counted(source, |list, it| push_packed(list, it, ziplist))?,
         layout::LIST_OF_LISTPACKS => counted(source, |list, source| match source.number()? {
             1 => push_plain(list, source),
@@ -68,10 +106,10 @@ pub fn value(source: &mut Source, layout: u8, version: Version) -> Result<Value>
         }
 
         layout::STREAM | layout::STREAM_WITH_HISTORY | layout::STREAM_WITH_ACTIVITY => {
-            stream::read(source, layout)?.into()
+            stream::read(source, layout, packing.stream)?.into()
         }
         layout::STREAM_WITH_PRODUCERS | layout::STREAM_WITH_RELEASES if !is_valkey => {
-            stream::read(source, layout)?.into()
+            stream::read(source, layout, packing.stream)?.into()
         }
 
         layout::MODULE => {
@@ -111,36 +149,6 @@ fn packed<T: Default + Into<Value>, const N: usize>(
     Ok(collection.into())
 }
 
-fn push_plain(list: &mut List, source: &mut Source) -> Result {
-    list.push(End::Back, &source.string()?);
-    Ok(())
-}
-
-fn push_item(list: &mut List, [item]: [Item; 1]) -> Result {
-    list.push(End::Back, &item.text());
-    Ok(())
-}
-
-fn push_packed(list: &mut List, source: &mut Source, unpack: Unpack) -> Result {
-    let bytes = source.string()?;
-    let mut items = unpack(&bytes)?.into_iter();
-    items.try_for_each(|item| push_item(list, [item]))
-}
-
-fn add_member(set: &mut Set, member: &[u8]) -> Result {
-    ensure(set.insert(member), "a set has a member twice")
-}
-
-fn add_scored(set: &mut SortedSet, member: &[u8], score: f64) -> Result {
-    ensure(!score.is_nan(), "a score is not a number")?;
-    let is_new = set.insert(member, score).is_none();
-    ensure(is_new, "a sorted set has a member twice")
-}
-
-fn add_scored_items(set: &mut SortedSet, [member, score]: [Item; 2]) -> Result {
-    add_scored(set, &member.text(), parse_score(&score.text()))
-}
-
 fn text_score(source: &mut Source) -> Result<f64> {
     Ok(match source.byte()? {
         253 => f64::NAN,
@@ -153,16 +161,4 @@ fn text_score(source: &mut Source) -> Result<f64> {
 fn parse_score(text: &[u8]) -> f64 {
     let score = str::from_utf8(text).ok().and_then(|text| text.parse().ok());
     score.unwrap_or(f64::NAN)
-}
-
-fn add_field(hash: &mut Hash, field: &[u8], value: &[u8], deadline: Option<Millis>) -> Result {
-    ensure(hash.insert(field, value), "a hash has a field twice")?;
-    if let Some(deadline) = deadline {
-        hash.set_deadline(field, Some(deadline.clamp(1, LATEST_FIELD_DEADLINE)));
-    }
-    Ok(())
-}
-
-fn add_field_items(hash: &mut Hash, [field, value]: [Item; 2]) -> Result {
-    add_field(hash, &field.text(), &value.text(), None)
 }

@@ -26,6 +26,8 @@ impl Sink {
             layout::STREAM_WITH_HISTORY => Version::REDIS_7,
             layout::STREAM_WITH_ACTIVITY => Version::REDIS_7_2,
             layout::HASH_WITH_DEADLINES => Version::REDIS_7_4,
+            layout::STREAM_WITH_PRODUCERS => Version::REDIS_8_6,
+            layout::STREAM_WITH_RELEASES => Version::REDIS_8_8,
             _ => Version::REDIS_5,
         });
         self.byte(layout);

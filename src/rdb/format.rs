@@ -20,12 +20,14 @@ impl Version {
     pub const REDIS_7: Self = Self(10);
     pub const REDIS_7_2: Self = Self(11);
     pub const REDIS_7_4: Self = Self(12);
+    pub const REDIS_8_6: Self = Self(13);
     pub const REDIS_8_8: Self = Self(14);
     /// The two share versions up to 11. After that, they give the same codes different meanings.
     pub const VALKEY_9: Self = Self(80);
 
-    /// The newest that any of our data needs.
-    pub const NEWEST_WRITTEN: Self = Self::REDIS_7_4;
+    /// What a snapshot states that is sent as it is written. Only streams that use Redis 8's
+    /// features need more. Redis 8 loads them whatever is stated, and an older one fails either way.
+    pub const STREAMED: Self = Self::REDIS_7_4;
 
     pub fn readable(number: u16) -> Result<Self> {
         match Self(number) {

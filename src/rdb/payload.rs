@@ -6,6 +6,7 @@ use super::sink::Sink;
 use super::source::Source;
 use super::{Fault, Result, decode, ensure};
 use crate::keyspace::Entry;
+use crate::packing::Packing;
 use crate::values::Value;
 
 pub fn of_value(entry: &Entry, compresses: bool) -> Vec<u8> {
@@ -62,13 +63,13 @@ impl<'a> Payload<'a> {
     }
 
     /// It may have fields that have expired.
-    pub fn value(mut self) -> Result<Value> {
+    pub fn value(mut self, packing: &Packing) -> Result<Value> {
         let len = Some(self.body.len() as u64);
         let mut source = Source::new(&mut self.body, len);
         let first = source.byte()?;
         let (metadata, layout) = KeyMetadata::read(&mut source, first, self.version)?;
         metadata.leave_out()?;
-        let value = decode::value(&mut source, layout, self.version)?;
+        let value = decode::value(&mut source, layout, self.version, packing)?;
         ensure(source.is_at_end(), "there are bytes after its end")?;
         ensure(!value.must_be_deleted(), "a collection is empty")?;
         Ok(value)

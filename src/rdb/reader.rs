@@ -8,6 +8,7 @@ use super::source::Source;
 use super::{Fault, Result, decode, ensure};
 use crate::clock::Millis;
 use crate::number::parse_integer;
+use crate::packing::Packing;
 use crate::values::Value;
 
 const CHECKSUM_LEN: usize = 8;
@@ -46,6 +47,7 @@ pub fn read<E: From<Fault>>(
     input: &mut impl BufRead,
     len: Option<u64>,
     verifies: bool,
+    packing: Packing,
     mut accept: impl FnMut(Record, u64) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut body = Checksummed {
@@ -54,7 +56,7 @@ pub fn read<E: From<Fault>>(
         checksum: CHECKSUM.digest(),
     };
     let mut records = Records::open(Source::new(&mut body, len))?;
-    while let Some(record) = records.next()? {
+    while let Some(record) = records.next(&packing)? {
         accept(record, records.source.position())?;
     }
     body.consume_used().map_err(Fault::from)?;
@@ -127,7 +129,7 @@ impl<'a> Records<'a> {
         })
     }
 
-    fn next(&mut self) -> Result<Option<Record>> {
+    fn next(&mut self, packing: &Packing) -> Result<Option<Record>> {
         let source = &mut self.source;
         let (mut deadline, mut idle_time, mut frequency) = (None, None, None);
         loop {
@@ -159,7 +161,7 @@ impl<'a> Records<'a> {
                 first => {
                     let (metadata, layout) = KeyMetadata::read(source, first, self.version)?;
                     let name = source.string()?;
-                    let value = decode::value(source, layout, self.version);
+                    let value = decode::value(source, layout, self.version, packing);
                     return Ok(Some(Record::Key(SavedKey {
                         value: value.map_err(|fault| fault.in_key(&name))?,
                         left_out: metadata.leave_out().map_err(|fault| fault.in_key(&name))?,

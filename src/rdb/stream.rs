@@ -8,13 +8,15 @@
 //! ```
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use super::format::layout;
 use super::packed::{Item, Listpack, listpack};
 use super::sink::Sink;
 use super::source::Source;
 use super::{Fault, Result, ensure};
-use crate::values::stream::{Entry, Group, Log, Stream, StreamId};
+use crate::packing::BlockLimit;
+use crate::values::stream::{Entry, Group, Log, Producers, Retention, Stream, StreamId};
 
 const DELETED: i64 = 1;
 const SHARES_NAMES: i64 = 2;
@@ -22,13 +24,13 @@ const MALFORMED: &str = "a stream's entries are malformed";
 /// Shared names could make a small node stand for gigabytes. Real ones have about 100 entries.
 const GREATEST_EXPANSION: usize = 256;
 
-pub fn read(source: &mut Source, layout: u8) -> Result<Stream> {
+pub fn read(source: &mut Source, layout: u8, limit: BlockLimit) -> Result<Stream> {
     let mut stream = Stream::default();
     let log = stream.log_mut();
     for _ in 0..source.number()? {
         let base = source.string()?.try_into();
         let base = u128::from_be_bytes(base.or(Err(Fault::Damaged(MALFORMED)))?);
-        read_node(log, base.into(), &source.string()?)?;
+        read_node(log, base.into(), &source.string()?, limit)?;
     }
     let (len, last_id) = (source.number()?, read_id(source)?);
     let agrees = len == log.len() as u64 && last_id >= log.history.last_id;
@@ -44,12 +46,12 @@ pub fn read(source: &mut Source, layout: u8) -> Result<Stream> {
         ensure(stream.add_group(&name, group), "a stream has a group twice")?;
     }
     if layout >= layout::STREAM_WITH_PRODUCERS {
-        skip_producers(source)?;
+        read_producers(source, &mut stream)?;
     }
     Ok(stream)
 }
 
-fn read_node(log: &mut Log, base: StreamId, bytes: &[u8]) -> Result {
+fn read_node(log: &mut Log, base: StreamId, bytes: &[u8], limit: BlockLimit) -> Result {
     let items = listpack(bytes)?;
     let mut node = Node(&items);
     let (live, deleted, width) = (node.count()?, node.count()?, node.count()?);
@@ -75,7 +77,11 @@ fn read_node(log: &mut Log, base: StreamId, bytes: &[u8]) -> Result {
             expanded += fields.iter().map(|(name, _)| name.len()).sum::<usize>();
             ensure(expanded <= bytes.len() * GREATEST_EXPANSION, MALFORMED)?;
             ensure(id > log.history.last_id && !fields.is_empty(), MALFORMED)?;
-            log.append(id, fields.iter().map(|(name, value)| (&**name, &**value)));
+            log.append(
+                id,
+                fields.iter().map(|(name, value)| (&**name, &**value)),
+                limit,
+            );
         }
     }
     let is_whole = node.0.is_empty() && log.len() - len_before == live;
@@ -113,11 +119,9 @@ fn read_group(source: &mut Source, layout: u8, log: &Log) -> Result<Group> {
         let delivery = (time.max(0), count.min(i64::MAX as u64));
         ensure(unowned.insert(id, delivery).is_none(), MISMATCH)?;
     }
-    let mut assign = |source: &mut Source, group: &mut Group, name: &[u8]| -> Result {
+    let mut take = |source: &mut Source| {
         let delivery = unowned.remove_entry(&read_raw_id(source)?);
-        let (id, (time, count)) = delivery.ok_or(Fault::Damaged(MISMATCH))?;
-        group.assign(id, name, time, count);
-        Ok(())
+        delivery.ok_or(Fault::Damaged(MISMATCH))
     };
     for _ in 0..source.number()? {
         let (name, seen_at) = (source.string()?, source.time()?.max(0));
@@ -128,31 +132,59 @@ fn read_group(source: &mut Source, layout: u8, log: &Log) -> Result<Group> {
         let is_new = group.add_consumer(&name, seen_at, active_at);
         ensure(is_new, "a group has a consumer twice")?;
         for _ in 0..source.number()? {
-            assign(source, &mut group, &name)?;
+            let (id, (time, count)) = take(source)?;
+            group.assign(id, &name, time, count);
         }
     }
     if layout >= layout::STREAM_WITH_RELEASES {
-        // What XNACK has released has no consumer, which XPENDING shows as an empty name.
         for _ in 0..source.number()? {
-            group.add_consumer(b"", 0, None);
-            assign(source, &mut group, b"")?;
+            let (id, (_, count)) = take(source)?;
+            group.release(id, count);
         }
     }
     ensure(unowned.is_empty(), MISMATCH)?;
     Ok(group)
 }
 
-/// Passes over what XADD's IDMP option remembers. There is no such option here.
-fn skip_producers(source: &mut Source) -> Result {
-    source.skip_numbers(2)?;
+fn read_producers(source: &mut Source, stream: &mut Stream) -> Result {
+    let mut within = |range: RangeInclusive<u32>| {
+        let number = u32::try_from(source.number()?)
+            .ok()
+            .filter(|it| range.contains(it));
+        number.ok_or(Fault::Damaged("a stream's IDMP settings are out of range"))
+    };
+    let retention = Retention {
+        seconds: within(Retention::SECONDS)?,
+        ids: within(Retention::IDS)?,
+    };
+    let mut producers = Producers::new(retention);
     for _ in 0..source.number()? {
-        source.string()?;
+        let name = source.string()?;
         for _ in 0..source.number()? {
-            source.string()?;
-            read_id(source)?;
+            producers.remember(&name, &source.string()?, read_id(source)?);
         }
     }
-    source.skip_numbers(2)
+    (producers.added, producers.duplicates) = (source.number()?, source.number()?);
+    if !producers.is_blank() {
+        *stream.producers_mut(retention) = producers;
+    }
+    Ok(())
+}
+
+fn write_producers(sink: &mut Sink, producers: &Producers) {
+    sink.number(producers.retention().seconds.into());
+    sink.number(producers.retention().ids.into());
+    sink.count(producers.iter().len());
+    for (name, producer) in producers.iter() {
+        sink.string(name);
+        sink.count(producer.iter().len());
+        for (message, id) in producer.iter() {
+            sink.string(message);
+            write_id(sink, id);
+        }
+    }
+    sink.number(producers.added);
+    sink.number(producers.duplicates);
 }
 
 fn read_id(source: &mut Source) -> Result<StreamId> {
@@ -168,7 +200,11 @@ pub fn oldest_layout(stream: &Stream) -> u8 {
     let log = stream.log();
     let groups = || stream.groups().map(|(_, group)| group);
     let mut consumers = groups().flat_map(Group::consumers);
-    if consumers.any(|it| it.active_at != Some(it.seen_at)) {
+    if groups().any(|it| it.released().next().is_some()) {
+        layout::STREAM_WITH_RELEASES
+    } else if stream.producers().is_some_and(|it| !it.is_blank()) {
+        layout::STREAM_WITH_PRODUCERS
+    } else if consumers.any(|it| it.active_at != Some(it.seen_at)) {
         layout::STREAM_WITH_ACTIVITY
     } else if log.history.entries_added != log.len() as u64
         || log.history.max_deleted_id != StreamId::MIN
@@ -189,8 +225,11 @@ pub fn write_node<'a>(sink: &mut Sink, entries: Vec<Entry<'a>>) {
     }
     names(first).for_each(|name| node.text(name));
     node.integer(0);
+    let names_len: usize = names(first).map(<[u8]>::len).sum();
+    let may_share = entries.len().min(names_len) <= GREATEST_EXPANSION;
     for entry in entries {
-        let (shares_names, width) = (names(entry).eq(names(first)), names(entry).len() as i64);
+        let shares_names = may_share && names(entry).eq(names(first));
+        let width = names(entry).len() as i64;
         node.integer(if shares_names { SHARES_NAMES } else { 0 });
         node.integer(entry.id.ms.wrapping_sub(first.id.ms).cast_signed());
         node.integer(entry.id.seq.wrapping_sub(first.id.seq).cast_signed());
@@ -223,6 +262,10 @@ pub fn write_ending(sink: &mut Sink, stream: &Stream) {
         sink.string(name);
         write_group(sink, layout, group);
     }
+    if layout >= layout::STREAM_WITH_PRODUCERS {
+        let blank = Producers::new(Retention::USUAL);
+        write_producers(sink, stream.producers().unwrap_or(&blank));
+    }
 }
 
 fn write_group(sink: &mut Sink, layout: u8, group: &Group) {
@@ -247,6 +290,10 @@ fn write_group(sink: &mut Sink, layout: u8, group: &Group) {
         for id in consumer.pending_from(StreamId::MIN) {
             sink.raw(&raw_id(id));
         }
+    }
+    if layout >= layout::STREAM_WITH_RELEASES {
+        sink.count(group.released().count());
+        group.released().for_each(|id| sink.raw(&raw_id(id)));
     }
 }
 

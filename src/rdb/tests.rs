@@ -39,17 +39,23 @@ fn streamed(strings: &[(Vec<u8>, Vec<u8>)]) -> Vec<u8> {
 
 fn read_stream(input: &mut impl BufRead) -> Result<Strings> {
     let mut strings = Vec::new();
-    read::<Fault>(input, None, true, |record, _| {
-        if let Record::Key(SavedKey {
-            name,
-            value: Value::String(text),
-            ..
-        }) = record
-        {
-            strings.push((name, text));
-        }
-        Ok(())
-    })?;
+    read::<Fault>(
+        input,
+        None,
+        true,
+        crate::packing::Packing::DEFAULT,
+        |record, _| {
+            if let Record::Key(SavedKey {
+                name,
+                value: Value::String(text),
+                ..
+            }) = record
+            {
+                strings.push((name, text));
+            }
+            Ok(())
+        },
+    )?;
     Ok(strings)
 }
 

@@ -41,11 +41,11 @@ impl<W: Read + Write + Seek> Writer<W> {
 }
 
 impl<W: Write> Writer<W> {
-    /// Writes straight through, as a socket needs, so it states the newest version that any data
-    /// could need. `now` is the snapshot's moment: keys that had expired by then are left out.
+    /// Writes straight through, as a socket needs, so it cannot state the version that its
+    /// data needs. `now` is the snapshot's moment: keys that had expired by then are left out.
     pub fn new(output: W, config: &Config, now: Millis) -> Self {
         let mut sink = Sink::new(config.rdbcompression);
-        sink.raw(&header(Version::NEWEST_WRITTEN));
+        sink.raw(&header(Version::STREAMED));
         let created = (now / 1000).to_string();
         for (name, value) in [
             ("cachesrv-ver", env!("CARGO_PKG_VERSION")),
@@ -57,8 +57,8 @@ impl<W: Write> Writer<W> {
         }
         let saves_usage = matches!(
             config.maxmemory_policy,
-            Policy::AllKeys(Ranking::Lru | Ranking::Lfu)
-                | Policy::Volatile(Ranking::Lru | Ranking::Lfu)
+            Policy::AllKeys(Ranking::Lru | Ranking::Lrm | Ranking::Lfu)
+                | Policy::Volatile(Ranking::Lru | Ranking::Lrm | Ranking::Lfu)
         );
         Self {
             output,
@@ -116,7 +116,6 @@ impl<W: Write> Writer<W> {
         self.sink.byte(opcode::END);
         self.write()?;
         let version = self.sink.version;
-        debug_assert!(version <= Version::NEWEST_WRITTEN);
         if let Some(rewrite) = self.rewrite_header.filter(|_| version != Version::REDIS_5) {
             self.checksum = rewrite(&mut self.output, version, self.checksum.is_some())?;
         }

@@ -15,6 +15,7 @@ use crate::dispatch::roles::{Position, Upstream};
 use crate::engine::{Db, Exclusive};
 use crate::keyspace::{Effect, Event};
 use crate::lua::OnConflict;
+use crate::packing::Packing;
 use crate::persistence::{LoadError, check_writable};
 use crate::rdb::{self, Fault, Record, SavedKey};
 
@@ -39,7 +40,7 @@ impl Spool {
     }
 
     /// Decodes on a thread of its own, which stops if the batches are no longer wanted.
-    fn read(mut self) -> Reading {
+    fn read(mut self, packing: Packing) -> Reading {
         let (sender, batches) = mpsc::channel(4);
         let send = move |batch| {
             let sent = sender.blocking_send(batch);
@@ -50,7 +51,7 @@ impl Spool {
             self.0.rewind()?;
             let (mut batch, mut sent_to) = (Vec::new(), 0);
             let mut input = BufReader::with_capacity(BUFFER, &mut self.0);
-            rdb::read::<Fault>(&mut input, Some(len), true, |record, position| {
+            rdb::read::<Fault>(&mut input, Some(len), true, packing, |record, position| {
                 batch.push(record);
                 if position - sent_to >= BATCH {
                     sent_to = position;
@@ -130,7 +131,7 @@ pub async fn replace_data(
 }
 
 async fn verify(spool: Spool, databases: usize) -> Result<Spool, LoadError> {
-    let mut reading = spool.read();
+    let mut reading = spool.read(Packing::DEFAULT);
     while let Some(batch) = reading.batches.recv().await {
         for record in batch {
             if let Record::Key(key) = record {
@@ -147,7 +148,8 @@ async fn load(
     spool: Spool,
     position: &mut Position,
 ) -> Result<(usize, Vec<Vec<u8>>), LoadError> {
-    let (mut reading, mut keys, mut libraries) = (spool.read(), 0, Vec::new());
+    let (mut reading, mut keys, mut libraries) =
+        (spool.read(instance.engine.config().packing), 0, Vec::new());
     while let Some(batch) = reading.batches.recv().await {
         let mut guard = instance.engine.workers.lock_own().await;
         let mut db = Db::new(&instance.engine, &mut guard);

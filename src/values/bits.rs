@@ -53,6 +53,25 @@ pub fn combine(sources: &[&[u8]], operator: impl Fn(u8, u8) -> u8) -> Vec<u8> {
     result
 }
 
+/// Combines the first source with the union of the others.
+pub fn first_with_rest(sources: &[&[u8]], operator: impl Fn(u8, u8) -> u8) -> Vec<u8> {
+    let rest = combine(&sources[1..], |a, b| a | b);
+    combine(&[sources[0], &rest], operator)
+}
+
+/// The bits that are set in one source and no other.
+pub fn in_exactly_one(sources: &[&[u8]]) -> Vec<u8> {
+    let len = sources.iter().map(|source| source.len()).max().unwrap_or(0);
+    let (mut once, mut ever) = (vec![0; len], vec![0; len]);
+    for source in sources {
+        for ((once, ever), byte) in once.iter_mut().zip(&mut ever).zip(*source) {
+            *once = (*once & !byte) | (byte & !*ever);
+            *ever |= byte;
+        }
+    }
+    once
+}
+
 pub fn get(bytes: &[u8], bit: u64) -> bool {
     bytes
         .get((bit / 8) as usize)

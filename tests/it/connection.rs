@@ -24,8 +24,8 @@ fn hello_switches_the_protocol_only_when_all_of_it_is_right() {
         ("HELLO 3 SETNAME", "ERR Syntax error in HELLO option 'SETNAME'"),
         ("HELLO 3 SETNAME app AUTH nobody x", WRONGPASS),
         ("CLIENT GETNAME", "nil"),
-        ("HELLO", "[server, redis, version, 7.4.0, proto, 2, id, 1, mode, standalone, role, master, modules, []]"),
-        ("HELLO 3 SETNAME app", "{server: redis, version: 7.4.0, proto: 3, id: 1, mode: standalone, role: master, modules: []}"),
+        ("HELLO", "[server, redis, version, 8.6.0, proto, 2, id, 1, mode, standalone, role, master, modules, []]"),
+        ("HELLO 3 SETNAME app", "{server: redis, version: 8.6.0, proto: 3, id: 1, mode: standalone, role: master, modules: []}"),
         ("CLIENT GETNAME", "app"),
     ]);
 }
@@ -158,4 +158,16 @@ fn kill_closes_the_connections_that_match() {
         raw.0.local_addr().unwrap()
     ));
     assert_eq!(raw.read_to_end(), "+OK\r\n");
+}
+
+#[test]
+fn a_missing_command_names_the_missing_feature() {
+    TestServer::start().client().check(&[
+        (
+            "JSON.GET k",
+            "ERR unknown command 'JSON.GET', with args beginning with: 'k' \
+             (cachesrv has no JSON type, which is a module of Redis)",
+        ),
+        ("NOSUCH", "ERR unknown command 'NOSUCH'"),
+    ]);
 }

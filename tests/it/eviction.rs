@@ -162,3 +162,17 @@ fn a_key_with_the_latest_possible_deadline_is_volatile_too() {
         eventually(|| client.call("KEYS *") == "[kept]");
     }
 }
+
+#[test]
+fn under_lrm_only_a_write_is_a_use() {
+    let server = TestServer::with(&[("maxmemory-policy", "allkeys-lrm")]);
+    let mut client = server.client();
+    client.call("MSET read 1 written 1");
+    server.advance_millis(64_000);
+    client.check(&[
+        ("GET read", "1"),
+        ("INCR written", "2"),
+        ("OBJECT IDLETIME read", "64"),
+        ("OBJECT IDLETIME written", "0"),
+    ]);
+}

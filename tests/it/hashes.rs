@@ -81,3 +81,30 @@ fn expired_fields_are_reclaimed_and_announced_without_a_read() {
     assert_eq!(listener.receive(), "[message, __keyspace@0__:h, del]");
     eventually(|| client.call("DBSIZE") == "0");
 }
+
+#[test]
+fn fields_are_written_and_read_with_their_ttl() {
+    TestServer::start().client().check(&[
+        ("HSETEX h FNX EX 10 FIELDS 2 a 1 b 2", "1"),
+        ("HSETEX h FXX FIELDS 2 a 3 c 4", "0"),
+        ("HSETEX h KEEPTTL FIELDS 1 a 5", "1"),
+        ("HGETEX h PERSIST FIELDS 2 b c", "[2, nil]"),
+        ("HTTL h FIELDS 2 a b", "[10, -1]"),
+        ("HGETEX h EX 0 FIELDS 1 a", "[5]"),
+        ("HGETDEL h FIELDS 2 b b", "[2, nil]"),
+        ("EXISTS h", "0"),
+    ]);
+}
+
+#[test]
+fn notifications_can_name_the_fields() {
+    let server = TestServer::with(&[("notify-keyspace-events", "hS")]);
+    let (mut client, mut listener) = (server.client(), server.client());
+    listener.call("SUBSCRIBE __subkeyspace@0__:h");
+    client.call("HSETEX h PX 5 FIELDS 2 a 1 bb 2");
+    server.advance_millis(10);
+    for event in ["hset|1:a,2:bb", "hexpire|1:a,2:bb", "hexpired|2:bb,1:a"] {
+        let message = format!("[message, __subkeyspace@0__:h, {event}]");
+        assert_eq!(listener.receive(), message);
+    }
+}

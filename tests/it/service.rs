@@ -18,7 +18,7 @@ fn under_redis_name_the_version_has_redis_form() {
         let output = cachesrv(".".as_ref(), &["--version"]).arg0(name).output();
         let printed = String::from_utf8(output.unwrap().stdout).unwrap();
         assert!(
-            printed.starts_with("Redis server v=7.4.0 sha="),
+            printed.starts_with("Redis server v=8.6.0 sha="),
             "{printed}"
         );
         assert!(printed.contains(" build=cachesrv-"), "{printed}");

@@ -78,3 +78,46 @@ fn keys_and_values_are_any_bytes_of_any_length() {
         assert!(client.get::<_, Vec<u8>>(bytes(key_len)).unwrap() == bytes(value_len));
     }
 }
+
+#[test]
+fn a_digest_stands_for_the_value_in_a_condition() {
+    TestServer::start().client().check(&[
+        ("SET k hello", "OK"),
+        ("DIGEST k", "9555e8555c62dcfd"),
+        ("SET k new IFDNE 9555e8555c62dcfd", "nil"),
+        (
+            "DELEX k IFDEQ 95",
+            "ERR must be exactly 16 hexadecimal characters",
+        ),
+        ("DELEX k IFDEQ 9555E8555C62DCFD", "1"),
+    ]);
+}
+
+#[test]
+fn msetex_writes_all_or_nothing() {
+    TestServer::start().client().check(&[
+        ("MSETEX 2 a 1 b 2 NX EX 10", "1"),
+        ("MSETEX 2 b 3 c 4 XX", "0"),
+        ("MSETEX 1 b 5 KEEPTTL", "1"),
+        ("MGET a b c", "[1, 5, nil]"),
+        ("TTL b", "10"),
+    ]);
+}
+
+#[test]
+fn increx_limits_a_rate() {
+    let server = TestServer::start();
+    let (mut client, hit) = (server.client(), "INCREX n BYINT 2 UBOUND 5 EX 10 ENX");
+    client.check(&[(hit, "[2, 2]")]);
+    server.advance_millis(4000);
+    client.check(&[
+        (hit, "[4, 2]"),
+        (hit, "[4, 0]"),
+        ("TTL n", "6"),
+        (
+            "INCREX n BYFLOAT 2 UBOUND 4.1 SATURATE PERSIST",
+            "[4.1, 0.1]",
+        ),
+        ("TTL n", "-1"),
+    ]);
+}

@@ -21,7 +21,7 @@ FAMILY = Family(
         "GETBIT <string> <offset>",
         "BITCOUNT <string> [<position> <position> [<unit>]]",
         "BITPOS <string> <bit> [<position> [<position> [<unit>]]]",
-        "BITOP (AND | OR | XOR || NOT) <string> <string>...",
+        "BITOP (AND | OR | XOR | DIFF | DIFF1 | ANDOR | ONE || NOT) <string> <string>...",
         "BITOP NOT <string> <string>",
         Template("BITFIELD <string> <operation>...", weight=3),
         "BITFIELD_RO <string> (GET <field> || <operation>)...",

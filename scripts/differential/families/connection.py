@@ -18,7 +18,8 @@ FAMILY = Family(
         "protocol": "2 | 3 || 1 | 4 | three",
         "setting": "maxmemory | maxmemory-policy | databases | requirepass | MAXMEMORY || unknown",
         "policy": """noeviction | allkeys-lru | allkeys-lfu | allkeys-random | volatile-lru
-            | volatile-lfu | volatile-random | volatile-ttl || ALLKEYS-LRU | unknown""",
+            | volatile-lfu | volatile-random | volatile-ttl | allkeys-lrm | volatile-lrm
+            || ALLKEYS-LRU | unknown""",
         "size": "0 | 1gb | 900MB | 2g | 1000000kb | 4000000000 || -1 | 1.5gb | lots",
     },
     templates=[

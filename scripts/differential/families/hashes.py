@@ -47,11 +47,10 @@ FAMILY = Family(
         "HEXPIREAT <hash> <unix-seconds> <condition> <fields>",
         "HPEXPIREAT <hash> <unix-milliseconds> <condition> <fields>",
         Template("(HTTL | HPTTL | HEXPIRETIME | HPEXPIRETIME) <hash> <fields>", weight=3),
-        "HPERSIST <hash> <fields>",
+        "(HPERSIST | HGETDEL) <hash> <fields>",
+        Template("HGETEX <hash> {[<expiry> | PERSIST] <fields>}", weight=2),
         Template(
-            """HSETEX <hash> {[FNX | FXX] [KEEPTTL | EX <seconds> | PXAT <unix-milliseconds>]}
-                FIELDS (1 <field> <value> | 2 <field> <value> <field> <value>)""",
-            weight=2,
+            "HSETEX <hash> {[FNX | FXX] [KEEPTTL | <expiry>] (FIELDS #(<field> <value>))}", weight=2
         ),
         # A small hash has an order that applications come to rely on.
         Template(

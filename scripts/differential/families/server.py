@@ -1,5 +1,18 @@
+from collections.abc import Sequence
+
 from differential.family import Family, Template
-from differential.rules import same_shape, same_type
+from differential.rules import pairs, same_shape, same_type
+from harness.resp import Reply
+
+
+def same_measures(_: Sequence[bytes], expected: Reply, actual: Reply) -> bool:
+    """HOTKEYS GET has the same fields, of the same types."""
+
+    def fields(reply: Reply) -> object:
+        return reply.kind, [(name, value.kind) for it in reply.items for name, value in pairs(it)]
+
+    return fields(expected) == fields(actual)
+
 
 FAMILY = Family(
     words={"switch": "ON | OFF || MAYBE", "user": "default || nobody"},
@@ -12,6 +25,12 @@ FAMILY = Family(
         "SLOWLOG (GET (0 || -2 | ten) | LEN | RESET)",
         "LATENCY (LATEST | HISTORY command | RESET [command] | DOCTOR)",
         "MEMORY (STATS | DOCTOR)",
+        Template(
+            """HOTKEYS START METRICS (1 NET | 2 CPU NET | 1 CPU || 3 CPU | 2 NET NET | 1 DISK)
+            {[COUNT (1..64 || 0 | 65)] [DURATION (900 || 0)] [SAMPLE (1 || 0)]} (|| SLOTS 1 1) ;
+            [HOTKEYS RESET ;] HOTKEYS STOP ; HOTKEYS GET ; HOTKEYS RESET ; HOTKEYS (GET | STOP)""",
+            garble=False,
+        ),
         "ROLE",
         Template("WAIT (0 | -1 || ten) (0 | 5 || -1 | ten)", garble=False),
         Template("WAITAOF (0 || 1 | 2) (0 || -1) (0 | 5 || -1 | ten)", garble=False),
@@ -30,6 +49,7 @@ FAMILY = Family(
         ),
     ],
     rules={
+        "HOTKEYS|GET": same_measures,
         "ACL|GENPASS SLOWLOG|LEN LOLWUT LATENCY|DOCTOR MEMORY|DOCTOR": same_shape,
         "ACL|CAT MEMORY|STATS MODULE|LIST SLOWLOG|GET": same_type,
     },

@@ -39,7 +39,7 @@ FAMILY = Family(
         "limit": "LIMIT (0..3 || <index>) (<count> | -1)",
         "source": "<zset> | <zset> | <set>",
         "sources": "#<source> || <count> <source>",
-        "blend": "{[WEIGHTS #=(-2..3 || <score>)] [AGGREGATE (SUM | MIN | MAX || AVG)]}",
+        "blend": "{[WEIGHTS #=(-2..3 || <score>)] [AGGREGATE (SUM | MIN | MAX | COUNT || AVG)]}",
         "range": """<rank> <rank> [REV] | <bound> <bound> {BYSCORE [REV] [<limit>]}
             || <rank> <rank> <limit> | <bound> <bound> BYSCORE (BYLEX | REV REV)""",
         # Ranges of names are defined only where all scores are equal.

@@ -5,8 +5,8 @@ from differential.grammar import Draw, Mark
 from differential.rules import pairs, ticking_milliseconds
 from harness.resp import Reply
 
-# Fields that came after Redis 7.4, and those that describe each server's own insides.
-IGNORED_FIELDS = (b"idmp-", b"pids-", b"iids-", b"nacked-", b"radix-tree-")
+# They describe each server's own insides.
+IGNORED_FIELDS = (b"radix-tree-",)
 TIME_FIELDS = (b"idle", b"inactive")
 A_RECENT_TIME = 1_000_000_000_000
 
@@ -39,9 +39,33 @@ def same_pending(command: Sequence[bytes], expected: Reply, actual: Reply) -> bo
     )
 
 
+def same_deliveries(_: Sequence[bytes], expected: Reply, actual: Reply) -> bool:
+    """Only the idle times that CLAIM adds to each entry may differ."""
+
+    def timeless(reply: Reply) -> object:
+        items = reply.items
+        if [item.kind for item in items] == ["$", "*", ":", ":"]:
+            items = items[:2] + items[3:]
+        return reply.kind, reply.data, [timeless(item) for item in items]
+
+    return timeless(expected) == timeless(actual)
+
+
+def same_repeats(_: Sequence[bytes], expected: Reply, actual: Reply) -> bool:
+    """IDs come from each server's clock. XINFO's counts show which XADDs were repeats."""
+    if expected.is_error or actual.is_error or expected.kind == "+":
+        return expected == actual
+    counts = [
+        [pair for pair in pairs(reply) if pair[0].data.startswith((b"length", b"i", b"pids"))]
+        for reply in (expected, actual)
+    ]
+    return expected.kind == actual.kind and counts[0] == counts[1]
+
+
 def backlog(draw: Draw) -> list[bytes]:
     """Enough XADDs to fill a few blocks."""
-    add = [b"XADD", b"long", b"1-*", b"n", b"v", Mark(b";")]
+    value = draw.random.choice([b"v", b"70000", b"v" * draw.random.randrange(200)])
+    add = [b"XADD", b"long", b"1-*", b"n", value, Mark(b";")]
     return add * draw.random.randrange(90, 320)
 
 
@@ -64,6 +88,12 @@ FAMILY = Family(
         "trim": "<threshold> || [<threshold>] LIMIT <count> | <threshold> <threshold>",
         "rough-trim": "(MAXLEN ~ 0..300 | MINID ~ (1-99 | 1-100 | 1-250 | 2)) [LIMIT (0..250 | 0)]",
         "backlog": backlog,
+        "references": "KEEPREF | DELREF | ACKED | ACKED",
+        "ids": "IDS (#<id> || <count> <id>...)",
+        "producer": "p | q || ''",
+        "sender": "IDMP <producer> (1..3 || '') | IDMPAUTO <producer>",
+        "retention": """{[IDMP-DURATION (100 | 5000 || 0 | 86401 | x)]
+            [IDMP-MAXSIZE (1 | 2 | 100 || 0 | 10001)]}""",
         "group": "g1 | g1 | g1 | g2 || nobody",
         "consumer": "ann | bob | ''",
         "member": "GROUP <group> <consumer>",
@@ -75,9 +105,11 @@ FAMILY = Family(
         "claim-option": """FORCE | JUSTID | IDLE (1000000 | 0 || -5 | x) | LASTID <id>
             | RETRYCOUNT (0..5 || -1 | x) | TIME (1000000000001 | 99999999999999 || -1 | x)""",
     },
-    rules={"XINFO": same_information, "XPENDING": same_pending},
+    rules={"XINFO": same_information, "XPENDING": same_pending, "XREADGROUP": same_deliveries},
     templates=[
-        Template("XADD <stream> {[NOMKSTREAM] [<trim>]} <new-id> <fields>", weight=7),
+        Template(
+            "XADD <stream> {[NOMKSTREAM] [<trim>] [<references>]} <new-id> <fields>", weight=7
+        ),
         Template(
             "XADD full <last-id> f v ; XADD full (* | <new-id>) f v ; DEL full",
             weight=0.1,
@@ -87,9 +119,32 @@ FAMILY = Family(
         "XRANGE <stream> <start> <end> [COUNT <count>]",
         "XREVRANGE <stream> <end> <start> [COUNT <count>]",
         "XDEL <stream> <id>...",
-        Template("XTRIM <stream> <trim>", weight=0.5),
+        "XDELEX <stream> {[<references>] <ids>}",
+        "XACKDEL <stream> <group> {[<references>] <ids>}",
         Template(
-            "<backlog> (XTRIM long <rough-trim> ; | XADD long <rough-trim> 1-* n v ; "
+            "XNACK <stream> <group> (SILENT | FAIL | FATAL) {<ids> [RETRYCOUNT <count>] [FORCE]}",
+            weight=2,
+        ),
+        "XCFGSET <stream> <retention>",
+        Template(
+            "(XADD once <sender> * (f 1..2 | f 1 g 2 | g 2 f 1) ; || XCFGSET once <retention> ;)..."
+            " XINFO STREAM once ; DEL once",
+            rule=same_repeats,
+            garble=False,
+        ),
+        # A message's age is told by its entry's ID.
+        Template(
+            "XADD later 4102444800000 f v ; XADD later 4102444800001 f v ; "
+            "(XIDMPRECORD later <producer> 1..2 4102444800000..4102444800002 ; "
+            "| XADD later IDMP p 1..2 * f v ;)... XINFO STREAM later ; DEL later",
+            weight=0.5,
+            garble=False,
+        ),
+        Template("XTRIM <stream> {<trim> [<references>]}", weight=0.8),
+        Template(
+            "<backlog> [XGROUP CREATE long g 0 ; XREADGROUP GROUP g c COUNT 1..150 STREAMS long > ;"
+            " XACK long g 1-1 1-50 1-120 ;] "
+            "(XTRIM long <rough-trim> [<references>] ; | XADD long <rough-trim> 1-* n v ; "
             "| XDEL long 1-0 1-99 1-150 ;)... XINFO STREAM long ; DEL long",
             weight=0.03,
         ),
@@ -98,7 +153,7 @@ FAMILY = Family(
         ),
         "XREAD [COUNT <count>] STREAMS (<stream> <from> | <stream> <stream> <from> <from>)",
         Template(
-            "XREADGROUP {<member> [COUNT <count>] [NOACK]} STREAMS "
+            "XREADGROUP {<member> [COUNT <count>] [NOACK] [CLAIM <min-idle>]} STREAMS "
             "(<stream> <group-from> | <stream> <stream> <group-from> <group-from>)",
             weight=4,
         ),
@@ -119,6 +174,12 @@ FAMILY = Family(
             "(XADD <=stream> <new-id> f v || DEL <=stream> | SET <=stream> v "
             "| XGROUP DESTROY <=stream> g1)",
             weight=0.5,
+            garble=False,
+        ),
+        Template(
+            "@1 XREAD BLOCK 0 STREAMS one two $ $ & ; MULTI ; XADD two 1 f v ; XADD one 1 f v ; "
+            "EXEC ; DEL one two",
+            weight=0.1,
             garble=False,
         ),
         "XGROUP CREATE <stream> <group> (<id> | $) {[MKSTREAM] [<entries-read>]}",

@@ -140,13 +140,24 @@ fn bitpos(cx: &mut Context, args: Args) -> Result {
 
 command!("bitop", arity -4, BITMAP, WRITE | DENYOOM, keys [at(2) UPDATE | WHOLE, range(3, -1) READ],
     bitop,
-    "(AND | OR | XOR | NOT) destination key...", "Stores a bitwise combination of strings.");
+    "(AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE) destination key...",
+    "Stores a bitwise combination of strings.");
 
 fn bitop(cx: &mut Context, args: Args) -> Result {
     let combine: fn(&[&[u8]]) -> Vec<u8> = match &*args[1].keyword() {
         b"AND" => |sources| bits::combine(sources, |a, b| a & b),
         b"OR" => |sources| bits::combine(sources, |a, b| a | b),
         b"XOR" => |sources| bits::combine(sources, |a, b| a ^ b),
+        b"ONE" => bits::in_exactly_one,
+        name @ (b"DIFF" | b"DIFF1" | b"ANDOR") if args.len() == 4 => {
+            return Err(Error::other(format!(
+                "BITOP {} must be called with at least two source keys.",
+                name.shown()
+            )));
+        }
+        b"DIFF" => |sources| bits::first_with_rest(sources, |first, rest| first & !rest),
+        b"DIFF1" => |sources| bits::first_with_rest(sources, |first, rest| !first & rest),
+        b"ANDOR" => |sources| bits::first_with_rest(sources, |first, rest| first & rest),
         b"NOT" if args.len() == 4 => |sources| sources[0].iter().map(|byte| !byte).collect(),
         b"NOT" => {
             return Err(Error::other(

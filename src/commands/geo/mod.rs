@@ -59,13 +59,14 @@ fn geoadd(cx: &mut Context, args: Args) -> Result {
         .map(|[x, y, member]| Ok((*member, point(x, y)?.score())));
     let scored = scored.collect::<Result<Vec<_>>>()?;
 
+    let limit = cx.db.config().packing.sorted_set;
     let mut places = cx.db.edit_or_create::<SortedSet>(args[1])?;
     let (mut added, mut moved) = (0, 0);
     for (member, score) in scored {
         if (only_new || only_existing) && places.score(member).is_some() == only_new {
             continue;
         }
-        match places.insert(member, score) {
+        match places.insert(member, score, limit) {
             None => added += 1,
             Some(previous) => moved += usize::from(previous != score),
         }

@@ -45,6 +45,7 @@ struct Found<'a> {
 }
 
 fn search(cx: &mut Context, args: Args, form: Form) -> Result {
+    let limit = cx.db.config().packing.sorted_set;
     let places = cx.db.read(form.source(args))?;
     let query = Query::parse(form, args, places)?;
     let found = places
@@ -64,7 +65,8 @@ fn search(cx: &mut Context, args: Args, form: Form) -> Result {
             place.score
         }
     };
-    let result = SortedSet::from_iter(found.iter().map(|place| (&*place.member, score(place))));
+    let members = found.iter().map(|place| (&*place.member, score(place)));
+    let result = SortedSet::from_members(members, limit);
     cx.reply.integer(result.len());
     let event = if form.is_legacy() {
         "georadiusstore"

@@ -1,7 +1,7 @@
 //! The expiry of single fields.
 
-use smallvec::SmallVec;
-
+use super::{Fields, record_if_any};
+use crate::commands::expiry::TimeForm;
 use crate::commands::prelude::*;
 use crate::values::hash::Hash;
 
@@ -12,41 +12,40 @@ const CHANGED: i64 = 1;
 const DELETED: i64 = 2;
 
 /// The latest that Redis accepts, and can load from a snapshot.
-pub const LATEST_DEADLINE: i64 = (1 << 46) - 1;
-
-/// Milliseconds in one unit of a command's times.
-const SECONDS: i64 = 1000;
-const MILLIS: i64 = 1;
+const LATEST_DEADLINE: i64 = (1 << 46) - 1;
 
 command!("hexpire", arity -6, HASH, WRITE | FAST, keys [at(1) UPDATE],
-    |cx, args| expire(cx, args, SECONDS, cx.db.now()),
+    |cx, args| expire(cx, args, TimeForm::SECONDS),
     "key seconds [NX | XX | GT | LT] FIELDS numfields field...", "Gives fields a TTL in seconds.");
 command!("hpexpire", arity -6, HASH, WRITE | FAST, keys [at(1) UPDATE],
-    |cx, args| expire(cx, args, MILLIS, cx.db.now()),
+    |cx, args| expire(cx, args, TimeForm::MILLIS),
     "key milliseconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Gives fields a TTL in milliseconds.");
 command!("hexpireat", arity -6, HASH, WRITE | FAST, keys [at(1) UPDATE],
-    |cx, args| expire(cx, args, SECONDS, 0),
+    |cx, args| expire(cx, args, TimeForm::UNIX_SECONDS),
     "key unix-time-seconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Makes fields expire at a Unix time in seconds.");
 command!("hpexpireat", arity -6, HASH, WRITE | FAST, keys [at(1) UPDATE],
-    |cx, args| expire(cx, args, MILLIS, 0),
+    |cx, args| expire(cx, args, TimeForm::UNIX_MILLIS),
     "key unix-time-milliseconds [NX | XX | GT | LT] FIELDS numfields field...",
     "Makes fields expire at a Unix time in milliseconds.");
 
-/// The time in the request is in `unit`s since `origin`.
-fn expire(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
-    cx.db.peek_as::<Hash>(args[1])?;
-    let deadline = match args[2].integer()? {
-        ..0 => return Err(Error::other("invalid expire time, must be >= 0")),
-        time => time.saturating_mul(unit).saturating_add(origin),
-    };
-    if deadline > LATEST_DEADLINE {
-        return Err(Error::ExpireTime(cx.command.name));
+/// Unlike a key's TTL, a field's may be zero.
+pub fn field_deadline(cx: &Context, time: &[u8], form: TimeForm) -> Result<i64> {
+    match time.integer()? {
+        ..0 => Err(Error::other("invalid expire time, must be >= 0")),
+        time => Some(form.deadline(cx, time)?)
+            .filter(|deadline| *deadline <= LATEST_DEADLINE)
+            .ok_or(Error::ExpireTime(cx.command.name)),
     }
+}
+
+fn expire(cx: &mut Context, args: Args, form: TimeForm) -> Result {
+    cx.db.peek_as::<Hash>(args[1])?;
+    let deadline = field_deadline(cx, args[2], form)?;
     let (condition, fields) = condition_and_fields(&args[3..])?;
     let has_passed = cx.db.has_passed(deadline);
-    let (mut hash, mut changed) = (cx.db.edit::<Hash>(args[1])?, SmallVec::<[_; 8]>::new());
+    let (mut hash, mut changed) = (cx.db.edit::<Hash>(args[1])?, Fields::new());
     cx.reply.array(fields.len());
     for field in fields {
         let outcome = match &mut hash {
@@ -67,7 +66,8 @@ fn expire(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
         cx.reply.integer(outcome);
     }
     if let Some(mut hash) = hash.filter(|_| !changed.is_empty()) {
-        hash.record(Event::hash(if has_passed { "hdel" } else { "hexpire" }));
+        let event = if has_passed { "hdel" } else { "hexpire" };
+        hash.record_fields(Event::hash(event), &changed);
     }
     if has_passed && !changed.is_empty() {
         cx.db.feed_with(&[b"HDEL", args[1]], &changed);
@@ -144,20 +144,21 @@ fn take_fields<'a>(args: &mut Args<'a>) -> Result<Args<'a>> {
 }
 
 command!("httl", arity -5, HASH, READONLY | FAST | RANDOM, keys [at(1) READ],
-    |cx, args| report(cx, args, SECONDS, cx.db.now()),
+    |cx, args| report(cx, args, TimeForm::SECONDS),
     "key FIELDS numfields field...", "Returns the TTLs of fields in seconds.");
 command!("hpttl", arity -5, HASH, READONLY | FAST | RANDOM, keys [at(1) READ],
-    |cx, args| report(cx, args, MILLIS, cx.db.now()),
+    |cx, args| report(cx, args, TimeForm::MILLIS),
     "key FIELDS numfields field...", "Returns the TTLs of fields in milliseconds.");
 command!("hexpiretime", arity -5, HASH, READONLY | FAST, keys [at(1) READ],
-    |cx, args| report(cx, args, SECONDS, 0),
+    |cx, args| report(cx, args, TimeForm::UNIX_SECONDS),
     "key FIELDS numfields field...", "Returns when fields expire, in Unix seconds.");
 command!("hpexpiretime", arity -5, HASH, READONLY | FAST, keys [at(1) READ],
-    |cx, args| report(cx, args, MILLIS, 0),
+    |cx, args| report(cx, args, TimeForm::UNIX_MILLIS),
     "key FIELDS numfields field...", "Returns when fields expire, in Unix milliseconds.");
 
-/// Replies with deadlines in `unit`s since `origin`, rounded up.
-fn report(cx: &mut Context, args: Args, unit: i64, origin: i64) -> Result {
+/// Replies with deadlines in this form, rounded up.
+fn report(cx: &mut Context, args: Args, TimeForm { unit, is_relative }: TimeForm) -> Result {
+    let origin = if is_relative { cx.db.now() } else { 0 };
     let hash = cx.db.read::<Hash>(args[1])?;
     let fields = listed_fields(args)?;
     cx.reply.array(fields.len());
@@ -174,18 +175,18 @@ command!("hpersist", arity -5, HASH, WRITE | FAST, keys [at(1) UPDATE], hpersist
 
 fn hpersist(cx: &mut Context, args: Args) -> Result {
     let mut hash = cx.db.edit::<Hash>(args[1])?;
-    let (fields, mut has_changed) = (listed_fields(args)?, false);
+    let (fields, mut changed) = (listed_fields(args)?, Fields::new());
     cx.reply.array(fields.len());
     for field in fields {
         let deadline = deadline_of(hash.as_deref(), field);
         if let (Ok(_), Some(hash)) = (deadline, &mut hash) {
             hash.set_deadline(field, None);
-            has_changed = true;
+            changed.push(field);
         }
         cx.reply.integer(deadline.err().unwrap_or(CHANGED));
     }
-    if has_changed && let Some(hash) = &mut hash {
-        hash.record(Event::hash("hpersist"));
+    if let Some(hash) = &mut hash {
+        record_if_any(hash, "hpersist", &changed);
     }
     Ok(())
 }
@@ -199,7 +200,7 @@ fn deadline_of(hash: Option<&Hash>, field: &[u8]) -> Result<i64, i64> {
 }
 
 /// Reads `command key FIELDS numfields field...`.
-fn listed_fields(args: Args<'_>) -> Result<Args<'_>> {
+pub fn listed_fields(args: Args<'_>) -> Result<Args<'_>> {
     if !args[2].is("FIELDS") {
         let complaint = "Mandatory argument FIELDS is missing or not at the right position";
         return Err(Error::other(complaint));

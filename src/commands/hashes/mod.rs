@@ -3,8 +3,11 @@
 mod deadlines;
 mod setex;
 
+use smallvec::SmallVec;
+
 use super::elements::{self, reply_elements};
 use super::prelude::*;
+use crate::keyspace::Edit;
 use crate::number::add_decimals;
 use crate::values::hash::Hash;
 
@@ -26,15 +29,16 @@ fn hmset(cx: &mut Context, args: Args) -> Result {
 }
 
 fn set_fields(cx: &mut Context, args: Args) -> Result<usize> {
+    let limit = cx.db.config().packing.hash;
     let (pairs, []) = args[2..].as_chunks() else {
         return Err(Error::Arity(cx.command.name));
     };
     let mut hash = cx.db.edit_or_create::<Hash>(args[1])?;
     let added = pairs
         .iter()
-        .filter(|[field, value]| hash.insert(field, value))
+        .filter(|[field, value]| hash.insert(field, value, limit))
         .count();
-    hash.record(Event::hash("hset"));
+    hash.record_fields(Event::hash("hset"), pairs.iter().map(|[field, _]| field));
     Ok(added)
 }
 
@@ -42,31 +46,52 @@ command!("hsetnx", arity 4, HASH, WRITE | DENYOOM | FAST, keys [at(1) INSERT], h
     "key field value", "Sets a field that does not exist yet.");
 
 fn hsetnx(cx: &mut Context, args: Args) -> Result {
+    let limit = cx.db.config().packing.hash;
     let mut hash = cx.db.edit_or_create::<Hash>(args[1])?;
     let is_new = hash.get(args[2]).is_none();
     if is_new {
-        hash.insert(args[2], args[3]);
-        hash.record(Event::hash("hset"));
+        hash.insert(args[2], args[3], limit);
+        hash.record_fields(Event::hash("hset"), [args[2]]);
     }
     cx.reply.integer(is_new);
     Ok(())
 }
 
-command!("hdel", arity -3, HASH, WRITE | FAST, keys [at(1) DELETE],
-    |cx, args| elements::remove_each(cx, args, Hash::remove, Event::hash("hdel")),
+command!("hdel", arity -3, HASH, WRITE | FAST, keys [at(1) DELETE], hdel,
     "key field...", "Deletes fields of a hash.");
+
+fn hdel(cx: &mut Context, args: Args) -> Result {
+    let hash = cx.db.edit::<Hash>(args[1])?;
+    cx.reply.integer(hash.map_or(0, |mut hash| {
+        let removed = args[2..].iter().filter(|field| hash.remove(field));
+        let removed = Fields::from_iter(removed.copied());
+        record_if_any(&mut hash, "hdel", &removed);
+        removed.len()
+    }));
+    Ok(())
+}
+
+/// The fields that a command has changed.
+type Fields<'a> = SmallVec<[&'a [u8]; 8]>;
+
+fn record_if_any(hash: &mut Edit<Hash>, event: &'static str, fields: &[&[u8]]) {
+    if !fields.is_empty() {
+        hash.record_fields(Event::hash(event), fields);
+    }
+}
 
 command!("hincrby", arity 4, HASH, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE], hincrby,
     "key field increment", "Adds to the integer in a field.");
 
 fn hincrby(cx: &mut Context, args: Args) -> Result {
+    let limit = cx.db.config().packing.hash;
     let amount = args[3].integer()?;
     let mut hash = cx.db.edit_or_create::<Hash>(args[1])?;
     let old = hash.get(args[2]).map_or(Ok(0), |value| value.integer());
     let old = old.or(Err(Error::other("hash value is not an integer")))?;
     let new = old.checked_add(amount).ok_or(Error::Overflow)?;
-    hash.insert_keeping_deadline(args[2], itoa::Buffer::new().format(new).as_bytes());
-    hash.record(Event::hash("hincrby"));
+    hash.insert_keeping_deadline(args[2], itoa::Buffer::new().format(new).as_bytes(), limit);
+    hash.record_fields(Event::hash("hincrby"), [args[2]]);
     cx.reply.integer(new);
     Ok(())
 }
@@ -76,6 +101,7 @@ command!("hincrbyfloat", arity 4, HASH, WRITE | DENYOOM | FAST, keys [at(1) READ
     "key field increment", "Adds to the decimal number in a field.");
 
 fn hincrbyfloat(cx: &mut Context, args: Args) -> Result {
+    let limit = cx.db.config().packing.hash;
     if args[3].float()?.is_infinite() {
         return Err(Error::other("value is NaN or Infinity"));
     }
@@ -85,8 +111,8 @@ fn hincrbyfloat(cx: &mut Context, args: Args) -> Result {
     old.float()
         .or(Err(Error::other("hash value is not a float")))?;
     let new = add_decimals(old, args[3]).ok_or(Error::NotFinite)?;
-    hash.insert_keeping_deadline(args[2], new.as_bytes());
-    hash.record(Event::hash("hincrbyfloat"));
+    hash.insert_keeping_deadline(args[2], new.as_bytes(), limit);
+    hash.record_fields(Event::hash("hincrbyfloat"), [args[2]]);
     let deadline = hash.deadline(args[2]);
     drop(hash);
     cx.db.feed_as(&[b"HSET", args[1], args[2], new.as_bytes()]);

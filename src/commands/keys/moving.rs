@@ -41,9 +41,11 @@ fn rename_key(db: &mut Db, from: &[u8], to: &[u8]) -> Result {
         return db.peek(from).map(|_| ()).ok_or(Error::NoSuchKey);
     }
     let entry = db.take(from, LATER).ok_or(Error::NoSuchKey)?;
+    let overwrite = db.overwrite_events(to, entry.type_name());
     db.put(to, entry, LATER);
     db.record(from, Event::generic("rename_from"));
     db.record(to, Event::generic("rename_to"));
+    overwrite.iter().for_each(|it| db.record(to, *it));
     Ok(())
 }
 
@@ -89,8 +91,11 @@ fn copy(cx: &mut Context, args: Args) -> Result {
     let copy = is_possible.then(|| cx.db.copy(from)).flatten();
     cx.reply.integer(copy.is_some());
     if let Some(copy) = copy {
-        cx.db
-            .within(target, |db| db.put(to, copy, Event::generic("copy_to")));
+        cx.db.within(target, |db| {
+            let overwrite = db.overwrite_events(to, copy.type_name());
+            db.put(to, copy, Event::generic("copy_to"));
+            overwrite.iter().for_each(|it| db.record(to, *it));
+        });
     }
     Ok(())
 }

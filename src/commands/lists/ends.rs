@@ -6,6 +6,7 @@ use crate::commands::elements::{MultiPop, pop_first, reply_elements};
 use crate::commands::prelude::*;
 use crate::engine::{Awaited, Wait};
 use crate::keyspace::Edit;
+use crate::packing::ListLimit;
 use crate::values::list::End::{self, Back, Front};
 use crate::values::list::List;
 
@@ -23,23 +24,27 @@ command!("rpushx", arity -3, LIST, WRITE | DENYOOM | FAST, keys [at(1) INSERT],
     "key element...", "Adds elements at the tail of a list that exists.");
 
 fn push(cx: &mut Context, args: Args, end: End) -> Result {
+    let limit = cx.db.config().packing.list;
     cx.reply
-        .integer(add(cx.db.edit_or_create(args[1])?, end, &args[2..]));
+        .integer(add(cx.db.edit_or_create(args[1])?, end, &args[2..], limit));
     Ok(())
 }
 
 fn push_if_exists(cx: &mut Context, args: Args, end: End) -> Result {
+    let limit = cx.db.config().packing.list;
     cx.reply.integer(
         cx.db
             .edit(args[1])?
-            .map_or(0, |list| add(list, end, &args[2..])),
+            .map_or(0, |list| add(list, end, &args[2..], limit)),
     );
     Ok(())
 }
 
 /// Returns the new length.
-fn add(mut list: Edit<List>, end: End, elements: Args) -> usize {
-    elements.iter().for_each(|element| list.push(end, element));
+fn add(mut list: Edit<List>, end: End, elements: Args, limit: ListLimit) -> usize {
+    elements
+        .iter()
+        .for_each(|element| list.push(end, element, limit));
     list.record(Event::list(if end == Front { "lpush" } else { "rpush" }));
     list.len()
 }
@@ -57,8 +62,9 @@ fn pop(cx: &mut Context, args: Args, end: End) -> Result {
         [_, _, count] => Some(count.count()?),
         _ => return Err(Error::Arity(cx.command.name)),
     };
+    let limit = cx.db.config().packing.list;
     match cx.db.edit(args[1])? {
-        Some(list) => take(list, end, count, cx.reply),
+        Some(list) => take(list, end, count, limit, cx.reply),
         None if count.is_some() => cx.reply.null_array(),
         None => cx.reply.null(),
     }
@@ -66,18 +72,18 @@ fn pop(cx: &mut Context, args: Args, end: End) -> Result {
 }
 
 /// Pops one element into the reply, or an array of up to `count`.
-fn take(list: Edit<List>, end: End, count: Option<usize>, reply: &mut Reply) {
+fn take(list: Edit<List>, end: End, count: Option<usize>, limit: ListLimit, reply: &mut Reply) {
     let count = count.map(|count| count.min(list.len()));
     match count {
         Some(count) => reply_elements(reply, count, list.iter_from(end)),
         None => reply.optional_bulk(list.peek(end)),
     }
-    discard(list, end, count.unwrap_or(1));
+    discard(list, end, count.unwrap_or(1), limit);
 }
 
-fn discard(mut list: Edit<List>, end: End, count: usize) {
+fn discard(mut list: Edit<List>, end: End, count: usize, limit: ListLimit) {
     if count > 0 {
-        list.discard(end, count);
+        list.discard(end, count, limit);
         list.record(Event::list(if end == Front { "lpop" } else { "rpop" }));
     }
 }
@@ -118,12 +124,13 @@ fn named_pop(
     count: Option<usize>,
 ) -> impl Fn(&mut Db, &[u8], &mut Reply) -> Result<bool> {
     move |db, key, reply| {
+        let limit = db.config().packing.list;
         let Some(list) = db.edit(key)? else {
             return Ok(false);
         };
         reply.array(2);
         reply.bulk(key);
-        take(list, end, count, reply);
+        take(list, end, count, limit, reply);
         let (name, mut digits) = (
             if end == Front { b"LPOP" } else { b"RPOP" },
             itoa::Buffer::new(),
@@ -202,9 +209,10 @@ fn move_element(
     let Some(element) = element.map(|element| element.to_vec()) else {
         return Ok(None);
     };
-    add(db.edit_or_create(destination)?, to, &[&element]);
+    let limit = db.config().packing.list;
+    add(db.edit_or_create(destination)?, to, &[&element], limit);
     if let Some(list) = db.edit(source)? {
-        discard(list, from, 1);
+        discard(list, from, 1, limit);
     }
     let sides = [from, to].map(|end| if end == Front { "LEFT" } else { "RIGHT" });
     db.feed_with(&[b"LMOVE", source, destination], &sides);

@@ -30,9 +30,10 @@ command!("lset", arity 4, LIST, WRITE | DENYOOM, keys [at(1) UPDATE], lset,
     "key index element", "Overwrites the element at an index.");
 
 fn lset(cx: &mut Context, args: Args) -> Result {
+    let limit = cx.db.config().packing.list;
     let mut list = cx.db.edit::<List>(args[1])?.ok_or(Error::NoSuchKey)?;
     let index = index_in(&list, args[2])?.ok_or(Error::other("index out of range"))?;
-    list.set(index, args[3]);
+    list.set(index, args[3], limit);
     list.record(Event::list("lset"));
     cx.reply.ok();
     Ok(())
@@ -61,12 +62,13 @@ command!("ltrim", arity 4, LIST, WRITE, keys [at(1) DELETE], ltrim,
     "key start stop", "Keeps only the elements between two indexes.");
 
 fn ltrim(cx: &mut Context, args: Args) -> Result {
+    let limit = cx.db.config().packing.list;
     let (start, stop) = (args[2].integer()?, args[3].integer()?);
     if let Some(mut list) = cx.db.edit::<List>(args[1])? {
         let len = list.len();
         let kept = index_range(start, stop, len);
-        list.discard(End::Back, len - kept.end);
-        list.discard(End::Front, kept.start);
+        list.discard(End::Back, len - kept.end, limit);
+        list.discard(End::Front, kept.start, limit);
         list.record(Event::list("ltrim"));
     }
     cx.reply.ok();
@@ -77,6 +79,7 @@ command!("linsert", arity 5, LIST, WRITE | DENYOOM, keys [at(1) INSERT], linsert
     "key (BEFORE | AFTER) pivot element", "Inserts an element beside another.");
 
 fn linsert(cx: &mut Context, args: Args) -> Result {
+    let limit = cx.db.config().packing.list;
     let offset = match &*args[2].keyword() {
         b"BEFORE" => 0,
         b"AFTER" => 1,
@@ -90,7 +93,7 @@ fn linsert(cx: &mut Context, args: Args) -> Result {
         cx.reply.integer(-1);
         return Ok(());
     };
-    list.insert(pivot + offset, args[4]);
+    list.insert(pivot + offset, args[4], limit);
     list.record(Event::list("linsert"));
     cx.reply.integer(list.len());
     Ok(())
@@ -101,10 +104,11 @@ command!("lrem", arity 4, LIST, WRITE, keys [at(1) DELETE], lrem,
     "Removes copies of an element: all for a count of 0, from the tail for a negative one.");
 
 fn lrem(cx: &mut Context, args: Args) -> Result {
+    let packing = cx.db.config().packing.list;
     let (end, limit) = direction(signed_count(args[2])?);
     let mut removed = 0;
     if let Some(mut list) = cx.db.edit::<List>(args[1])? {
-        removed = list.remove(end, args[3], unlimited_if_zero(limit));
+        removed = list.remove(end, args[3], unlimited_if_zero(limit), packing);
         if removed > 0 {
             list.record(Event::list("lrem"));
         }

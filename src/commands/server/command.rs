@@ -177,7 +177,10 @@ fn describe_place(reply: &mut Reply, place: Place) {
         reply.field("spec").map(fields);
     };
     let (keyword, start) = match place {
-        Place::Range { first: index, .. } | Place::Counted { count_at: index } => (None, index),
+        Place::Range { first: index, .. }
+        | Place::Counted {
+            count_at: index, ..
+        } => (None, index),
         Place::After { keyword, from } => (Some(keyword), from),
         Place::Streams { from } => (Some("STREAMS"), from),
         Place::Found(_) => {
@@ -207,9 +210,13 @@ fn describe_place(reply: &mut Reply, place: Place) {
             ..
         } => range(last, step as isize, 0),
         Place::Range { last, step, .. } => range(last - start as isize, step as isize, 0),
-        Place::Counted { .. } => (
+        Place::Counted { step, .. } => (
             "keynum",
-            [("keynumidx", 0), ("firstkey", 1), ("keystep", 1)],
+            [
+                ("keynumidx", 0),
+                ("firstkey", 1),
+                ("keystep", step as isize),
+            ],
         ),
         Place::Streams { .. } => range(-1, 1, 2),
         Place::After { .. } | Place::Found(_) => range(0, 1, 0),

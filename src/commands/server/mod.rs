@@ -2,6 +2,7 @@
 
 mod acl;
 mod command;
+mod hot_keys;
 mod info;
 mod memory;
 mod modules;

@@ -3,10 +3,11 @@
 use super::reply_members;
 use crate::commands::elements::unlimited_if_zero;
 use crate::commands::prelude::*;
+use crate::packing::SetLimit;
 use crate::values::Element;
 use crate::values::set::Set;
 
-type Operation = fn(Vec<Option<&Set>>) -> Set;
+type Operation = fn(Vec<Option<&Set>>, SetLimit) -> Set;
 
 command!("sunion", arity -2, SET, READONLY | UNORDERED, keys [range(1, -1) READ],
     |cx, args| show(cx, args, union),
@@ -16,7 +17,8 @@ command!("sdiff", arity -2, SET, READONLY | UNORDERED, keys [range(1, -1) READ],
     "key...", "Returns the members of the first set that are in none of the others.");
 
 fn show(cx: &mut Context, args: Args, operation: Operation) -> Result {
-    reply_members(cx.reply, &operation(cx.db.read_all(&args[1..])?));
+    let limit = cx.db.config().packing.set;
+    reply_members(cx.reply, &operation(cx.db.read_all(&args[1..])?, limit));
     Ok(())
 }
 
@@ -55,21 +57,26 @@ command!("sunionstore", arity -3, SET, WRITE | DENYOOM,
     "destination key...", "Stores the union of sets.");
 command!("sinterstore", arity -3, SET, WRITE | DENYOOM,
     keys [at(1) UPDATE | WHOLE, range(2, -1) READ],
-    |cx, args| store(cx, args, |sets| intersection(sets).collect()),
+    |cx, args| store(cx, args, common_members),
     "destination key...", "Stores the intersection of sets.");
 command!("sdiffstore", arity -3, SET, WRITE | DENYOOM,
     keys [at(1) UPDATE | WHOLE, range(2, -1) READ], |cx, args| store(cx, args, difference),
     "destination key...", "Stores the difference of sets.");
 
 fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {
-    let set = operation(cx.db.read_all(&args[2..])?);
+    let limit = cx.db.config().packing.set;
+    let set = operation(cx.db.read_all(&args[2..])?, limit);
     cx.reply.integer(set.len());
     cx.db.store(args[1], set, Event::set(cx.command.name));
     Ok(())
 }
 
-fn union(sets: Vec<Option<&Set>>) -> Set {
-    sets.into_iter().flatten().flat_map(Set::iter).collect()
+fn union(sets: Vec<Option<&Set>>, limit: SetLimit) -> Set {
+    Set::from_members(sets.into_iter().flatten().flat_map(Set::iter), limit)
+}
+
+fn common_members(sets: Vec<Option<&Set>>, limit: SetLimit) -> Set {
+    Set::from_members(intersection(sets), limit)
 }
 
 fn intersection(sets: Vec<Option<&Set>>) -> impl Iterator<Item = Element<'_>> {
@@ -79,7 +86,7 @@ fn intersection(sets: Vec<Option<&Set>>) -> impl Iterator<Item = Element<'_>> {
     smallest.filter(move |member| sets[1..].iter().all(|set| set.contains(member)))
 }
 
-fn difference(sets: Vec<Option<&Set>>) -> Set {
+fn difference(sets: Vec<Option<&Set>>, limit: SetLimit) -> Set {
     let Some(first) = sets[0] else {
         return Set::default();
     };
@@ -87,15 +94,13 @@ fn difference(sets: Vec<Option<&Set>>) -> Set {
     // Look each member up in the others or take each of theirs out, whichever is less work.
     let lookups = first.len() * others().count();
     if lookups <= first.len() + others().map(|set| set.len()).sum::<usize>() {
-        return first
-            .iter()
-            .filter(|member| !others().any(|set| set.contains(member)))
-            .collect();
+        let is_kept = |member: &Element| !others().any(|set| set.contains(member));
+        return Set::from_members(first.iter().filter(is_kept), limit);
     }
     let mut rest = first.clone();
     others()
         .flat_map(|set| set.iter())
         .for_each(|member| _ = rest.remove(&member));
     // Collected again, so that what is small is packed.
-    rest.iter().collect()
+    Set::from_members(rest.iter(), limit)
 }

@@ -15,8 +15,12 @@ fn sadd(cx: &mut Context, args: Args) -> Result {
 }
 
 fn add(db: &mut Db, key: &[u8], members: Args) -> Result<usize> {
+    let limit = db.config().packing.set;
     let mut set = db.edit_or_create::<Set>(key)?;
-    let added = members.iter().filter(|member| set.insert(member)).count();
+    let added = members
+        .iter()
+        .filter(|member| set.insert(member, limit))
+        .count();
     if added > 0 {
         set.record(Event::set("sadd"));
     }

@@ -63,7 +63,9 @@ fn restore(cx: &mut Context, args: Args) -> Result {
     };
     let unsealed = Error::other("DUMP payload version or checksum are wrong");
     let payload = Payload::open(args[3]).or(Err(unsealed))?;
-    let mut value = payload.value().or(Err(Error::other("Bad data format")))?;
+    let mut value = payload
+        .value(&cx.db.config().packing)
+        .or(Err(Error::other("Bad data format")))?;
 
     if !cx.db.is_replaying() {
         value.remove_expired(now);

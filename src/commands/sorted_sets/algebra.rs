@@ -15,11 +15,11 @@ use crate::values::{Element, Variant};
 
 command!("zunion", arity -3, SORTED_SET, READONLY, keys [counted(1) READ],
     |cx, args| show(cx, args, Operation::Union),
-    "numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)] [WITHSCORES]",
+    "numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX | COUNT)] [WITHSCORES]",
     "Returns the members that are in any of the sorted sets.");
 command!("zinter", arity -3, SORTED_SET, READONLY, keys [counted(1) READ],
     |cx, args| show(cx, args, Operation::Intersection),
-    "numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)] [WITHSCORES]",
+    "numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX | COUNT)] [WITHSCORES]",
     "Returns the members that are in all of the sorted sets.");
 command!("zdiff", arity -3, SORTED_SET, READONLY, keys [counted(1) READ],
     |cx, args| show(cx, args, Operation::Difference),
@@ -46,18 +46,19 @@ fn show(cx: &mut Context, args: Args, operation: Operation) -> Result {
 
 command!("zunionstore", arity -4, SORTED_SET, WRITE | DENYOOM,
     keys [at(1) UPDATE | WHOLE, counted(2) READ], |cx, args| store(cx, args, Operation::Union),
-    "destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)]",
+    "destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX | COUNT)]",
     "Stores the union of sorted sets.");
 command!("zinterstore", arity -4, SORTED_SET, WRITE | DENYOOM,
     keys [at(1) UPDATE | WHOLE, counted(2) READ],
     |cx, args| store(cx, args, Operation::Intersection),
-    "destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)]",
+    "destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX | COUNT)]",
     "Stores the intersection of sorted sets.");
 command!("zdiffstore", arity -4, SORTED_SET, WRITE | DENYOOM,
     keys [at(1) UPDATE | WHOLE, counted(2) READ], |cx, args| store(cx, args, Operation::Difference),
     "destination numkeys key...", "Stores the difference of sorted sets.");
 
 fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {
+    let limit = cx.db.config().packing.sorted_set;
     let query = Query::parse(
         &mut cx.db,
         cx.command.name,
@@ -65,7 +66,7 @@ fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {
         operation,
         Output::Key,
     )?;
-    let set: SortedSet = query.members().into_iter().collect();
+    let set = SortedSet::from_members(query.members(), limit);
     cx.reply.integer(set.len());
     cx.db
         .store(args[1], set, Event::sorted_set(cx.command.name));
@@ -151,6 +152,8 @@ struct Query<'a> {
     /// With their weights. Smallest first, except in a difference.
     sources: Vec<(Source<'a>, f64)>,
     aggregate: fn(f64, f64) -> f64,
+    /// AGGREGATE COUNT: every score counts as 1.
+    ignores_scores: bool,
     with_scores: bool,
     limit: usize,
 }
@@ -181,6 +184,7 @@ impl<'a> Query<'a> {
             operation,
             sources,
             aggregate: sum,
+            ignores_scores: false,
             with_scores: false,
             limit: 0,
         };
@@ -202,8 +206,10 @@ impl<'a> Query<'a> {
                     }
                 }
                 b"AGGREGATE" if blends => {
-                    self.aggregate = match &*options.value()?.keyword() {
-                        b"SUM" => sum,
+                    let name = options.value()?;
+                    self.ignores_scores = name.is("count");
+                    self.aggregate = match &*name.keyword() {
+                        b"SUM" | b"COUNT" => sum,
                         b"MIN" => |so_far, next| if next < so_far { next } else { so_far },
                         b"MAX" => |so_far, next| if next > so_far { next } else { so_far },
                         _ => return Err(Error::Syntax),
@@ -235,11 +241,19 @@ impl<'a> Query<'a> {
         members
     }
 
+    fn weigh(&self, score: f64, weight: f64) -> f64 {
+        if self.ignores_scores {
+            weight
+        } else {
+            score * weight
+        }
+    }
+
     fn union(&self) -> Vec<Scored<'a>> {
         let mut scores = HashMap::new();
         for (source, weight) in &self.sources {
             for (member, score) in source.iter() {
-                let score = zero_if_nan(score * weight);
+                let score = zero_if_nan(self.weigh(score, *weight));
                 let entry = scores.entry(member);
                 entry
                     .and_modify(|so_far| *so_far = (self.aggregate)(*so_far, score))
@@ -253,8 +267,12 @@ impl<'a> Query<'a> {
         let (smallest, weight) = self.sources[0];
         smallest.iter().filter_map(move |(member, score)| {
             let mut others = self.sources[1..].iter();
-            let score = others.try_fold(zero_if_nan(score * weight), |so_far, (source, weight)| {
-                Some((self.aggregate)(so_far, source.score(&member)? * weight))
+            let first = zero_if_nan(self.weigh(score, weight));
+            let score = others.try_fold(first, |so_far, (source, weight)| {
+                Some((self.aggregate)(
+                    so_far,
+                    self.weigh(source.score(&member)?, *weight),
+                ))
             });
             Some((member, score?))
         })

@@ -83,6 +83,7 @@ impl AddOptions {
 }
 
 fn add(cx: &mut Context, args: Args, mut options: AddOptions) -> Result {
+    let limit = cx.db.config().packing.sorted_set;
     let pairs = options.parse(&args[2..])?;
     let scores: SmallVec<[f64; 4]> = pairs
         .iter()
@@ -93,7 +94,7 @@ fn add(cx: &mut Context, args: Args, mut options: AddOptions) -> Result {
     for ([_, member], given) in pairs.iter().zip(scores) {
         last_score = options.score_for(&set, member, given)?;
         if let Some(score) = last_score {
-            let old = set.insert(member, score);
+            let old = set.insert(member, score, limit);
             added += usize::from(old.is_none());
             changed += usize::from(old != Some(score));
         }

@@ -219,12 +219,13 @@ command!("zrangestore", arity -5, SORTED_SET, WRITE | DENYOOM,
     "Stores the members in a range of ranks, scores or names.");
 
 fn zrangestore(cx: &mut Context, args: Args) -> Result {
+    let limit = cx.db.config().packing.sorted_set;
     let query = Query::parse(&args[3..], None, false)?;
     let source = cx.db.read::<SortedSet>(args[2])?;
-    let set: SortedSet = source
+    let members = source
         .into_iter()
-        .flat_map(|set| set.range(query.ranks(set)))
-        .collect();
+        .flat_map(|set| set.range(query.ranks(set)));
+    let set = SortedSet::from_members(members, limit);
     cx.reply.integer(set.len());
     cx.db.store(args[1], set, Event::sorted_set("zrangestore"));
     Ok(())

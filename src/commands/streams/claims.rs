@@ -80,7 +80,9 @@ impl<'a> Claim<'a> {
             return Outcome::Deleted;
         };
         let so_far = match group.pending().get(&id) {
-            Some(pending) if pending.idle(self.visit.now) >= self.min_idle => pending.deliveries,
+            Some(pending) if pending.is_claimable(self.visit.now, self.min_idle) => {
+                pending.deliveries
+            }
             None if self.is_forced => 1,
             _ => return Outcome::Passed,
         };

@@ -1,5 +1,6 @@
-//! Adding, listing and deleting entries.
+//! Adding and listing entries.
 
+use super::idempotence::Sender;
 use super::ids::{self, NewId};
 use super::trimming::Trim;
 use super::{annotation, reply_each, reply_entry, reply_id};
@@ -7,13 +8,15 @@ use crate::commands::prelude::*;
 use crate::values::stream::{Stream, StreamId};
 
 command!("xadd", arity -5, STREAM, WRITE | DENYOOM | FAST | RANDOM, keys [at(1) UPDATE], xadd,
-    "key [NOMKSTREAM] [(MAXLEN | MINID) [= | ~] threshold [LIMIT count]] (* | id) (field value)...",
+    "key [NOMKSTREAM] [KEEPREF | DELREF | ACKED] [IDMPAUTO producer | IDMP producer idempotent-id] \
+     [(MAXLEN | MINID) [= | ~] threshold [LIMIT count]] (* | id) (field value)...",
     "Appends an entry to a stream, and returns its ID.");
 
 fn xadd(cx: &mut Context, args: Args) -> Result {
     let (mut trim, mut may_create, mut options) = (Trim::default(), true, Options(&args[2..]));
+    let mut sender = Sender::default();
     let id = loop {
-        if !trim.read_option(&mut options)? {
+        if !trim.read_option(&mut options)? && !sender.read_option(&mut options)? {
             match options.value() {
                 Ok(word) if word.is("nomkstream") => may_create = false,
                 Ok(id) => break NewId::parse(id)?,
@@ -21,6 +24,12 @@ fn xadd(cx: &mut Context, args: Args) -> Result {
             }
         }
     };
+    let (is_replaying, limit) = (cx.db.is_replaying(), cx.db.config().packing.stream);
+    if sender.is_given() && id != NewId::FromClock && !is_replaying {
+        return Err(Error::other(
+            "syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs",
+        ));
+    }
     trim.check(&cx.db, false)?;
     let (fields @ [_, ..], []) = options.0.as_chunks() else {
         return Err(Error::Arity("xadd"));
@@ -35,21 +44,35 @@ fn xadd(cx: &mut Context, args: Args) -> Result {
         return Ok(());
     }
 
-    let now = cx.db.now();
+    let (now, message) = (cx.db.now(), sender.message(&cx.db, fields));
     let mut stream = cx.db.edit_or_create::<Stream>(args[1])?;
+    // The feed gives a new entry its ID, so there `*` marks a duplicate, however long ago it was.
+    if let (Some(message), NewId::FromClock) = (&message, id)
+        && let Some(earlier) = message
+            .entry_in(&stream)
+            .or(is_replaying.then_some(StreamId::MIN))
+    {
+        message.count_duplicate(&mut stream);
+        reply_id(cx.reply, earlier);
+        return Ok(());
+    }
     let log = stream.log_mut();
     let id = id.after(log.history.last_id, now)?;
-    log.append(id, fields.iter().map(|&[name, value]| (name, value)));
+    log.append(id, fields.iter().map(|&[name, value]| (name, value)), limit);
+    message.iter().for_each(|it| it.remember(&mut stream, id));
     stream.record(Event::stream("xadd"));
-    let trimmed_to = (trim.apply(&mut stream) > 0).then(|| stream.len());
+    let trimmed_to = (trim.apply(&mut stream, limit) > 0).then(|| stream.len());
     drop(stream);
     if cx.db.is_feeding() {
-        let (id, len) = (id.to_string(), trimmed_to.map(|len| len.to_string()));
-        let head: Args = match &len {
-            Some(len) => &[b"XADD", args[1], b"MAXLEN", len.as_bytes(), id.as_bytes()],
-            None => &[b"XADD", args[1], id.as_bytes()],
-        };
-        cx.db.feed_with(head, options.0);
+        let (id, trimming) = (id.to_string(), trimmed_to.map(|len| trim.exactly(len)));
+        let mut head: Vec<&[u8]> = vec![b"XADD", args[1]];
+        head.extend(
+            message
+                .iter()
+                .flat_map(|it| [&b"IDMP"[..], it.producer, &it.id]),
+        );
+        head.extend(trimming.iter().flatten().chain([&id]).map(String::as_bytes));
+        cx.db.feed_with(&head, options.0);
     }
     reply_id(cx.reply, id);
     Ok(())
@@ -92,26 +115,6 @@ fn range(cx: &mut Context, args: Args, newest_first: bool) -> Result {
         }
         Some(log) => reply_each(cx.reply, log.range(start, end).take(count), reply_entry),
     }
-    Ok(())
-}
-
-command!("xdel", arity -3, STREAM, WRITE | FAST, keys [at(1) DELETE], xdel,
-    "key id...", "Deletes entries from a stream.");
-
-fn xdel(cx: &mut Context, args: Args) -> Result {
-    let Some(mut stream) = cx.db.edit::<Stream>(args[1])? else {
-        cx.reply.integer(0);
-        return Ok(());
-    };
-    let ids = ids::all_exact(&args[2..])?;
-    let deleted = ids
-        .into_iter()
-        .filter(|id| stream.log_mut().remove(*id))
-        .count();
-    if deleted > 0 {
-        stream.record(Event::stream("xdel"));
-    }
-    cx.reply.integer(deleted);
     Ok(())
 }
 

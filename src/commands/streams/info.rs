@@ -1,9 +1,9 @@
 //! XINFO: the state of a stream, its groups and their consumers.
 
-use super::{no_group, reply_each, reply_entry, reply_id};
+use super::{idempotence, no_group, reply_each, reply_entry, reply_id};
 use crate::clock::Millis;
 use crate::commands::prelude::*;
-use crate::values::stream::{Consumer, Group, Log, Stream, StreamId};
+use crate::values::stream::{Consumer, Group, Log, Retention, Stream, StreamId};
 
 fn read<'a>(db: &'a mut Db, key: &[u8]) -> Result<&'a Stream> {
     db.read(key)?.ok_or(Error::NoSuchKey)
@@ -14,27 +14,33 @@ command!("xinfo|stream", arity -3, STREAM, READONLY, keys [at(2) READ], stream,
 
 fn stream(cx: &mut Context, args: Args) -> Result {
     const DEFAULT_COUNT: usize = 10;
+    let (now, usual) = (cx.db.now(), idempotence::configured_retention(&cx.db));
     let stream = read(&mut cx.db, args[2])?;
+    let open = |reply: &mut Reply, more_fields| {
+        reply.map(LOG_FIELDS + PRODUCER_FIELDS + more_fields);
+        log_fields(reply, stream.log());
+        producer_fields(reply, stream, usual, now);
+    };
     match args[3..] {
-        [] => reply_summary(cx.reply, stream),
-        [full] if full.is("full") => reply_full(cx.reply, stream, DEFAULT_COUNT),
+        [] => reply_summary(cx.reply, stream, open),
+        [full] if full.is("full") => reply_full(cx.reply, stream, DEFAULT_COUNT, open),
         [full, option, count] if full.is("full") && option.is("count") => {
             let count = match count.integer()? {
                 ..0 => DEFAULT_COUNT,
                 0 => usize::MAX,
                 count => count as usize,
             };
-            reply_full(cx.reply, stream, count);
+            reply_full(cx.reply, stream, count, open);
         }
         _ => return Err(Error::subcommand_syntax(args)),
     }
     Ok(())
 }
 
-fn reply_summary(reply: &mut Reply, stream: &Stream) {
+/// `open` starts the map, with the fields that both forms have and room for so many more.
+fn reply_summary(reply: &mut Reply, stream: &Stream, open: impl Fn(&mut Reply, usize)) {
     let log = stream.log();
-    reply.map(LOG_FIELDS + 3);
-    log_fields(reply, log);
+    open(reply, 3);
     reply.field("groups").integer(stream.groups().len());
     for (name, entry) in [("first-entry", log.first()), ("last-entry", log.last())] {
         match entry {
@@ -45,26 +51,28 @@ fn reply_summary(reply: &mut Reply, stream: &Stream) {
 }
 
 /// `count` limits each list of entries.
-fn reply_full(reply: &mut Reply, stream: &Stream, count: usize) {
+fn reply_full(reply: &mut Reply, stream: &Stream, count: usize, open: impl Fn(&mut Reply, usize)) {
     let log = stream.log();
-    reply.map(LOG_FIELDS + 2);
-    log_fields(reply, log);
+    open(reply, 2);
     reply_each(reply.field("entries"), log.iter().take(count), reply_entry);
     reply_each(
         reply.field("groups"),
         stream.groups(),
         |reply, (name, group)| {
-            reply.map(PROGRESS_FIELDS + 4);
+            reply.map(PROGRESS_FIELDS + 5);
             reply.field("name").bulk(name);
             progress_fields(reply, group, log);
             reply.field("pel-count").integer(group.pending().len());
+            reply
+                .field("nacked-count")
+                .integer(group.released().count());
             reply_each(
                 reply.field("pending"),
                 group.pending().iter().take(count),
                 |reply, (id, pending)| {
                     reply.array(4);
                     reply_id(reply, *id);
-                    reply.bulk(&pending.consumer);
+                    reply.bulk(pending.consumer_name());
                     reply.integer(pending.delivered_at);
                     reply.integer(pending.deliveries);
                 },
@@ -119,6 +127,26 @@ fn log_fields(reply: &mut Reply, log: &Log) {
         .field("entries-added")
         .integer(log.history.entries_added);
     reply_id(reply.field("recorded-first-entry-id"), log.first_id());
+}
+
+const PRODUCER_FIELDS: usize = 6;
+
+fn producer_fields(reply: &mut Reply, stream: &Stream, usual: Retention, now: Millis) {
+    let producers = stream.producers();
+    let retention = producers.map_or(usual, |it| it.retention());
+    let counts = Vec::from_iter(producers.into_iter().flat_map(|it| it.live_counts(now)));
+    reply.field("idmp-duration").integer(retention.seconds);
+    reply.field("idmp-maxsize").integer(retention.ids);
+    reply.field("pids-tracked").integer(counts.len());
+    reply
+        .field("iids-tracked")
+        .integer(counts.iter().sum::<usize>());
+    reply
+        .field("iids-added")
+        .integer(producers.map_or(0, |it| it.added));
+    reply
+        .field("iids-duplicates")
+        .integer(producers.map_or(0, |it| it.duplicates));
 }
 
 const PROGRESS_FIELDS: usize = 3;

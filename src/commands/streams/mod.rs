@@ -1,12 +1,16 @@
 //! Streams and their consumer groups.
 
 mod claims;
+mod deleting;
 mod entries;
 mod groups;
+mod idempotence;
 mod ids;
 mod info;
 mod pending;
+mod reader;
 mod reading;
+mod releasing;
 mod trimming;
 mod visit;
 
@@ -53,6 +57,10 @@ fn reply_id(reply: &mut Reply, id: StreamId) {
 
 fn reply_entry(reply: &mut Reply, entry: Entry) {
     reply.array(2);
+    reply_id_and_fields(reply, entry);
+}
+
+fn reply_id_and_fields(reply: &mut Reply, entry: Entry) {
     reply_id(reply, entry.id);
     let fields = entry.fields();
     reply.array(2 * fields.len());

@@ -110,12 +110,12 @@ impl<'a> Listing<'a> {
         };
         let listed = from_start
             .take_while(|(id, _)| *id <= self.end)
-            .filter(|(_, pending)| pending.idle(now) >= self.min_idle);
+            .filter(|(_, pending)| pending.is_claimable(now, self.min_idle));
         reply_each(reply, listed.take(self.count), |reply, (id, pending)| {
             reply.array(4);
             reply_id(reply, id);
-            reply.bulk(&pending.consumer);
-            reply.integer(pending.idle(now));
+            reply.bulk(pending.consumer_name());
+            reply.integer(pending.consumer.as_ref().map_or(-1, |_| pending.idle(now)));
             reply.integer(pending.deliveries);
         });
     }

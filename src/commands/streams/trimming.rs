@@ -1,12 +1,11 @@
 //! Dropping a stream's oldest entries, by XTRIM or as XADD goes.
 
+use super::deleting::References;
 use super::ids;
 use crate::commands::prelude::*;
 use crate::keyspace::Edit;
-use crate::values::stream::{BLOCK_ENTRIES, Keep, Stream};
-
-/// Without a LIMIT, this bounds the time that an approximate trim takes.
-const DEFAULT_LIMIT: usize = 100 * BLOCK_ENTRIES;
+use crate::packing::BlockLimit;
+use crate::values::stream::{Keep, Stream, StreamId};
 
 #[derive(Default)]
 pub struct Trim {
@@ -14,11 +13,20 @@ pub struct Trim {
     is_approximate: bool,
     /// Zero is no limit.
     limit: Option<usize>,
+    references: Option<References>,
+    /// Once an ACKED trim has been applied: the last entry that went.
+    last_removed: Option<StreamId>,
 }
 
 impl Trim {
     /// Reads the next option if it is about trimming, and returns whether it was.
     pub fn read_option(&mut self, options: &mut Options) -> Result<bool> {
+        if let ([option, rest @ ..], None) = (options.0, self.references)
+            && let Some(references) = References::named(option)
+        {
+            (self.references, options.0) = (Some(references), rest);
+            return Ok(true);
+        }
         let [option, value, rest @ ..] = options.0 else {
             return Ok(false);
         };
@@ -61,17 +69,42 @@ impl Trim {
     }
 
     /// Returns how many entries went.
-    pub fn apply(&self, stream: &mut Edit<Stream>) -> usize {
+    pub fn apply(&mut self, stream: &mut Edit<Stream>, blocks: BlockLimit) -> usize {
         let Some(keep) = self.keep else { return 0 };
-        let removed = match self.limit.unwrap_or(DEFAULT_LIMIT) {
-            _ if !self.is_approximate => stream.log_mut().trim(keep),
-            0 => stream.log_mut().trim_blocks(keep, usize::MAX),
-            limit => stream.log_mut().trim_blocks(keep, limit),
+        let limit = match (self.limit, blocks.entries) {
+            _ if !self.is_approximate => usize::MAX,
+            (Some(0), _) => usize::MAX,
+            (Some(limit), _) => limit,
+            // Without a LIMIT, a hundred blocks bound the time that it takes.
+            (None, 0) => 10_000,
+            (None, entries) => 100 * entries.min(10_000),
+        };
+        let removed = match self.references.unwrap_or_default() {
+            References::Keep if self.is_approximate => stream.log_mut().trim_blocks(keep, limit),
+            References::Keep => stream.log_mut().trim(keep),
+            References::Delete => stream.trim_with_references(keep, limit),
+            References::Respect => {
+                let (removed, last) = stream.trim_unneeded(keep, limit);
+                self.last_removed = last;
+                removed
+            }
         };
         if removed > 0 {
             stream.record(Event::stream("xtrim"));
         }
         removed
+    }
+
+    /// The options that repeat a trim which left `len` entries. Where an approximate one stops
+    /// depends on how the entries are stored.
+    pub fn exactly(&self, len: usize) -> Vec<String> {
+        let references = self.references.filter(|it| *it != References::Keep);
+        let mut words = match self.last_removed.and_then(StreamId::next) {
+            Some(id) => vec!["MINID".into(), id.to_string()],
+            None => vec!["MAXLEN".into(), len.to_string()],
+        };
+        words.extend(references.map(|it| it.name().into()));
+        words
     }
 }
 
@@ -81,7 +114,7 @@ fn not_negative(value: &[u8], option: &str) -> Result<usize> {
 }
 
 command!("xtrim", arity -4, STREAM, WRITE | RANDOM, keys [at(1) DELETE], xtrim,
-    "key (MAXLEN | MINID) [= | ~] threshold [LIMIT count]",
+    "key (MAXLEN | MINID) [= | ~] threshold [LIMIT count] [KEEPREF | DELREF | ACKED]",
     "Removes the oldest entries of a stream.");
 
 fn xtrim(cx: &mut Context, args: Args) -> Result {
@@ -91,14 +124,11 @@ fn xtrim(cx: &mut Context, args: Args) -> Result {
         return Err(Error::Syntax);
     }
     trim.check(&cx.db, true)?;
+    let blocks = cx.db.config().packing.stream;
     let stream = cx.db.edit(args[1])?;
-    let (removed, left) = stream.map_or((0, 0), |mut it| (trim.apply(&mut it), it.len()));
+    let (removed, left) = stream.map_or((0, 0), |mut it| (trim.apply(&mut it, blocks), it.len()));
     if removed > 0 {
-        // Where an approximate trim stops depends on how the entries are stored.
-        (cx.db).feed_with(
-            &[b"XTRIM", args[1], b"MAXLEN"],
-            &[itoa::Buffer::new().format(left)],
-        );
+        cx.db.feed_with(&[b"XTRIM", args[1]], &trim.exactly(left));
     }
     cx.reply.integer(removed);
     Ok(())

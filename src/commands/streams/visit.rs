@@ -91,7 +91,7 @@ impl Visit<'_> {
             effects.push(match terms(&run[0]) {
                 None => words(&[b"XACK", key, self.group], tail),
                 Some((time, count)) => {
-                    let (time, count) = (time.to_string(), count.min(i64::MAX as u64).to_string());
+                    let (time, count) = (time.to_string(), count.to_string());
                     let options = ["TIME", &time, "RETRYCOUNT", &count, "FORCE", "JUSTID"];
                     tail.extend(options.map(String::from));
                     words(&[b"XCLAIM", key, self.group, self.consumer, b"0"], tail)

@@ -1,5 +1,6 @@
 //! Reading whole strings, and the commands that delete one on the way.
 
+use super::comparison::Comparison;
 use crate::commands::expiry::TtlOption;
 use crate::commands::prelude::*;
 use crate::dispatch::key_specs::Access;
@@ -73,21 +74,20 @@ fn getdel(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("delifeq", arity 3, STRING, WRITE | FAST, keys [at(1) READ | DELETE],
-    |cx, args| delete_if(cx, args[1], |value| value == args[2]),
+    |cx, args| delete_if(cx, args[1], Comparison::Equal, args[2]),
     "key value", "Deletes a string if it has this value, as releasing a lock needs.");
 
-fn delete_if(cx: &mut Context, key: &[u8], should_go: impl Fn(&[u8]) -> bool) -> Result {
-    let is_kept = cx
-        .db
-        .peek_string(key)?
-        .is_some_and(|value| !should_go(value));
+fn delete_if(cx: &mut Context, key: &[u8], comparison: Comparison, operand: &[u8]) -> Result {
+    let value = cx.db.peek_string(key)?;
+    let is_kept = value.is_some() && !comparison.holds(value, operand)?;
     cx.reply.integer(!is_kept && cx.db.remove(key));
     cx.db.feed_if_changed(&[b"DEL", key]);
     Ok(())
 }
 
 command!("delex", arity -2, STRING, WRITE | FAST, keys [at(1) DELETE], delex,
-    "key [IFEQ value | IFNE value]", "Deletes a key, or a string that has or lacks this value.",
+    "key [IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]",
+    "Deletes a key, or a string that has or lacks this value or digest.",
     access_by: access_of_delex);
 
 fn access_of_delex(args: Args) -> Access {
@@ -109,11 +109,10 @@ fn delex(cx: &mut Context, args: Args) -> Result {
     };
     let not_a_string = Error::other("Key should be of string type if conditions are specified");
     let exists = cx.db.string(key).or(Err(not_a_string))?.is_some();
-    match &*condition {
-        b"IFDEQ" | b"IFDNE" => Err(Error::other("IFDEQ and IFDNE are not supported")),
-        b"IFNE" => delete_if(cx, key, |value| value != expected),
-        condition if condition == b"IFEQ" || !exists => delete_if(cx, key, |it| it == expected),
-        _ => Err(Error::other(
+    match Comparison::named(&condition) {
+        Some(comparison) => delete_if(cx, key, comparison, expected),
+        None if !exists => delete_if(cx, key, Comparison::Equal, expected),
+        None => Err(Error::other(
             "Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE",
         )),
     }

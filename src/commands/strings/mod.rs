@@ -1,5 +1,7 @@
 //! Strings.
 
+mod bounded;
+mod comparison;
 mod counters;
 mod get;
 mod lcs;

@@ -1,5 +1,6 @@
 //! Writing whole strings.
 
+use super::comparison::Comparison;
 use crate::commands::expiry::{TimeForm, TtlOption};
 use crate::commands::prelude::*;
 use crate::dispatch::key_specs::Access;
@@ -9,8 +10,7 @@ use crate::keyspace::Expiry;
 enum Condition<'a> {
     Absent,
     Present,
-    Equal(&'a [u8]),
-    NotEqual(&'a [u8]),
+    Compares(Comparison, &'a [u8]),
 }
 
 #[derive(Default)]
@@ -29,12 +29,13 @@ impl<'a> SetOptions<'a> {
             match &*option {
                 b"NX" => set.require(Condition::Absent)?,
                 b"XX" => set.require(Condition::Present)?,
-                b"IFEQ" => set.require(Condition::Equal(options.value()?))?,
-                b"IFNE" => set.require(Condition::NotEqual(options.value()?))?,
                 b"GET" => set.returns_old = true,
                 b"KEEPTTL" if !set.ttl.is_given() => set.keeps_ttl = true,
-                option if !set.keeps_ttl => set.ttl.read(option, &mut options)?,
-                _ => return Err(Error::Syntax),
+                option => match Comparison::named(option) {
+                    Some(it) => set.require(Condition::Compares(it, options.value()?))?,
+                    None if set.keeps_ttl => return Err(Error::Syntax),
+                    None => set.ttl.read(option, &mut options)?,
+                },
             }
         }
         Ok(set)
@@ -42,12 +43,25 @@ impl<'a> SetOptions<'a> {
 
     /// A condition may be repeated, but not mixed with another.
     fn require(&mut self, condition: Condition<'a>) -> Result {
-        let kind = std::mem::discriminant;
-        let earlier = self.condition.replace(condition);
-        earlier
-            .is_none_or(|it| kind(&it) == kind(&condition))
-            .then_some(())
-            .ok_or(Error::Syntax)
+        match (self.condition.replace(condition), condition) {
+            (Some(Condition::Compares(earlier, _)), Condition::Compares(it, _))
+                if earlier == it =>
+            {
+                Ok(())
+            }
+            (Some(earlier), _) if earlier != condition => Err(Error::Syntax),
+            _ => Ok(()),
+        }
+    }
+
+    /// `deadline` is that of the TTL option.
+    #[inline]
+    fn expiry(&self, deadline: Option<i64>) -> Expiry {
+        match deadline {
+            Some(deadline) => Expiry::At(deadline),
+            None if self.keeps_ttl => Expiry::Keep,
+            None => Expiry::Never,
+        }
     }
 }
 
@@ -56,21 +70,25 @@ impl Condition<'_> {
         Ok(match self {
             Self::Absent => !db.contains(key),
             Self::Present => db.contains(key),
-            Self::Equal(value) => db.peek_string(key)? == Some(value),
-            Self::NotEqual(value) => db.peek_string(key)? != Some(value),
+            Self::Compares(comparison, operand) => {
+                comparison.holds(db.peek_string(key)?, operand)?
+            }
         })
     }
 }
 
 command!("set", arity -3, STRING, WRITE | DENYOOM | CHEAP, keys [at(1) READ | UPDATE], set,
-    "key value [NX | XX | IFEQ old | IFNE old] [GET] [EX seconds | PX milliseconds | \
-     EXAT unix-time-seconds | PXAT unix-time-milliseconds | KEEPTTL]",
+    "key value [NX | XX | IFEQ old | IFNE old | IFDEQ digest | IFDNE digest] [GET] \
+     [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds | KEEPTTL]",
     "Writes a string, perhaps with a TTL or only under a condition.",
     access_by: access_of_set);
 
 fn access_of_set(args: Args) -> Access {
     let has = |option| args[3..].iter().any(|arg| arg.is(option));
-    match (has("get"), has("ifeq") || has("ifne")) {
+    match (
+        has("get"),
+        ["ifeq", "ifne", "ifdeq", "ifdne"].into_iter().any(has),
+    ) {
         (true, _) => Access::READ | Access::UPDATE,
         (_, true) => Access::UPDATE,
         _ => Access::UPDATE | Access::WHOLE,
@@ -79,15 +97,7 @@ fn access_of_set(args: Args) -> Access {
 
 fn set(cx: &mut Context, args: Args) -> Result {
     let (key, options) = (args[1], SetOptions::parse(&args[3..])?);
-    let without_ttl = if options.keeps_ttl {
-        Expiry::Keep
-    } else {
-        Expiry::Never
-    };
-    let expiry = options
-        .ttl
-        .deadline_of(cx, key)?
-        .map_or(without_ttl, Expiry::At);
+    let expiry = options.expiry(options.ttl.deadline_of(cx, key)?);
     let is_refill = options.condition == Some(Condition::Absent) && cx.is_said_to_be_absent(key);
     if options.returns_old {
         cx.reply
@@ -142,6 +152,39 @@ fn mset(cx: &mut Context, args: Args) -> Result {
     let pairs = pairs(cx, args)?;
     set_all(&mut cx.db, pairs);
     cx.reply.ok();
+    Ok(())
+}
+
+command!("msetex", arity -4, STRING, WRITE | DENYOOM, keys [counted_pairs(1) UPDATE | WHOLE],
+    msetex,
+    "numkeys (key value)... [NX | XX] [EX seconds | PX milliseconds | EXAT unix-time-seconds | \
+     PXAT unix-time-milliseconds | KEEPTTL]",
+    "Writes several strings with one TTL, perhaps only if none or all of the keys exist.",
+    routing: &["multi_shard", "all_succeeded"]);
+
+fn msetex(cx: &mut Context, args: Args) -> Result {
+    let count = args[1].integer_in(1..=i32::MAX.into());
+    let count = count.or(Err(Error::other("invalid numkeys value")))? as usize;
+    let (pairs, options) = (args[2..].split_at_checked(2 * count))
+        .ok_or(Error::other("wrong number of key-value pairs"))?;
+    let (pairs, options) = (pairs.as_chunks().0, SetOptions::parse(options)?);
+    if options.returns_old || matches!(options.condition, Some(Condition::Compares(..))) {
+        return Err(Error::Syntax);
+    }
+    options.ttl.deadline(cx)?;
+    let goes_ahead = pairs.iter().all(|[key, _]| match options.condition {
+        Some(Condition::Absent) => !cx.db.contains(key) || cx.is_said_to_be_absent(key),
+        Some(_) => cx.db.contains(key),
+        None => true,
+    });
+    for [key, value] in pairs.iter().filter(|_| goes_ahead) {
+        // Each key has its own jitter.
+        let expiry = options.expiry(options.ttl.deadline_of(cx, key)?);
+        cx.db.set_string(key, value, expiry, Event::SET);
+        cx.db.announce_expiry_first();
+        cx.db.feed_set(key, value, expiry);
+    }
+    cx.reply.integer(goes_ahead);
     Ok(())
 }
 

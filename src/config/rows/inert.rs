@@ -31,24 +31,14 @@ const REPLICATION: &str =
     "[Replication](replication.md) has one way to sync, and a replica never evicts.";
 const CLUSTER: &str = "A cluster has one node, which always owns all slots and needs no file.";
 const TLS: &str = "They tune OpenSSL, which is not used.";
-const NEWER: &str = "They belong to commands that Redis added after 7.4.";
+const OTHER_TYPES: &str = "There are no arrays or vector sets.";
 
 #[rustfmt::skip]
 pub const ROWS: &[Setting] = &[
-    inert("hash-max-listpack-entries", "512", LONG, ENCODING).alias(&["hash-max-ziplist-entries"]),
-    inert("hash-max-listpack-value", "64", SIZE, ENCODING).alias(&["hash-max-ziplist-value"]),
     inert("hll-sparse-max-bytes", "3000", SIZE, ENCODING),
     inert("list-compress-depth", "0", INT, ENCODING),
-    inert("list-max-listpack-size", "-2", &Integer(-INT_MAX - 1, INT_MAX), ENCODING).alias(&["list-max-ziplist-size"]),
     inert("list-max-ziplist-entries", "512", LONG, ENCODING),
     inert("list-max-ziplist-value", "64", SIZE, ENCODING),
-    inert("set-max-intset-entries", "512", LONG, ENCODING),
-    inert("set-max-listpack-entries", "128", LONG, ENCODING),
-    inert("set-max-listpack-value", "64", LONG, ENCODING),
-    inert("stream-node-max-bytes", "4096", SIZE, ENCODING),
-    inert("stream-node-max-entries", "100", LONG, ENCODING),
-    inert("zset-max-listpack-entries", "128", LONG, ENCODING).alias(&["zset-max-ziplist-entries"]),
-    inert("zset-max-listpack-value", "64", SIZE, ENCODING).alias(&["zset-max-ziplist-value"]),
 
     inert("active-defrag-cycle-max", "25", &Integer(1, 99), MEMORY),
     inert("active-defrag-cycle-min", "1", &Integer(1, 99), MEMORY),
@@ -142,10 +132,8 @@ pub const ROWS: &[Setting] = &[
     inert("tls-session-cache-size", "20480", INT, TLS),
     inert("tls-session-cache-timeout", "300", INT, TLS),
 
-    inert("array-slice-size", "4096", &Integer(256, 65536), NEWER),
-    inert("array-sparse-kmax", "10", &Integer(0, 256), NEWER),
-    inert("array-sparse-kmin", "5", &Integer(0, 256), NEWER),
-    inert("stream-idmp-duration", "100", &Integer(1, 86400), NEWER),
-    inert("stream-idmp-maxsize", "100", &Integer(1, 10000), NEWER),
-    inert("vset-force-single-threaded-execution", "no", &YesNo, NEWER),
+    inert("array-slice-size", "4096", &Integer(256, 65536), OTHER_TYPES),
+    inert("array-sparse-kmax", "10", &Integer(0, 256), OTHER_TYPES),
+    inert("array-sparse-kmin", "5", &Integer(0, 256), OTHER_TYPES),
+    inert("vset-force-single-threaded-execution", "no", &YesNo, OTHER_TYPES),
 ];

@@ -1,4 +1,5 @@
 //! The feed: every change, in one order, as commands that Redis 7.4 would replay to the same data.
+//! Only what streams have gained since (IDMP, XNACK, trims that heed groups) takes Redis 8.8.
 //!
 //! # Writing
 //!

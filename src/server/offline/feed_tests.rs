@@ -51,6 +51,16 @@ fn what_would_not_replay_the_same_is_rewritten() {
         ("DELIFEQ k x; DELIFEQ k w", "DEL k"),
         ("INCRBYFLOAT n 0.5", "SET n 1.5 KEEPTTL"),
         ("EXPIRE n -1", "DEL n"),
+        (
+            "INCREX i PX 5; INCREX i UBOUND 1",
+            "SET i 1 PXAT 4000000000005",
+        ),
+        ("MSETEX 2 a 1 b 2 NX", "MULTI; SET a 1; SET b 2; EXEC"),
+        (
+            "HSETEX h PX 5 FIELDS 1 f v; HGETEX h PERSIST FIELDS 2 f g; HGETDEL h FIELDS 1 f",
+            "MULTI; HSET h f v; HPEXPIREAT h 4000000000005 FIELDS 1 f; EXEC; \
+             HPERSIST h FIELDS 1 f; HDEL h f",
+        ),
         ("SADD s a; SPOP s 3; SPOP s", "SADD s a; SREM s a"),
         ("ZADD z 1 a; BZPOPMAX y z 0", "ZADD z 1 a; ZPOPMAX z 1"),
         (
@@ -63,6 +73,18 @@ fn what_would_not_replay_the_same_is_rewritten() {
             "XGROUP CREATE x g 0; MULTI; XGROUP CREATECONSUMER x g c; \
              XCLAIM x g c 0 4000000000000-0 TIME 4000000000000 RETRYCOUNT 1 FORCE JUSTID; \
              XGROUP SETID x g 4000000000000-0 ENTRIESREAD 1; EXEC",
+        ),
+        (
+            "XACKDEL x g IDS 1 4000000000000",
+            "MULTI; XACK x g 4000000000000; XDEL x 4000000000000; EXEC",
+        ),
+        (
+            "XADD x DELREF IDMP p i MINID 5000000000000 * f v",
+            "XADD x IDMP p i MAXLEN 0 DELREF 4000000000000-1 f v",
+        ),
+        (
+            "XADD y ACKED MAXLEN ~ 0 7 f v",
+            "XADD y MINID 7-1 ACKED 7-0 f v",
         ),
     ] {
         feed.check(requests, expected);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::packing::Packing;
 use crate::values::ValueType;
 use crate::values::sorted_set::SortedSet;
 use crate::values::storage::{Element, Table};
@@ -55,7 +56,8 @@ impl Large {
     pub fn set_deadline(&mut self, field: &[u8], deadline: Option<i64>) {
         match deadline {
             Some(deadline) if self.get(field).is_some() => {
-                self.deadlines.insert(field, deadline as f64);
+                self.deadlines
+                    .insert(field, deadline as f64, Packing::DEFAULT.sorted_set);
             }
             _ => {
                 self.deadlines.remove(field);

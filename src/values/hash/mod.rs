@@ -13,11 +13,7 @@ use self::large::Large;
 use self::small::Small;
 use super::{Element, Preview, ValueType};
 use crate::heap::block_size;
-
-/// Redis's `hash-max-listpack-entries`.
-const MAX_PACKED_FIELDS: usize = 512;
-/// Redis's `hash-max-listpack-value`.
-const MAX_PACKED_BYTES: usize = 64;
+use crate::packing::RowLimit;
 
 /// Deadlines are Unix milliseconds, below 2^53.
 #[derive(Clone)]
@@ -91,23 +87,23 @@ impl Hash {
     }
 
     /// Sets a field and clears its deadline. Returns whether the field is new.
-    pub fn insert(&mut self, field: &[u8], value: &[u8]) -> bool {
-        let added = self.insert_keeping_deadline(field, value);
+    pub fn insert(&mut self, field: &[u8], value: &[u8], limit: RowLimit) -> bool {
+        let added = self.insert_keeping_deadline(field, value, limit);
         if !added && self.next_deadline().is_some() {
             self.set_deadline(field, None);
         }
         added
     }
 
-    pub fn insert_keeping_deadline(&mut self, field: &[u8], value: &[u8]) -> bool {
-        if field.len().max(value.len()) > MAX_PACKED_BYTES {
+    pub fn insert_keeping_deadline(&mut self, field: &[u8], value: &[u8], limit: RowLimit) -> bool {
+        if !limit.allows_element(field) || !limit.allows_element(value) {
             self.unpack();
         }
         let added = match &mut self.0 {
             Form::Small(small) => small.insert(field, value),
             Form::Large(large) => return large.insert(field, value),
         };
-        if self.len() > MAX_PACKED_FIELDS {
+        if !limit.allows_rows(self.len()) {
             self.unpack();
         }
         added

@@ -1,7 +1,10 @@
 use std::collections::BTreeMap;
 
 use super::*;
+use crate::packing::{Packing, RowLimit};
 use crate::values::testing::Source;
+
+const LIMIT: RowLimit = Packing::DEFAULT.hash;
 
 type Model = BTreeMap<Vec<u8>, (Vec<u8>, Option<i64>)>;
 
@@ -23,7 +26,7 @@ fn behaves_like_a_map() {
             let (field, value, now) = (source.string(), source.string(), step as i64);
             match source.below(10) {
                 0 => {
-                    let added = hash.insert_keeping_deadline(&field, &value);
+                    let added = hash.insert_keeping_deadline(&field, &value, LIMIT);
                     assert_eq!(added, !model.contains_key(&field));
                     model.entry(field.clone()).or_default().0 = value;
                 }
@@ -33,7 +36,7 @@ fn behaves_like_a_map() {
                     model.entry(field.clone()).and_modify(|e| e.1 = deadline);
                 }
                 3.. if growing => {
-                    let added = hash.insert(&field, &value);
+                    let added = hash.insert(&field, &value, LIMIT);
                     assert_eq!(added, model.insert(field.clone(), (value, None)).is_none());
                 }
                 _ => assert_eq!(hash.remove(&field), model.remove(&field).is_some()),
@@ -62,18 +65,18 @@ fn behaves_like_a_map() {
 #[test]
 fn changes_encoding_where_redis_does() {
     let mut hash = Hash::default();
-    (0..512).for_each(|n| _ = hash.insert(n.to_string().as_bytes(), &[b'v'; 64]));
+    (0..512).for_each(|n| _ = hash.insert(n.to_string().as_bytes(), &[b'v'; 64], LIMIT));
     assert_eq!(hash.encoding(), "listpack");
     hash.set_deadline(b"7", Some(5));
     assert_eq!(hash.encoding(), "listpackex");
-    hash.insert(b"one more", b"");
+    hash.insert(b"one more", b"", LIMIT);
     assert_eq!(
         (hash.encoding(), hash.deadline(b"7")),
         ("hashtable", Some(5))
     );
 
     let mut hash = Hash::default();
-    hash.insert(b"field", &[b'v'; 65]);
+    hash.insert(b"field", &[b'v'; 65], LIMIT);
     assert_eq!(hash.encoding(), "hashtable");
 }
 
@@ -81,7 +84,7 @@ fn changes_encoding_where_redis_does() {
 fn hashes_with_the_same_fields_come_to_share_their_names() {
     let record = |_| {
         let mut hash = Hash::default();
-        (0..10).for_each(|n| _ = hash.insert(format!("field{n}").as_bytes(), b"1700000000"));
+        (0..10).for_each(|n| _ = hash.insert(format!("field{n}").as_bytes(), b"1700000000", LIMIT));
         hash
     };
     let hashes: Vec<_> = (0..2000).map(record).collect();
@@ -89,7 +92,7 @@ fn hashes_with_the_same_fields_come_to_share_their_names() {
         let mut hash = hashes[index].clone();
         assert_eq!((size_of::<Hash>(), hash.heap_size()), (16, bytes));
         hash.set_deadline(b"field7", Some(5));
-        assert!(!hash.insert(b"field3", b"new") && hash.remove(b"field4"));
+        assert!(!hash.insert(b"field3", b"new", LIMIT) && hash.remove(b"field4"));
         assert_eq!(hash.iter().next().unwrap().0[..], *b"field7");
         assert_eq!(hash.get(b"field3").as_deref(), Some(&b"new"[..]));
     }

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::End;
 use super::chunk::{Chunk, MAX_BYTES};
-use super::{End, MAX_PACKED_BYTES};
 use crate::heap::block_size;
+use crate::packing::ListLimit;
 use crate::values::storage::Item;
 
 #[derive(Clone)]
@@ -40,8 +41,8 @@ impl Chain {
 
     /// Takes out all that is left, if that is little enough not to need a chain again soon.
     #[inline]
-    pub fn take_if_small(&mut self) -> Option<Chunk> {
-        let is_small = |link: &Link| link.chunk.size() <= MAX_PACKED_BYTES / 2;
+    pub fn take_if_small(&mut self, limit: ListLimit) -> Option<Chunk> {
+        let is_small = |link: &Link| limit.allows(2 * link.chunk.len(), 2 * link.chunk.size());
         (self.links.len() <= 1 && self.links.iter().all(is_small))
             .then(|| self.detach(End::Back).unwrap_or_default())
     }

@@ -14,9 +14,7 @@ use self::chunk::Chunk;
 use super::storage::{Buffer, Element, Item};
 use super::{Preview, ValueType};
 use crate::heap::block_size;
-
-/// Redis's `list-max-listpack-size` of -2, less the header, so that a full chunk is an 8 KB block.
-const MAX_PACKED_BYTES: usize = 8 * 1024 - Buffer::OVERHEAD;
+use crate::packing::ListLimit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
@@ -127,54 +125,54 @@ impl List {
         items.take(indexes.len()).map(Element::from)
     }
 
-    pub fn push(&mut self, end: End, element: &[u8]) {
+    pub fn push(&mut self, end: End, element: &[u8], limit: ListLimit) {
         let item = Item::new(element);
-        match self.with_room_for(item) {
+        match self.with_room_for(item, 1, limit) {
             Form::Small(chunk) => chunk.push(end, item),
             Form::Large(chain) => chain.push(end, item),
         }
     }
 
     /// Inserts before `index`, which may be the length.
-    pub fn insert(&mut self, index: usize, element: &[u8]) {
+    pub fn insert(&mut self, index: usize, element: &[u8], limit: ListLimit) {
         if index == self.len() {
-            return self.push(End::Back, element);
+            return self.push(End::Back, element, limit);
         }
         let item = Item::new(element);
-        match self.with_room_for(item) {
+        match self.with_room_for(item, 1, limit) {
             Form::Small(chunk) => chunk.insert(index, item),
             Form::Large(chain) => chain.insert(index, item),
         }
     }
 
     /// Overwrites the element at `index`, which is within the list.
-    pub fn set(&mut self, index: usize, element: &[u8]) {
+    pub fn set(&mut self, index: usize, element: &[u8], limit: ListLimit) {
         let item = Item::new(element);
-        match self.with_room_for(item) {
+        match self.with_room_for(item, 0, limit) {
             Form::Small(chunk) => chunk.set(index, item),
             Form::Large(chain) => chain.set(index, item),
         }
-        self.pack_if_small();
+        self.pack_if_small(limit);
     }
 
     /// Drops up to `count` elements from one end.
-    pub fn discard(&mut self, end: End, count: usize) {
+    pub fn discard(&mut self, end: End, count: usize, limit: ListLimit) {
         let count = count.min(self.len());
         match &mut self.0 {
             Form::Small(chunk) => chunk.discard(end, count),
             Form::Large(chain) => chain.discard(end, count),
         }
-        self.pack_if_small();
+        self.pack_if_small(limit);
     }
 
-    /// Removes the `limit` copies of `element` that are nearest to `end`, and counts them.
-    pub fn remove(&mut self, end: End, element: &[u8], limit: usize) -> usize {
+    /// Removes the `count` copies of `element` that are nearest to `end`, and counts them.
+    pub fn remove(&mut self, end: End, element: &[u8], count: usize, limit: ListLimit) -> usize {
         let item = Item::new(element);
         let removed = match &mut self.0 {
-            Form::Small(chunk) => chunk.remove(end, item, limit),
-            Form::Large(chain) => chain.remove(end, item, limit),
+            Form::Small(chunk) => chunk.remove(end, item, count),
+            Form::Large(chain) => chain.remove(end, item, count),
         };
-        self.pack_if_small();
+        self.pack_if_small(limit);
         removed
     }
 
@@ -185,10 +183,14 @@ impl List {
         }
     }
 
+    /// The item makes the list longer by `added`.
     #[inline]
-    fn with_room_for(&mut self, item: Item) -> &mut Form {
+    fn with_room_for(&mut self, item: Item, added: usize, limit: ListLimit) -> &mut Form {
         if let Form::Small(chunk) = &mut self.0
-            && chunk.size_with(item) > MAX_PACKED_BYTES
+            && !limit.allows(
+                chunk.len() + added,
+                chunk.size_with(item) + Buffer::OVERHEAD,
+            )
         {
             self.0 = Form::Large(Box::new(Chain::new(std::mem::take(chunk))));
         }
@@ -196,21 +198,11 @@ impl List {
     }
 
     #[inline]
-    fn pack_if_small(&mut self) {
+    fn pack_if_small(&mut self, limit: ListLimit) {
         if let Form::Large(chain) = &mut self.0
-            && let Some(chunk) = chain.take_if_small()
+            && let Some(chunk) = chain.take_if_small(limit)
         {
             self.0 = Form::Small(chunk);
         }
-    }
-}
-
-impl<E: AsRef<[u8]>> FromIterator<E> for List {
-    fn from_iter<I: IntoIterator<Item = E>>(elements: I) -> Self {
-        let mut list = Self::default();
-        for element in elements {
-            list.push(End::Back, element.as_ref());
-        }
-        list
     }
 }

@@ -1,7 +1,10 @@
 use std::collections::VecDeque;
 
 use super::*;
+use crate::packing::{ListLimit, Packing};
 use crate::values::testing::Source;
+
+const LIMIT: ListLimit = Packing::DEFAULT.list;
 
 #[test]
 fn behaves_like_a_deque() {
@@ -14,11 +17,11 @@ fn behaves_like_a_deque() {
             let from_end = |n, len| if end == End::Front { n } else { len - 1 - n };
             match source.below(40) {
                 0..4 => {
-                    list.insert(index, &element);
+                    list.insert(index, &element, LIMIT);
                     model.insert(index, element);
                 }
                 4..8 if index < model.len() => {
-                    list.set(index, &element);
+                    list.set(index, &element, LIMIT);
                     model[index] = element;
                 }
                 8 if step % 4 == 0 || model.len() < 1000 => {
@@ -28,17 +31,17 @@ fn behaves_like_a_deque() {
                         .filter(|&i| model[i] == element)
                         .take(limit)
                         .collect();
-                    assert_eq!(list.remove(end, &element, limit), found.len());
+                    assert_eq!(list.remove(end, &element, limit, LIMIT), found.len());
                     found.sort_unstable();
                     found.into_iter().rev().for_each(|i| _ = model.remove(i));
                 }
                 choice if (choice > 12) == growing => {
-                    list.push(end, &element);
+                    list.push(end, &element, LIMIT);
                     model.insert(from_end(0, model.len() + 1), element);
                 }
                 _ => {
                     let count = source.below(3);
-                    list.discard(end, count);
+                    list.discard(end, count, LIMIT);
                     for _ in 0..count.min(model.len()) {
                         model.remove(from_end(0, model.len()));
                     }
@@ -70,7 +73,7 @@ fn behaves_like_a_deque() {
                 );
             }
         }
-        list.discard(End::Back, usize::MAX);
+        list.discard(End::Back, usize::MAX, LIMIT);
         assert!(list.is_empty());
         assert!(list.heap_size() <= 32, "{} bytes", list.heap_size());
     }
@@ -79,11 +82,16 @@ fn behaves_like_a_deque() {
 #[test]
 fn packs_again_once_it_has_shrunk() {
     assert_eq!(size_of::<List>(), 16);
-    let mut list: List = (0..100_000)
-        .map(|n| if n % 1000 == 0 { "keep" } else { "drop" })
-        .collect();
+    let mut list = List::default();
+    for n in 0..100_000 {
+        list.push(
+            End::Back,
+            if n % 1000 == 0 { b"keep" } else { b"drop" },
+            LIMIT,
+        );
+    }
     assert_eq!(list.encoding(), "quicklist");
     assert!((600_000..620_000).contains(&list.heap_size()));
-    assert_eq!(list.remove(End::Back, b"drop", usize::MAX), 99_900);
+    assert_eq!(list.remove(End::Back, b"drop", usize::MAX, LIMIT), 99_900);
     assert_eq!((list.encoding(), list.heap_size()), ("listpack", 640));
 }

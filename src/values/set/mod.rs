@@ -11,13 +11,7 @@ use either::Either::{Left, Right};
 use super::storage::{Buffer, Element, Item, Packed, Row, Table};
 use super::{Preview, ValueType};
 use crate::heap::block_size;
-
-/// Redis's `set-max-intset-entries`.
-const MAX_PACKED_INTEGERS: usize = 512;
-/// Redis's `set-max-listpack-entries`.
-const MAX_PACKED_MEMBERS: usize = 128;
-/// Redis's `set-max-listpack-value`.
-const MAX_PACKED_BYTES: usize = 64;
+use crate::packing::SetLimit;
 
 #[derive(Clone)]
 pub struct Set(Form);
@@ -67,6 +61,14 @@ impl ValueType for Set {
 }
 
 impl Set {
+    pub fn from_members(members: impl IntoIterator<Item: AsRef<[u8]>>, limit: SetLimit) -> Self {
+        let mut set = Self::default();
+        for member in members {
+            set.insert(member.as_ref(), limit);
+        }
+        set
+    }
+
     pub fn len(&self) -> usize {
         match &self.0 {
             Form::Small(buffer) => buffer.count(),
@@ -90,7 +92,7 @@ impl Set {
     }
 
     /// Returns whether the member is new.
-    pub fn insert(&mut self, member: &[u8]) -> bool {
+    pub fn insert(&mut self, member: &[u8], limit: SetLimit) -> bool {
         let buffer = match &mut self.0 {
             Form::Small(buffer) => buffer,
             Form::Large(table) => return insert_into(table, member),
@@ -99,15 +101,17 @@ impl Set {
         match (integers::are_in(buffer), item) {
             (true, Item::Integer(value)) => {
                 let added = integers::insert(buffer, value);
-                if buffer.count() > MAX_PACKED_INTEGERS {
+                if !limit.allows_integers(buffer.count()) {
                     self.unpack();
                 }
                 return added;
             }
             (false, _) if buffer.find_row(item).is_some() => return false,
-            _ if buffer.count() >= MAX_PACKED_MEMBERS || member.len() > MAX_PACKED_BYTES => {
+            _ if !limit.others.allows_rows(buffer.count() + 1)
+                || !limit.others.allows_element(member) =>
+            {
                 self.unpack();
-                return self.insert(member);
+                return self.insert(member, limit);
             }
             (true, _) => {
                 let sorted = std::mem::take(buffer);
@@ -182,16 +186,6 @@ impl Set {
             insert_into(&mut table, &member);
         }
         self.0 = Form::Large(table);
-    }
-}
-
-impl<M: AsRef<[u8]>> FromIterator<M> for Set {
-    fn from_iter<I: IntoIterator<Item = M>>(members: I) -> Self {
-        let mut set = Self::default();
-        for member in members {
-            set.insert(member.as_ref());
-        }
-        set
     }
 }
 

@@ -1,10 +1,13 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::packing::{Packing, SetLimit};
 use crate::values::testing::Source;
 
+const LIMIT: SetLimit = Packing::DEFAULT.set;
+
 fn numbers(range: Range<i32>) -> Set {
-    range.map(|n| n.to_string()).collect()
+    Set::from_members(range.map(|n| n.to_string()), LIMIT)
 }
 
 #[test]
@@ -15,7 +18,7 @@ fn behaves_like_a_set() {
             let member = source.string();
             assert_eq!(set.contains(&member), model.contains(&member));
             if (source.below(8) > 0) == growing {
-                assert_eq!(set.insert(&member), model.insert(member));
+                assert_eq!(set.insert(&member, LIMIT), model.insert(member));
             } else {
                 assert_eq!(set.remove(&member), model.remove(&member));
             }
@@ -42,12 +45,10 @@ fn integers_are_sorted_until_a_string_joins_them() {
             .collect::<Vec<_>>()
             .join(&b' ')
     };
-    let mut set: Set = ["5", "-9223372036854775808", "70000", "-1"]
-        .into_iter()
-        .collect();
+    let mut set = Set::from_members(["5", "-9223372036854775808", "70000", "-1"], LIMIT);
     assert_eq!(members(&set), b"-9223372036854775808 -1 5 70000");
-    set.insert(b"05");
-    set.insert(b"0");
+    set.insert(b"05", LIMIT);
+    set.insert(b"0", LIMIT);
     assert_eq!(members(&set), b"-9223372036854775808 -1 5 70000 05 0");
 }
 
@@ -58,7 +59,7 @@ fn changes_encoding_where_redis_does() {
     assert_eq!(numbers(0..513).encoding(), "hashtable");
     for (len, encoding) in [(127, "listpack"), (128, "hashtable")] {
         let mut set = numbers(0..len);
-        set.insert(b"word");
+        set.insert(b"word", LIMIT);
         assert_eq!(set.encoding(), encoding);
     }
 }
@@ -77,7 +78,7 @@ fn a_scan_returns_every_member_that_stays() {
                 break;
             }
             for _ in 0..source.below(100) {
-                set.insert(&source.string());
+                set.insert(&source.string(), LIMIT);
             }
             for n in (0..100).map(|_| source.below(6000)).filter(|n| !stays(n)) {
                 set.remove(n.to_string().as_bytes());

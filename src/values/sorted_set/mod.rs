@@ -14,11 +14,7 @@ use self::large::Large;
 use self::small::Small;
 use super::{Element, Preview, ValueType};
 use crate::heap::block_size;
-
-/// Redis's `zset-max-listpack-entries`.
-const MAX_PACKED_MEMBERS: usize = 128;
-/// Redis's `zset-max-listpack-value`.
-const MAX_PACKED_BYTES: usize = 64;
+use crate::packing::RowLimit;
 
 /// Scores are never NaN. Every kind of range is first turned into a range of ranks.
 #[derive(Clone)]
@@ -69,6 +65,17 @@ impl ValueType for SortedSet {
 }
 
 impl SortedSet {
+    pub fn from_members<M: AsRef<[u8]>>(
+        members: impl IntoIterator<Item = (M, f64)>,
+        limit: RowLimit,
+    ) -> Self {
+        let mut set = Self::default();
+        for (member, score) in members {
+            set.insert(member.as_ref(), score, limit);
+        }
+        set
+    }
+
     pub fn len(&self) -> usize {
         match &self.0 {
             Form::Small(small) => small.len(),
@@ -104,17 +111,17 @@ impl SortedSet {
     }
 
     /// Adds a member or changes its score. Returns the score that it had.
-    pub fn insert(&mut self, member: &[u8], score: f64) -> Option<f64> {
+    pub fn insert(&mut self, member: &[u8], score: f64, limit: RowLimit) -> Option<f64> {
         debug_assert!(!score.is_nan());
         let previous = match &mut self.0 {
-            Form::Small(small) if member.len() <= MAX_PACKED_BYTES => small.insert(member, score),
+            Form::Small(small) if limit.allows_element(member) => small.insert(member, score),
             Form::Small(_) => {
                 self.unpack();
-                return self.insert(member, score);
+                return self.insert(member, score, limit);
             }
             Form::Large(large) => return large.insert(member, score),
         };
-        if self.len() > MAX_PACKED_MEMBERS {
+        if !limit.allows_rows(self.len()) {
             self.unpack();
         }
         previous
@@ -187,15 +194,5 @@ impl SortedSet {
             large.insert(&member, score);
         }
         self.0 = Form::Large(large);
-    }
-}
-
-impl<M: AsRef<[u8]>> FromIterator<(M, f64)> for SortedSet {
-    fn from_iter<I: IntoIterator<Item = (M, f64)>>(members: I) -> Self {
-        let mut set = Self::default();
-        for (member, score) in members {
-            set.insert(member.as_ref(), score);
-        }
-        set
     }
 }

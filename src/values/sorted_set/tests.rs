@@ -1,7 +1,10 @@
 use std::collections::HashMap;
 
 use super::*;
+use crate::packing::{Packing, RowLimit};
 use crate::values::testing::Source;
+
+const LIMIT: RowLimit = Packing::DEFAULT.sorted_set;
 
 fn owned((member, score): (Element, f64)) -> (f64, Vec<u8>) {
     (score, member.to_vec())
@@ -29,7 +32,7 @@ fn behaves_like_a_sorted_vector() {
                 order.remove(rank);
             }
             if (source.below(8) > 0) == growing {
-                assert_eq!(set.insert(&member, score), previous);
+                assert_eq!(set.insert(&member, score, LIMIT), previous);
                 order.insert(rank_in(&order, score), (score, member.clone()));
                 scores.insert(member, score);
             } else {
@@ -68,7 +71,7 @@ fn behaves_like_a_sorted_vector() {
 fn finds_members_among_equal_scores_in_both_encodings() {
     assert_eq!(size_of::<SortedSet>(), 16);
     for (len, encoding) in [(128, "listpack"), (129, "skiplist"), (9000, "skiplist")] {
-        let set: SortedSet = (0..len).rev().map(|n| (format!("{n:04}"), 0.0)).collect();
+        let set = SortedSet::from_members((0..len).rev().map(|n| (format!("{n:04}"), 0.0)), LIMIT);
         assert_eq!(set.encoding(), encoding);
         assert_eq!(
             set.count_members_while(|member| member < b"0100".as_slice()),

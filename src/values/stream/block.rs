@@ -9,11 +9,11 @@
 
 use std::iter;
 
-use super::StreamId;
+use super::{StreamId, node_size};
 use crate::heap::block_size;
+use crate::packing::BlockLimit;
 
-/// Redis's defaults for a node. Approximate trimming drops whole blocks, so users can see them.
-pub const BLOCK_ENTRIES: usize = 100;
+/// The usual size of a full block.
 const BLOCK_BYTES: usize = 4096;
 
 const DELETED: u8 = 1;
@@ -53,8 +53,10 @@ pub struct Block {
     last_id: StreamId,
     /// Where the first live record starts, so that a capped stream never rereads what it trimmed.
     start: usize,
-    appended: u8,
-    live: u8,
+    /// What Redis would take for the same entries, so that our blocks end where its nodes do.
+    node_size: usize,
+    appended: u32,
+    live: u32,
 }
 
 impl Block {
@@ -70,6 +72,7 @@ impl Block {
             bytes: buffer,
             base_id: id,
             last_id: id,
+            node_size: node_size::of_header(fields.clone()),
             appended: 0,
             live: 0,
         };
@@ -78,7 +81,7 @@ impl Block {
     }
 
     pub fn len(&self) -> usize {
-        self.live.into()
+        self.live as usize
     }
 
     pub fn base_id(&self) -> StreamId {
@@ -93,9 +96,9 @@ impl Block {
         block_size(self.bytes.capacity())
     }
 
-    pub fn has_room_for<'a>(&self, fields: impl Pairs<'a>) -> bool {
+    pub fn has_room_for<'a>(&self, fields: impl Pairs<'a>, limit: BlockLimit) -> bool {
         let size: usize = fields.map(|(name, value)| name.len() + value.len()).sum();
-        usize::from(self.appended) < BLOCK_ENTRIES && self.bytes.len() + size < BLOCK_BYTES
+        limit.allows(self.appended as usize + 1, self.node_size + size)
     }
 
     pub fn append<'a>(&mut self, id: StreamId, fields: impl Pairs<'a>) {
@@ -107,6 +110,7 @@ impl Block {
             body_len += string_len(value) + if shares_names { 0 } else { string_len(name) };
         }
         body_len += varint_len(count);
+        self.node_size += node_size::of_entry(self.base_id, id, fields.clone(), shares_names);
 
         let flags = if shares_names { SHARES_NAMES } else { 0 };
         let bytes = &mut self.bytes;

@@ -10,14 +10,38 @@ use crate::heap::block_size;
 /// An entry that was delivered and not yet acknowledged.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pending {
-    pub consumer: Arc<[u8]>,
+    /// `None` once XNACK has released it.
+    pub consumer: Option<Arc<[u8]>>,
+    /// 0 for a released entry.
     pub delivered_at: Millis,
     pub deliveries: u64,
+    /// Orders the deliveries of one millisecond, and the releases.
+    turn: u64,
 }
 
+/// A place in the order in which entries may be claimed: released ones, then the longest idle.
+type Age = (Millis, u64);
+const RELEASED: Millis = -1;
+
 impl Pending {
+    /// Empty for a released entry.
+    pub fn consumer_name(&self) -> &[u8] {
+        self.consumer.as_deref().unwrap_or_default()
+    }
+
     pub fn idle(&self, now: Millis) -> Millis {
         now.saturating_sub(self.delivered_at).max(0)
+    }
+
+    pub fn is_claimable(&self, now: Millis, min_idle: Millis) -> bool {
+        self.consumer.is_none() || self.idle(now) >= min_idle
+    }
+
+    fn age(&self) -> Age {
+        match self.consumer {
+            Some(_) => (self.delivered_at, self.turn),
+            None => (RELEASED, self.turn),
+        }
     }
 }
 
@@ -58,6 +82,8 @@ pub struct Group {
     /// How many entries the stream had been given up to `last_delivered`, if that is known.
     pub entries_read: Option<u64>,
     pending: BTreeMap<StreamId, Pending>,
+    by_age: BTreeMap<Age, StreamId>,
+    turns: u64,
     consumers: BTreeMap<Arc<[u8]>, Consumer>,
     /// The sum of the consumers' heap sizes.
     consumer_bytes: usize,
@@ -69,6 +95,8 @@ impl Group {
             last_delivered,
             entries_read,
             pending: BTreeMap::new(),
+            by_age: BTreeMap::new(),
+            turns: 0,
             consumers: BTreeMap::new(),
             consumer_bytes: 0,
         }
@@ -76,12 +104,28 @@ impl Group {
 
     pub(super) fn heap_size(&self) -> usize {
         tree_size::<(StreamId, Pending)>(self.pending.len())
+            + tree_size::<(Age, StreamId)>(self.by_age.len())
             + tree_size::<(Arc<[u8]>, Consumer)>(self.consumers.len())
             + self.consumer_bytes
     }
 
     pub fn pending(&self) -> &BTreeMap<StreamId, Pending> {
         &self.pending
+    }
+
+    /// The pending entries in the order in which they may be claimed.
+    pub fn longest_idle(&self) -> impl Iterator<Item = (StreamId, &Pending)> {
+        self.by_age.values().map(|id| (*id, &self.pending[id]))
+    }
+
+    /// The entries that have no consumer, in the order of their release.
+    pub fn released(&self) -> impl Iterator<Item = StreamId> {
+        self.by_age.range(..(RELEASED + 1, 0)).map(|(_, id)| *id)
+    }
+
+    /// Whether it has yet to read or to acknowledge the entry.
+    pub fn needs(&self, id: StreamId) -> bool {
+        id > self.last_delivered || self.pending.contains_key(&id)
     }
 
     /// In order of name.
@@ -123,7 +167,7 @@ impl Group {
         let consumer = self.consumers.remove(name)?;
         self.consumer_bytes -= consumer.heap_size();
         for id in &consumer.pending {
-            self.pending.remove(id);
+            self.take_pending(*id);
         }
         Some(consumer.pending.len())
     }
@@ -137,28 +181,29 @@ impl Group {
         delivered_at: Millis,
         deliveries: u64,
     ) -> bool {
-        let Some(consumer) = self.edit_ids(name, |ids| ids.insert(id)).cloned() else {
+        if !self.consumers.contains_key(name) {
             return false;
-        };
-        let pending = Pending {
-            consumer,
-            delivered_at,
-            deliveries,
-        };
-        if let Some(previous) = self.pending.insert(id, pending)
-            && *previous.consumer != *name
-        {
-            self.edit_ids(&previous.consumer, |ids| ids.remove(&id));
         }
+        self.acknowledge(id);
+        let consumer = self.edit_ids(name, |ids| ids.insert(id)).cloned();
+        self.add_pending(id, consumer, delivered_at, deliveries);
         true
+    }
+
+    /// Makes `id` pending for no consumer, so that any may claim it at once.
+    pub fn release(&mut self, id: StreamId, deliveries: u64) {
+        self.acknowledge(id);
+        self.add_pending(id, None, 0, deliveries);
     }
 
     /// Returns whether `id` was pending.
     pub fn acknowledge(&mut self, id: StreamId) -> bool {
-        let Some(pending) = self.pending.remove(&id) else {
+        let Some(pending) = self.take_pending(id) else {
             return false;
         };
-        self.edit_ids(&pending.consumer, |ids| ids.remove(&id));
+        if let Some(name) = &pending.consumer {
+            self.edit_ids(name, |ids| ids.remove(&id));
+        }
         true
     }
 
@@ -184,6 +229,28 @@ impl Group {
             .filter(|_| !log.has_gap_from(self.last_delivered))
             .or_else(|| log.added_up_to(self.last_delivered))?;
         Some(log.history.entries_added.wrapping_sub(read) as i64)
+    }
+
+    fn add_pending(
+        &mut self,
+        id: StreamId,
+        consumer: Option<Arc<[u8]>>,
+        delivered_at: Millis,
+        deliveries: u64,
+    ) {
+        self.turns += 1;
+        let pending = Pending {
+            consumer,
+            delivered_at,
+            deliveries: deliveries.min(i64::MAX as u64),
+            turn: self.turns,
+        };
+        self.by_age.insert(pending.age(), id);
+        self.pending.insert(id, pending);
+    }
+
+    fn take_pending(&mut self, id: StreamId) -> Option<Pending> {
+        (self.pending.remove(&id)).inspect(|it| _ = self.by_age.remove(&it.age()))
     }
 
     /// Changes a consumer's pending IDs, and returns its shared name.

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::StreamId;
 use super::block::{Block, Entry, Pairs};
 use crate::heap::block_size;
+use crate::packing::BlockLimit;
 
 /// What a stream remembers of its past, even once the entries are gone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +22,24 @@ pub struct History {
 pub enum Keep {
     Newest(usize),
     From(StreamId),
+}
+
+impl Keep {
+    /// Whether all of the block may go, while the stream has `len` entries.
+    fn rules_out(self, block: &Block, len: usize) -> bool {
+        match self {
+            Self::Newest(count) => len - block.len() >= count,
+            Self::From(oldest) => block.last_id() < oldest,
+        }
+    }
+
+    /// Whether the entry may stay, while the stream has `len`.
+    fn spares(self, id: StreamId, len: usize) -> bool {
+        match self {
+            Self::Newest(count) => len <= count,
+            Self::From(oldest) => id >= oldest,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -47,7 +66,7 @@ impl Log {
     }
 
     /// Adds an entry, whose ID must be above `history.last_id`.
-    pub fn append<'a>(&mut self, id: StreamId, fields: impl Pairs<'a>) {
+    pub fn append<'a>(&mut self, id: StreamId, fields: impl Pairs<'a>, limit: BlockLimit) {
         debug_assert!(id > self.history.last_id);
         self.history.last_id = id;
         self.history.entries_added = self.history.entries_added.saturating_add(1);
@@ -56,7 +75,7 @@ impl Log {
         let mut buffer = Vec::new();
         if let Some(tail) = self.blocks.back_mut() {
             // The last ID can be set back to below that of a deleted entry.
-            let fits = id > tail.last_id() && tail.has_room_for(fields.clone());
+            let fits = id > tail.last_id() && tail.has_room_for(fields.clone(), limit);
             self.block_bytes -= tail.heap_size();
             if fits {
                 tail.append(id, fields);
@@ -137,12 +156,47 @@ impl Log {
     pub fn trim(&mut self, keep: Keep) -> usize {
         let before = self.len;
         self.trim_blocks(keep, usize::MAX);
-        while let Some(id) = self.first().map(|entry| entry.id) {
-            match keep {
-                Keep::Newest(count) if self.len <= count => break,
-                Keep::From(oldest) if id >= oldest => break,
-                _ => self.remove_from(0, id),
-            };
+        while let Some(id) = self.first().map(|entry| entry.id)
+            && !keep.spares(id, self.len)
+        {
+            self.remove_from(0, id);
+        }
+        before - self.len
+    }
+
+    /// Like `trim`, but removes only the entries up to `last` that `may_go` lets go. It starts on
+    /// no block that could take it past `limit` entries. As in Redis, it ends with the first block
+    /// that `keep` does not rule out whole.
+    pub fn trim_each(
+        &mut self,
+        keep: Keep,
+        limit: usize,
+        last: StreamId,
+        mut may_go: impl FnMut(StreamId) -> bool,
+    ) -> usize {
+        let (before, mut index) = (self.len, 0);
+        while let Some(block) = self.blocks.get(index)
+            && before - self.len + block.len() <= limit
+        {
+            let (mut len, mut is_done, mut unwanted) = (self.len, false, Vec::new());
+            for Entry { id, .. } in block.entries() {
+                is_done = id > last || keep.spares(id, len);
+                if is_done {
+                    break;
+                } else if may_go(id) {
+                    unwanted.push(id);
+                    len -= 1;
+                }
+            }
+            is_done |= !keep.rules_out(block, self.len);
+            let stays = unwanted.len() < block.len();
+            unwanted
+                .into_iter()
+                .for_each(|id| _ = self.remove_from(index, id));
+            index += usize::from(stays);
+            if is_done {
+                break;
+            }
         }
         before - self.len
     }
@@ -151,11 +205,7 @@ impl Log {
     pub fn trim_blocks(&mut self, keep: Keep, limit: usize) -> usize {
         let mut removed = 0;
         while let Some(block) = self.blocks.front() {
-            let unwanted = match keep {
-                Keep::Newest(count) => self.len - block.len() >= count,
-                Keep::From(oldest) => block.last_id() < oldest,
-            };
-            if !unwanted || removed + block.len() > limit {
+            if !keep.rules_out(block, self.len) || removed + block.len() > limit {
                 break;
             }
             removed += block.len();

@@ -7,15 +7,18 @@ mod block;
 mod group;
 mod id;
 mod log;
+mod node_size;
+mod producers;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
-pub use block::{BLOCK_ENTRIES, Entry};
-pub use group::{Consumer, Group};
+pub use block::Entry;
+pub use group::{Consumer, Group, Pending};
 pub use id::StreamId;
 pub use log::{Keep, Log};
+pub use producers::{Producers, Retention};
 
 use super::{Preview, ValueType};
 use crate::heap::block_size;
@@ -29,6 +32,8 @@ struct Inner {
     groups: BTreeMap<Box<[u8]>, Group>,
     /// The sum of the heap sizes of the groups and their names.
     group_bytes: usize,
+    /// Absent until IDMP or XCFGSET is first used.
+    producers: Option<Box<Producers>>,
 }
 
 impl ValueType for Stream {
@@ -43,6 +48,7 @@ impl ValueType for Stream {
             + self.0.log.heap_size()
             + tree_size::<(Box<[u8]>, Group)>(self.0.groups.len())
             + self.0.group_bytes
+            + self.producers().map_or(0, Producers::heap_size)
     }
 
     fn element_count(&self) -> Option<usize> {
@@ -104,6 +110,54 @@ impl Stream {
         true
     }
 
+    pub fn producers(&self) -> Option<&Producers> {
+        self.0.producers.as_deref()
+    }
+
+    /// `retention` applies if the stream has none of its own yet.
+    pub fn producers_mut(&mut self, retention: Retention) -> &mut Producers {
+        (self.0.producers).get_or_insert_with(|| Box::new(Producers::new(retention)))
+    }
+
+    /// Whether some group has yet to read or to acknowledge the entry.
+    pub fn is_needed(&self, id: StreamId) -> bool {
+        self.0.groups.values().any(|group| group.needs(id))
+    }
+
+    /// Returns the names of the groups in which the entry was pending.
+    pub fn acknowledge_in_all(&mut self, id: StreamId) -> Vec<Box<[u8]>> {
+        let owing = self.groups().filter(|it| it.1.pending().contains_key(&id));
+        let names = Vec::from_iter(owing.map(|(name, _)| Box::from(name)));
+        for name in &names {
+            self.edit_group(name, |group, _| group.acknowledge(id));
+        }
+        names
+    }
+
+    /// Trims only the entries that no group needs. Returns how many went, and the last of them.
+    pub fn trim_unneeded(&mut self, keep: Keep, limit: usize) -> (usize, Option<StreamId>) {
+        let Inner { log, groups, .. } = &mut *self.0;
+        let read_by_all = groups.values().map(|it| it.last_delivered).min();
+        let mut last = None;
+        let removed = log.trim_each(keep, limit, read_by_all.unwrap_or(StreamId::MAX), |id| {
+            let may_go = !groups.values().any(|group| group.needs(id));
+            last = may_go.then_some(id).or(last);
+            may_go
+        });
+        (removed, last)
+    }
+
+    /// Trims, and leaves no group with a pending entry that has gone.
+    pub fn trim_with_references(&mut self, keep: Keep, limit: usize) -> usize {
+        let mut gone = Vec::new();
+        self.0.log.trim_each(keep, limit, StreamId::MAX, |id| {
+            gone.push(id);
+            true
+        });
+        gone.iter().for_each(|id| _ = self.acknowledge_in_all(*id));
+        gone.len()
+    }
+
     /// Changes a group, if there is one of that name, with the entries at hand.
     pub fn edit_group<T>(
         &mut self,
@@ -114,6 +168,7 @@ impl Stream {
             log,
             groups,
             group_bytes,
+            ..
         } = &mut *self.0;
         let group = groups.get_mut(name)?;
         *group_bytes -= group.heap_size();

@@ -1,8 +1,10 @@
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::group::Pending;
 use super::*;
+use crate::packing::{BlockLimit, Packing};
+
+const LIMIT: BlockLimit = Packing::DEFAULT.stream;
 
 type Fields = Vec<(Vec<u8>, Vec<u8>)>;
 
@@ -15,7 +17,7 @@ fn numbered(count: u64) -> Stream {
     for ms in 1..=count {
         stream
             .log_mut()
-            .append(id(ms), [(&b"n"[..], &b"v"[..])].into_iter());
+            .append(id(ms), [(&b"n"[..], &b"v"[..])].into_iter(), LIMIT);
     }
     stream
 }
@@ -58,6 +60,7 @@ fn the_log_matches_a_plain_map() {
                     log.append(
                         new,
                         fields.iter().map(|(name, value)| (&name[..], &value[..])),
+                        LIMIT,
                     );
                     model.insert(new, fields);
                 }
@@ -127,7 +130,7 @@ fn full_blocks_keep_no_spare_room() {
     for size in (40..400).step_by(3).chain([2000, 4090, 9000]) {
         let (mut log, value) = (Log::default(), vec![0; size]);
         for ms in 1..=1000 {
-            log.append(id(ms), [(&b"n"[..], &value[..])].into_iter());
+            log.append(id(ms), [(&b"n"[..], &value[..])].into_iter(), LIMIT);
         }
         assert!(log.heap_size() < 1000 * (size + 16) * 4 / 3, "{size}");
     }
@@ -163,7 +166,7 @@ fn pending_entries_match_a_plain_map() {
             let by_group = group
                 .pending()
                 .iter()
-                .map(|(id, pending)| (*id, pending.consumer[0]));
+                .map(|(id, pending)| (*id, pending.consumer_name()[0]));
             assert!(by_group.eq(model.clone()));
             for consumer in group.consumers() {
                 let ids = model.keys().filter(|id| model[id] == consumer.name()[0]);

@@ -4,7 +4,7 @@ use mlua::{Error, Result, Table, Value};
 
 use super::super::memory::Cap;
 use super::super::{MAX_DEPTH, spend};
-use super::{Settings, Switch};
+use super::{ARRAY_MARK, Settings, Switch};
 
 pub fn from_json(cap: &Cap, settings: Settings, json: &[u8]) -> Result<Value> {
     if let [0, _, ..] | [_, 0, ..] = json {
@@ -85,6 +85,10 @@ impl Decoder<'_> {
 
     fn table(&mut self, closer: u8, depth: usize) -> Result<Table> {
         let (table, mut token) = (self.cap.lua.create_table()?, self.token()?);
+        if closer == b']' && self.settings.marks_arrays == Switch::On {
+            let mark = self.cap.lua.create_table_from([(ARRAY_MARK, true)])?;
+            table.set_metatable(Some(mark))?;
+        }
         if matches!(token, Token::Punctuation(it) if it == closer) {
             return Ok(table);
         }

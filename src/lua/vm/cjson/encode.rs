@@ -5,7 +5,7 @@ use mlua::{Error, Result, Table, Value};
 use super::super::memory::Cap;
 use super::super::params::{as_number, type_name};
 use super::super::{MAX_DEPTH, WORK_PER_CHECK, spend};
-use super::{Settings, Switch};
+use super::{ARRAY_MARK, Settings, Switch};
 
 pub fn to_json(cap: &Cap, settings: Settings, value: &Value) -> Result<Vec<u8>> {
     let json = Vec::new();
@@ -39,6 +39,9 @@ impl Encoder<'_> {
                     "Cannot serialise, excessive nesting ({depth})"
                 )));
             }
+            Value::Table(table) if is_marked_as_array(table)? => {
+                self.array(table, table.raw_len(), depth + 1)?
+            }
             Value::Table(table) => match self.array_len(table)? {
                 0 => self.object(table, depth + 1)?,
                 len => self.array(table, len, depth + 1)?,
@@ -68,8 +71,9 @@ impl Encoder<'_> {
     }
 
     fn array(&mut self, table: &Table, len: usize, depth: usize) -> Result<()> {
+        self.json.push(b'[');
         for index in 1..=len {
-            self.json.push(if index == 1 { b'[' } else { b',' });
+            self.json.extend((index > 1).then_some(b','));
             self.value(&table.raw_get(index)?, depth)?;
         }
         self.json.push(b']');
@@ -158,6 +162,10 @@ fn significant(number: f64, digits: usize) -> String {
         Ok(decimals) if exponent >= -4 => trimmed(&format!("{number:.decimals$}")),
         _ => format!("{}e{exponent:+03}", trimmed(mantissa)),
     }
+}
+
+fn is_marked_as_array(table: &Table) -> Result<bool> {
+    (table.metatable()).map_or(Ok(false), |it| it.raw_get(ARRAY_MARK))
 }
 
 fn cannot(kind: &str, why: &str) -> Error {

@@ -22,6 +22,8 @@ pub struct Settings {
     encodes_invalid_numbers: Switch,
     decodes_invalid_numbers: Switch,
     keeps_buffer: Switch,
+    /// Whether decoded arrays get a metatable, so that an empty one is encoded as `[]` again.
+    marks_arrays: Switch,
     /// An array is sparse when it is longer than `safe_len` and than `ratio` times its items.
     encodes_sparse_as_object: Switch,
     sparse_ratio: usize,
@@ -45,6 +47,7 @@ impl Default for Settings {
             encodes_invalid_numbers: Switch::Off,
             decodes_invalid_numbers: Switch::On,
             keeps_buffer: Switch::On,
+            marks_arrays: Switch::Off,
             encodes_sparse_as_object: Switch::Off,
             sparse_ratio: 2,
             sparse_safe_len: 10,
@@ -52,6 +55,8 @@ impl Default for Settings {
     }
 }
 
+/// The field of a metatable that makes its table an array.
+const ARRAY_MARK: &str = "__is_cjson_array";
 const ANY: usize = i32::MAX as usize;
 
 pub fn library(lua: &Lua) -> Result<Table> {
@@ -83,6 +88,9 @@ pub fn library(lua: &Lua) -> Result<Table> {
     })?;
     define(lua, &cjson, "decode_invalid_numbers", |it| {
         switch(&it, |json| &mut json.decodes_invalid_numbers)
+    })?;
+    define(lua, &cjson, "decode_array_with_array_mt", |it| {
+        switch(&it, |json| &mut json.marks_arrays)
     })?;
     Ok(cjson)
 }
