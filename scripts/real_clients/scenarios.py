@@ -36,6 +36,7 @@ SCENARIOS = [
     Scenario("acl", _PYTHON, "test_acl.py"),
     Scenario("celery", _PYTHON, "test_celery.py"),
     Scenario("rq", _PYTHON, "test_rq.py"),
+    Scenario("doctor", _PYTHON, "test_doctor.py", on_leases=True),
     Scenario("twemproxy", _PYTHON, "test_twemproxy.py", servers=3),
     Scenario("python-adapter", _PYTHON, str(ADAPTERS / "python" / "tests"), on_leases=True),
     Scenario("pytest-redis", _PYTHON, "test_pytest_redis.py", servers=0),

@@ -67,6 +67,18 @@ fn serious(report: &Report) -> usize {
         .count()
 }
 
+fn print_rules(report: &Report, bold: Style, out: &mut impl Write) -> io::Result<()> {
+    if report.rules.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{bold}{:>13}  LOADS SAVED  RULE{bold:#}", "MATCHES")?;
+    for it in &report.rules {
+        let (matches, saved) = (count(it.matches), count(it.loads_saved));
+        writeln!(out, "{matches:>13}  {saved:>11}  {}", it.rule)?;
+    }
+    writeln!(out)
+}
+
 fn print(report: &Report, has_colour: bool, out: &mut impl Write) -> io::Result<()> {
     let style = |style: Style| if has_colour { style } else { Style::new() };
     let (bold, code) = (
@@ -91,6 +103,7 @@ fn print(report: &Report, has_colour: bool, out: &mut impl Write) -> io::Result<
             String::from(finding.fix.clone())
         )?;
     }
+    print_rules(report, bold, out)?;
     let plural = |number: u64, noun: &str| {
         format!(
             "{} {noun}{}",
@@ -106,7 +119,7 @@ fn print(report: &Report, has_colour: bool, out: &mut impl Write) -> io::Result<
     if !report.is_tracking {
         writeln!(
             out,
-            "With doctor-tracking off, new stampedes, locks, growth and hot keys are not detected."
+            "With doctor-tracking off, only memory, large keys and rules are checked."
         )?;
     }
     match (report.findings.len() as u64, serious(report)) {

@@ -1,8 +1,11 @@
 //! CACHE.DOCTOR: a checkup, in steps so short that no other client notices.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::prelude::*;
+use crate::acl::User;
+use crate::dispatch::Command;
 use crate::engine::Checkup;
 
 const STEP: Duration = Duration::from_micros(500);
@@ -13,9 +16,14 @@ command!("cache.doctor|start", arity 2, SERVER, ADMIN | NOSCRIPT | NO_MULTI, key
 
 fn start(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
     let viewer = cx.session.login.user.clone();
-    cx.session.checkup = Some(Box::new(Checkup::start(&mut cx.db, viewer, exclusive)));
+    cx.session.checkup = Some(Box::new(start_checkup(&mut cx.db, viewer, exclusive)));
     cx.reply.ok();
     Ok(())
+}
+
+pub fn start_checkup(db: &mut Db, viewer: Arc<User>, exclusive: Exclusive) -> Checkup {
+    let may_see_rules = Command::is_open_to(&viewer, &[b"cache.rule", b"stats"]);
+    Checkup::start(db, viewer, may_see_rules, exclusive)
 }
 
 command!("cache.doctor|step", arity 2, SERVER, ADMIN | NOSCRIPT | NO_MULTI, keys [], step,

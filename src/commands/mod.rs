@@ -11,7 +11,7 @@ mod cluster;
 mod config;
 mod connection;
 mod debug;
-mod doctor;
+pub mod doctor;
 mod expiry;
 mod geo;
 mod hashes;

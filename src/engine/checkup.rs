@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Db, Exclusive};
 use crate::acl::{Keys, User};
 use crate::clock::Millis;
-use crate::insight::{Compressibility, Evidence, Survey, Tally};
+use crate::insight::{Compressibility, Evidence, RuleUse, Survey, Tally};
 use crate::keyspace::{Entry, Key, OwnedKey, SHARDS};
 
 /// A place in the order of all keys of all databases.
@@ -47,7 +47,12 @@ pub struct Checkup {
 
 impl Checkup {
     /// Collects what the trackers have seen. Keys that `viewer` may not know of are left out.
-    pub fn start(db: &mut Db, viewer: Arc<User>, exclusive: Exclusive) -> Self {
+    pub fn start(
+        db: &mut Db,
+        viewer: Arc<User>,
+        may_see_rules: bool,
+        exclusive: Exclusive,
+    ) -> Self {
         /// How long SETNX may wait for its EXPIRE.
         const GRACE: Millis = 1000;
         let now = db.now();
@@ -60,6 +65,7 @@ impl Checkup {
             stampedes: Vec::new(),
             claims: Vec::new(),
             hot_keys: Vec::new(),
+            rules: Vec::new(),
             survey: Survey::default(),
             evicted_keys,
             compressibility: may_offer_compression.then(Compressibility::default),
@@ -72,6 +78,13 @@ impl Checkup {
                 prefixes.absorb(traffic, |prefix, traffic| prefix.traffic.add(traffic));
             }
         }
+        // These only hold advice back, and are never shown.
+        for worker in db.workers_mut(exclusive) {
+            evidence.survey.rewrites.absorb(&worker.sampler.rewrites);
+        }
+        if sees_all && may_see_rules {
+            evidence.rules = RuleUse::list(db.rule_counts(exclusive));
+        }
         db.lock_all(exclusive);
         let mut do_ttls_come_late = false;
         for index in 0..SHARDS {
@@ -82,7 +95,9 @@ impl Checkup {
             evidence
                 .claims
                 .extend(trace.claims.list(&shard.keyspace, now).cloned());
-            evidence.hot_keys.extend(trace.hot_keys.list(now));
+            evidence
+                .hot_keys
+                .extend(trace.hot_keys.list(&shard.keyspace, now));
             do_ttls_come_late |= trace.claims.has_seen_late_ttl;
         }
         let is_shown = |key: &OwnedKey| viewer.may_know_of(Keys::One(&key.name));
@@ -111,6 +126,9 @@ impl Checkup {
         self.walk.step(db, |index, entry| {
             if self.viewer.may_know_of(Keys::One(entry.key())) {
                 evidence.survey.count(index, entry, evidence.now);
+                for rule in &mut evidence.rules {
+                    rule.try_key(entry.key(), &evidence.config.cache_rules);
+                }
                 if let Some(compressibility) = &mut evidence.compressibility {
                     compressibility.count(entry);
                 }

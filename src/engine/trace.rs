@@ -27,21 +27,29 @@ impl Db<'_> {
 
     #[cold]
     fn sample(&mut self, key: Key, touch: Touch) {
-        let now = self.now();
+        let (client, now) = (self.client, self.now());
         let weight = self.worker.sampler.rearm(now);
         let shard = self.open(key.hash.shard()).0;
         let slot = shard.keyspace.find_as_is(key);
         let entry = slot.map(|slot| shard.keyspace.get(key.db, slot));
         let entry = entry.filter(|entry| entry.is_live(now));
         if let Touch::Read = touch {
-            shard.trace.hot_keys.count(key, entry, weight, now);
+            shard.trace.hot_keys.count(key, entry, client, weight, now);
         }
+        let is_string = entry.is_some_and(Entry::is_string);
         let deadline = entry.map(Entry::deadline);
+        if matches!(touch, Touch::Read) && is_string {
+            let bursts = shard.trace.bursts.get_or_insert_default();
+            bursts.sampled_hit(key, client, now);
+            self.worker.sampler.rewrites.count_hit(key.name);
+        }
         let traffic = self.worker.sampler.traffic.current(now).of_key(key.name);
         match (touch, deadline) {
             (Touch::Read, Some(_)) => traffic.hits += weight,
             (Touch::Read, None) => traffic.misses += weight,
             (Touch::Write, None) => traffic.created += weight,
+            (Touch::Write, Some(Some(_))) => traffic.changed += weight,
+            (Touch::Write, Some(None)) if !is_string => traffic.changed += weight,
             (Touch::Retire, Some(None)) => traffic.retired += weight,
             _ => {}
         }
@@ -56,20 +64,36 @@ impl Db<'_> {
         if !matches!(expiry, Expiry::At(_)) {
             self.trace(key, Touch::Write);
         }
-        let bursts = &self.open(key.hash.shard()).0.trace.bursts;
-        if bursts.as_ref().is_some_and(|it| it.may_have(key)) {
-            self.trace_fill(key, event);
+        if self.may_be_followed(key) {
+            self.trace_fill(key, event, false);
         }
     }
 
+    /// Notes a SET NX that found its key, as all but the first do in a stampede of `get_or_set`.
+    pub fn trace_refused_fill(&mut self, name: &[u8]) {
+        let key = self.key(name);
+        if self.config().doctor_tracking && self.may_be_followed(key) {
+            self.trace_fill(key, Event::SET, true);
+        }
+    }
+
+    #[inline(always)]
+    fn may_be_followed(&mut self, key: Key) -> bool {
+        let bursts = &self.open(key.hash.shard()).0.trace.bursts;
+        bursts.as_ref().is_some_and(|it| it.may_have(key))
+    }
+
     #[inline(never)]
-    fn trace_fill(&mut self, key: Key, event: Event) {
+    fn trace_fill(&mut self, key: Key, event: Event, is_refused: bool) {
         let (client, now) = (self.client, self.now());
-        let coalesce = self.protection(key.name).coalesce;
+        let rule = self.protection(key.name);
         let shard = self.open(key.hash.shard()).0;
         let Some(bursts) = &mut shard.trace.bursts else {
             return;
         };
+        if bursts.has_crowd(key) {
+            shard.trace.hot_keys.note_fill(key);
+        }
         // Increments and writes under WATCH build on each other. None of them is wasted.
         let is_watched = shard
             .observers
@@ -82,21 +106,21 @@ impl Db<'_> {
             client,
             now,
             replaces_value: shard.keyspace.find_as_is(key).is_some(),
-            coalesce,
+            is_refused,
+            coalesce: rule.coalesce,
         };
-        bursts.write(key, write);
-    }
-
-    /// A client that waited on the key has had its answer, so its miss leads to no load.
-    pub(super) fn trace_served_waiter(&mut self, key: Key) {
-        if let Some(bursts) = &mut self.open(key.hash.shard()).0.trace.bursts {
-            bursts.excuse_miss(key);
+        // Under `stale`, a reload follows hits, as the key is still there.
+        if bursts.write(key, &write) && rule.stale.is_none() {
+            self.worker.sampler.rewrites.count_rewrite(key.name);
         }
     }
 
-    /// The same for a read that was given an old value.
+    /// A read has been given a value after all, by waiting or an old one, so it leads to no load.
     pub fn excuse_miss(&mut self, name: &[u8]) {
-        self.trace_served_waiter(self.key(name));
+        let key = self.key(name);
+        if let Some(bursts) = &mut self.open(key.hash.shard()).0.trace.bursts {
+            bursts.excuse_miss(key);
+        }
     }
 
     /// Notes a SET NX or SETNX without a TTL, and the value that it wrote if it won.

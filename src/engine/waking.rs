@@ -139,7 +139,6 @@ impl Db<'_> {
                 continue;
             }
             if self.try_serve(&waiter, &key.name) {
-                self.trace_served_waiter(key.as_key());
                 let observers = self.observers_mut(key.hash);
                 observers.waiters.remove(&key.name, &waiter);
             } else if let Awaited::GroupEntry(_) = awaited {

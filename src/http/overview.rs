@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use crate::acl::User;
+use crate::commands::doctor::start_checkup;
 use crate::dispatch::Instance;
-use crate::engine::{Checkup, Engine, work_in_slices};
+use crate::engine::{Engine, work_in_slices};
 use crate::insight::{EXPIRY_BUCKETS, Evidence, text};
 
 const ROWS: usize = 10;
@@ -62,7 +63,7 @@ impl CheckupCache {
             tokio::time::sleep_until(last.rests_until.into()).await;
         }
         let mut checkup = engine
-            .exclusively(|db, exclusive| Checkup::start(db, viewer.clone(), exclusive))
+            .exclusively(|db, exclusive| start_checkup(db, viewer.clone(), exclusive))
             .await;
         let worked = work_in_slices(engine, |db| checkup.step(db)).await;
         let json = Bytes::from(describe(&checkup.evidence).to_string());

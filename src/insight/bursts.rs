@@ -1,18 +1,25 @@
 //! Detects stampedes in one shard: a key is missed many times, then written about as often.
 //!
 //! Clients that wait for a lease or a lock miss just as often, but only one of them writes.
+//!
+//! Every write looks its key up here. So this also holds the latest sampled hit, and finds the
+//! write that follows it at no further cost.
 
 use super::RETENTION;
 use super::text::clipped;
 use crate::clock::Millis;
 use crate::keyspace::{Key, OwnedKey, prefetch};
 
-const SLOTS: usize = 16;
+const SLOTS: usize = 15;
+/// Where the sampled hit's tag stands, after those of the bursts.
+const HIT: usize = SLOTS;
 const STAMPEDES_PER_SHARD: usize = 4;
 const LEAST_REBUILDS: u32 = 5;
 /// Misses further apart than this do not belong to one burst.
 const LONGEST_GAP: Millis = 1000;
 const LONGEST_LOAD: Millis = 60_000;
+/// A SET NX that comes sooner after the first miss takes a lock: nothing was loaded in between.
+const SHORTEST_LOAD: Millis = 20;
 /// Slots are reused as in the CLOCK algorithm. Each further miss lets a burst survive this many
 /// passes of the cursor.
 const CREDIT_PER_MISS: u8 = 8;
@@ -22,10 +29,19 @@ const CREDIT_PER_MISS: u8 = 8;
 #[repr(C, align(64))]
 pub struct Bursts {
     /// The low half of each burst's tag. 0 marks a free slot.
-    short_tags: [u16; SLOTS],
+    short_tags: [u16; SLOTS + 1],
     credits: [u8; SLOTS],
     slots: [Burst; SLOTS],
+    hit: Hit,
     stampedes: Vec<Stampede>,
+}
+
+/// The sampled hits of one key, each connection's until it writes.
+#[derive(Default)]
+struct Hit {
+    tag: u32,
+    latest: Millis,
+    readers: u32,
 }
 
 /// Misses of one key in quick succession, and the writes that rebuilt it.
@@ -35,6 +51,8 @@ struct Burst {
     started: Millis,
     /// The last miss or rebuild.
     latest: Millis,
+    /// From the first miss to the first rebuild.
+    load_time: u32,
     misses: u32,
     rebuilds: u32,
     /// A bit for each connection that has missed, and for each that has written.
@@ -47,6 +65,7 @@ pub struct Stampede {
     pub key: OwnedKey,
     pub started: Millis,
     pub ended: Millis,
+    pub load_time: Millis,
     pub misses: u32,
     pub rebuilds: u32,
     /// The wait that the key's rule allowed at the time.
@@ -75,7 +94,12 @@ impl Burst {
 impl Stampede {
     /// Whether the key's rule allowed a long enough wait, and still did not help.
     pub fn happened_despite_rule(&self) -> bool {
-        self.coalesce >= Some(self.ended - self.started)
+        self.coalesce > Some(self.load_time)
+    }
+
+    /// The wait of the key's rule, if that ended before the first load did.
+    pub fn outlasted_wait(&self) -> Option<Millis> {
+        self.coalesce.filter(|_| !self.happened_despite_rule())
     }
 }
 
@@ -83,6 +107,8 @@ pub struct Write {
     pub client: u64,
     pub now: Millis,
     pub replaces_value: bool,
+    /// A SET NX that found the key filled. Its load was wasted all the same.
+    pub is_refused: bool,
     pub coalesce: Option<Millis>,
 }
 
@@ -91,7 +117,7 @@ fn tag(key: Key) -> u32 {
     (key.hash.0 as u32 ^ ((key.db as u32) << 1)) | 1
 }
 
-fn bit(client: u64) -> u32 {
+pub(super) fn bit(client: u64) -> u32 {
     1 << (client % 32)
 }
 
@@ -125,8 +151,8 @@ impl Bursts {
             return self.miss_again(place, first());
         }
         // A flood of single misses must not push out a burst of many.
-        let place = *cursor % SLOTS;
-        *cursor = place + 1;
+        let place = (*cursor).min(SLOTS - 1);
+        *cursor = place.checked_sub(1).unwrap_or(SLOTS - 1);
         if self.credits[place] > 0 && now - self.slots[place].latest <= LONGEST_GAP {
             self.credits[place] -= 1;
         } else {
@@ -137,7 +163,7 @@ impl Bursts {
     #[inline]
     pub fn prefetch(&self, cursor: usize) {
         prefetch(std::ptr::from_ref(self).addr());
-        prefetch(std::ptr::from_ref(&self.slots[cursor % SLOTS]).addr());
+        prefetch(std::ptr::from_ref(&self.slots[cursor.min(SLOTS - 1)]).addr());
     }
 
     #[inline(always)]
@@ -174,18 +200,62 @@ impl Bursts {
         }
     }
 
-    pub fn write(&mut self, key: Key, write: Write) {
+    pub fn sampled_hit(&mut self, key: Key, client: u64, now: Millis) {
+        let is_same = self.hit.tag == tag(key) && now - self.hit.latest <= LONGEST_GAP;
+        self.short_tags[HIT] = tag(key) as u16;
+        self.hit = Hit {
+            tag: tag(key),
+            latest: now,
+            readers: bit(client) | if is_same { self.hit.readers } else { 0 },
+        };
+    }
+
+    /// Whether the write follows a sampled hit, which is then spent.
+    fn take_hit(&mut self, key: Key, write: &Write) -> bool {
+        if self.hit.tag != tag(key) {
+            return false;
+        }
+        if write.now - self.hit.latest > LONGEST_GAP {
+            self.hit.readers = 0;
+        }
+        let follows = self.hit.readers & bit(write.client) != 0;
+        self.hit.readers &= !bit(write.client);
+        if self.hit.readers == 0 {
+            self.short_tags[HIT] = 0;
+        }
+        follows
+    }
+
+    /// Whether several reads have lately missed the key.
+    pub fn has_crowd(&self, key: Key) -> bool {
+        (self.index_of(tag(key))).is_some_and(|place| self.slots[place].misses > 1)
+    }
+
+    /// Counts a write, and returns whether it rewrites what its connection has just read. One that
+    /// a miss explains does not: on a shared connection, others' hits come in between.
+    pub fn write(&mut self, key: Key, write: &Write) -> bool {
+        let follows_hit = self.take_hit(key, write);
+        !self.rebuild(key, write) && follows_hit && write.replaces_value && !write.is_refused
+    }
+
+    /// Returns whether the write answers a miss.
+    fn rebuild(&mut self, key: Key, write: &Write) -> bool {
         let Some(place) = self.index_of(tag(key)) else {
-            return;
+            return false;
         };
         let burst = &mut self.slots[place];
         let belongs = write.now - burst.latest <= burst.rebuild_window()
-            && (burst.rebuilds == 0 || write.replaces_value && burst.rebuilds < burst.misses);
-        if !belongs || burst.misses < LEAST_REBUILDS {
-            return self.forget(key);
+            && (burst.rebuilds == 0 || write.replaces_value && burst.rebuilds < burst.misses)
+            && (!write.is_refused || Millis::from(burst.load_time) >= SHORTEST_LOAD);
+        if !belongs || burst.misses <= 1 {
+            self.start(place, Burst::default());
+            return belongs;
         }
         if burst.is_update_by(write.client) {
-            return;
+            return false;
+        }
+        if burst.rebuilds == 0 {
+            burst.load_time = (write.now - burst.started) as u32;
         }
         burst.writers |= bit(write.client);
         burst.rebuilds += 1;
@@ -196,12 +266,14 @@ impl Bursts {
                 key: Key { name, ..key }.into(),
                 started: burst.started,
                 ended: write.now,
+                load_time: burst.load_time.into(),
                 misses: burst.misses,
                 rebuilds: burst.rebuilds,
                 coalesce: write.coalesce,
             };
             self.remember(stampede);
         }
+        true
     }
 
     /// Keeps the worst stampede of each key, for the worst keys.

@@ -1,4 +1,6 @@
-//! Guesses from a key's name: whether it is a lock or a session, and which part is its id.
+//! Guesses from a key's name: whether it is a lock, a session or a limiter, and where its id is.
+
+use super::prefixes;
 
 /// What stands before and after the id, which runs from the first word with a digit to the last.
 pub fn around_id(name: &[u8]) -> Option<(&[u8], &[u8])> {
@@ -10,13 +12,25 @@ pub fn around_id(name: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&name[..start], &name[end..]))
 }
 
+/// The same for a whole key, where the digits of a leading `:1:` or `v2:` are no id.
+pub fn split_at_id(name: &[u8]) -> Option<(&[u8], &[u8])> {
+    let family = prefixes::split(name).0.len();
+    let (before, after) = around_id(&name[family..])?;
+    Some((&name[..family + before.len()], after))
+}
+
 pub fn is_lock(name: &[u8]) -> bool {
     has_word(name, &["lock", "locks", "redlock", "mutex"])
 }
 
+/// For a limiter that has not yet been seen to rewrite a key, such as one that allows one request.
+pub fn is_limiter(name: &[u8]) -> bool {
+    has_word(name, &["throttle", "ratelimit", "limiter"])
+}
+
 /// Whether it would be unsafe for a rule to answer nil while the key exists.
-pub fn is_lock_or_session(name: &[u8]) -> bool {
-    is_lock(name) || has_word(name, &["sess", "session", "sessions"])
+pub fn is_state(name: &[u8]) -> bool {
+    is_lock(name) || is_limiter(name) || has_word(name, &["sess", "session", "sessions"])
 }
 
 /// Words end at anything but a letter, and before a capital that follows a small letter.

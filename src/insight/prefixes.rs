@@ -98,7 +98,7 @@ impl<T: Tally> Family<T> {
 }
 
 /// A key's family and branch. A segment with digits is taken for an id, but `v2:` may lead.
-fn split(key: &[u8]) -> (&[u8], &[u8]) {
+pub(super) fn split(key: &[u8]) -> (&[u8], &[u8]) {
     let head = &key[..key.len().min(LONGEST_SEGMENT)];
     let separator = match head.iter().find(|byte| b"_-./|#".contains(byte)) {
         Some(other) if !head.contains(&b':') => *other,

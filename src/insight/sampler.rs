@@ -1,5 +1,6 @@
 //! Samples a worker's requests, to estimate the traffic of each key prefix.
 
+use super::Rewrites;
 use super::prefixes::{ByPrefix, Tally};
 use super::recent::Recent;
 use crate::clock::Millis;
@@ -17,6 +18,8 @@ pub struct Traffic {
     /// Keys made without a TTL, and such keys that were deleted or given one.
     pub created: u64,
     pub retired: u64,
+    /// Edits of collections, and writes such as INCR that give an expiring key no new TTL.
+    pub changed: u64,
 }
 
 impl Tally for Traffic {
@@ -25,6 +28,7 @@ impl Tally for Traffic {
         self.misses += other.misses;
         self.created += other.created;
         self.retired += other.retired;
+        self.changed += other.changed;
     }
 }
 
@@ -36,6 +40,7 @@ pub struct Sampler {
     second: i64,
     requests_this_second: u32,
     pub traffic: Recent<ByPrefix<Traffic, 128>, TRAFFIC_PERIOD>,
+    pub rewrites: Rewrites,
 }
 
 impl Sampler {

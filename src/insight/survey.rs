@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::names;
 use super::prefixes::{ByPrefix, Tally};
 use super::sampler::Traffic;
 use super::text::clipped;
+use super::{Rewrites, names};
 use crate::clock::Millis;
 use crate::keyspace::{Entry, Key, OwnedKey};
 
@@ -40,20 +40,23 @@ pub struct Survey {
     pub volatile_bytes: usize,
     /// Largest first.
     pub large_keys: Vec<LargeKey>,
+    /// Filled in before the scan.
+    pub rewrites: Rewrites,
 }
 
 #[derive(Default)]
 pub struct Prefix {
     pub traffic: Traffic,
     pub keys: u64,
+    reloadable_keys: u64,
     pub bytes: usize,
     /// The keys without a TTL.
     pub keys_without_ttl: u64,
     pub strings_without_ttl: u64,
     pub bytes_without_ttl: usize,
-    /// One of the keys, to find their rule by.
+    /// One of the keys, to find their rule by. It holds state only if all of them do.
     pub example: Box<[u8]>,
-    /// Keys that are named as locks or sessions, one of each form.
+    /// Keys that are named as locks, sessions or limiters, one of each form.
     pub not_reloadable: Vec<Box<[u8]>>,
     pub waves: Vec<Wave>,
 }
@@ -82,14 +85,25 @@ pub fn elements(entry: &Entry) -> Option<usize> {
 }
 
 impl Survey {
+    /// Whether a key holds what cannot be loaded again, going by its name or its use.
+    pub fn is_state(&self, name: &[u8]) -> bool {
+        names::is_state(name) || self.rewrites.has(name)
+    }
+
     pub fn count(&mut self, db: usize, entry: &Entry, now: Millis) {
         let (prefix, bytes) = (self.prefixes.of_key(entry.key()), entry.size());
-        if prefix.keys == 0 {
-            prefix.example = clipped(entry.key()).into();
+        let name = clipped(entry.key());
+        let is_named_as_state = names::is_state(name);
+        let is_state = is_named_as_state || self.rewrites.has(name);
+        if prefix.keys == 0 || !is_state && prefix.reloadable_keys == 0 {
+            prefix.example = name.into();
         }
-        if names::is_lock_or_session(clipped(entry.key())) {
-            prefix.add_not_reloadable(clipped(entry.key()));
+        if is_named_as_state {
+            prefix.add_not_reloadable(name);
         }
+        // A stream is a log of events, such as a job's results.
+        let is_reloadable = !is_state && entry.type_name() != "stream";
+        prefix.reloadable_keys += u64::from(is_reloadable);
         prefix.keys += 1;
         prefix.bytes += bytes;
         self.keys += 1;
@@ -97,7 +111,7 @@ impl Survey {
         if let Some(deadline) = entry.deadline() {
             self.volatile_bytes += bytes;
             self.expiries[EXPIRY_BUCKETS.partition_point(|it| *it < deadline - now)] += 1;
-            if entry.lifetime() >= SHORTEST_WAVE_LIFETIME {
+            if is_reloadable && entry.lifetime() >= SHORTEST_WAVE_LIFETIME {
                 prefix.add_wave(Wave::of_one(deadline, entry.lifetime()));
             }
         } else {
@@ -151,11 +165,12 @@ impl Prefix {
 
 impl Tally for Prefix {
     fn add(&mut self, other: &Self) {
-        if self.keys == 0 {
+        if self.keys == 0 || self.reloadable_keys == 0 && other.reloadable_keys > 0 {
             self.example = other.example.clone();
         }
         self.traffic.add(&other.traffic);
         self.keys += other.keys;
+        self.reloadable_keys += other.reloadable_keys;
         self.bytes += other.bytes;
         self.keys_without_ttl += other.keys_without_ttl;
         self.strings_without_ttl += other.strings_without_ttl;

@@ -52,6 +52,12 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// Rounds an estimate to two significant digits.
+pub fn roughly(estimate: u64) -> u64 {
+    let step = 10_u64.pow(estimate.max(10).ilog10() - 1);
+    estimate / step * step
+}
+
 /// `1.5 MB`, in the units of `maxmemory 1mb`.
 pub fn size(bytes: usize) -> String {
     let power = (bytes.max(1).ilog2() / 10).min(4) as usize;

@@ -28,6 +28,7 @@ async function visit() {
 for (let step = 0; step < 3000; step++) await times(4, visit);
 await server.call("CONFIG", "RESETSTAT");
 await times(2400, (id) => server.call("SET", `price:${id}`, "19.99", "EX", 1800));
+await times(9600, (id) => server.call("GET", `price:${id % 2400}`));
 await server.call("DEL", "product:42");
 await times(30, () => server.call("GET", "product:42"));
 await sleep(115);

@@ -95,6 +95,7 @@ fn get_missing(cx: &mut Context, key: &[u8], options: &GetOptions) -> Result {
         let is_in_doubt = db.is_in_doubt(key);
         if let Some(value) = db.peek_string(key)?.filter(|_| !is_in_doubt) {
             reply_state(reply, "hit", Some(value), None);
+            db.excuse_miss(key);
         } else if db.live_lease(key).is_none() {
             let token = db.grant_lease(key, Purpose::Asked, length, &holder);
             reply_state(reply, "miss", None, Some(token.ok_or_else(|| at_cap(db))?));

@@ -194,6 +194,7 @@ impl Context<'_> {
             match db.peek_string(key) {
                 Ok(Some(value)) => {
                     reply.bulk(value);
+                    db.excuse_miss(key);
                     db.amend_history(key, History::settle_miss);
                     db.count_for_rule(key, |counts| counts.loads_saved += 1);
                 }

@@ -110,6 +110,8 @@ fn set(cx: &mut Context, args: Args) -> Result {
     if goes_ahead {
         cx.db.set_string(key, args[2], expiry, Event::SET);
         cx.db.feed_set(key, args[2], expiry);
+    } else if options.condition == Some(Condition::Absent) {
+        cx.db.trace_refused_fill(key);
     }
     if options.condition == Some(Condition::Absent) && !options.ttl.is_given() {
         cx.db.trace_claim(key, goes_ahead.then_some(args[2]));
@@ -139,6 +141,9 @@ fn msetnx(cx: &mut Context, args: Args) -> Result {
     }
     if let [[key, value]] = pairs {
         cx.db.trace_claim(key, are_all_absent.then_some(value));
+        if !are_all_absent {
+            cx.db.trace_refused_fill(key);
+        }
     }
     cx.reply.integer(are_all_absent);
     Ok(())

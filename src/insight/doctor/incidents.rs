@@ -15,10 +15,16 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
     let is_cured = |it: &Stampede| {
         !it.happened_despite_rule() && evidence.protection(&it.key.name).coalesce > it.coalesce
     };
+    // A crowd at a limiter or a lock looks the same, but loads nothing.
+    let is_load = |name: &[u8]| {
+        !(evidence.survey.rewrites.is_usual_for(name)
+            || names::is_limiter(name)
+            || names::is_lock(name))
+    };
     let mut stampedes: Vec<_> = evidence
         .stampedes
         .iter()
-        .filter(|it| !is_cured(it))
+        .filter(|it| is_load(&it.key.name) && !is_cured(it))
         .collect();
     stampedes.sort_by_key(|it| Reverse(it.rebuilds));
     let describe = |(it, pattern, others): (&Stampede, Vec<u8>, usize)| {
@@ -28,15 +34,27 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
         let lease = format!("CACHE.GET {key} STALE 60000 WAIT {wait}").into();
         let (advice, fix) = if it.happened_despite_rule() {
             (
-                "Its rule could not make them wait, as happens with MGET and on a shared \
-                 connection. In the app, fill with CACHE.SET, and read with:",
+                "Its rule could not make them wait, as happens with GETEX, in a transaction, \
+                 through a full pool, and after a deletion during a load. In the app, \
+                 fill with CACHE.SET, and read with:",
                 lease,
             )
-        } else if names::is_lock_or_session(&it.key.name) {
+        } else if evidence.survey.is_state(&it.key.name) {
             (
-                "A rule is not safe for a lock or a session. In the app, fill with CACHE.SET, and \
-                 read with:",
+                "A rule is not safe for a session, or for keys that are rewritten after a hit. In \
+                 the app, fill with CACHE.SET, and read with:",
                 lease,
+            )
+        } else if it.outlasted_wait().is_some() {
+            let protection = Protection {
+                coalesce: Some(round_up(2 * it.load_time, 500).min(LONGEST_LEASE)),
+                ..Protection::default()
+            };
+            let present = evidence.config.cache_rules.first_for(&it.key.name);
+            let pattern = present.map_or(pattern, |rule| rule.pattern.to_vec());
+            (
+                "Wait longer than a load takes, but less than the clients' timeout.",
+                Fix::rule(&it.key.name, pattern, protection),
             )
         } else {
             let protection = Protection {
@@ -49,8 +67,25 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
                 Fix::rule(&it.key.name, pattern, protection),
             )
         };
+        let (kind, cause) = match it.outlasted_wait() {
+            Some(wait) => (
+                Problem::SlowLoad,
+                format!(
+                    "the load took {}, and its rule's coalesce is {}. So the clients waited, and \
+                     then each loaded it too",
+                    span(it.load_time),
+                    span(wait)
+                ),
+            ),
+            None => (
+                Problem::Stampede,
+                "the clients that found the key missing each loaded it, where one load would \
+                 have done"
+                    .into(),
+            ),
+        };
         Finding {
-            kind: Problem::Stampede,
+            kind,
             severity: Severity::serious_if(it.rebuilds >= SERIOUS_REBUILDS),
             summary: format!(
                 "{} was missed {} times and rebuilt {} times within {}",
@@ -60,8 +95,7 @@ pub fn stampedes(evidence: &Evidence) -> Vec<Finding> {
                 span(length)
             ),
             evidence: format!(
-                "A stampede, {} ago: the clients that found the key missing each loaded it, where \
-                 one load would have done.{}",
+                "A stampede, {} ago: {cause}.{}",
                 span(evidence.now - it.ended),
                 note_on_others(others)
             ),
@@ -79,7 +113,11 @@ fn round_up(millis: Millis, step: Millis) -> Millis {
 
 pub fn locks(evidence: &Evidence) -> Vec<Finding> {
     let severity = |it: &Claim| Severity::serious_if(it.is_held && it.is_named_as_lock);
-    let mut claims: Vec<_> = evidence.claims.iter().collect();
+    // Django's get_or_set fills with SET NX.
+    let is_fill = |it: &Claim| {
+        !it.is_named_as_lock && evidence.stampedes.iter().any(|other| other.key == it.key)
+    };
+    let mut claims: Vec<_> = evidence.claims.iter().filter(|it| !is_fill(it)).collect();
     claims.sort_by_key(|it| (severity(it), Reverse(it.refusals), it.taken_at));
     let describe = |(it, _, others): (&Claim, _, usize)| {
         let (key, age) = (named(&it.key), span(evidence.now - it.taken_at));

@@ -1,6 +1,7 @@
 //! Turns tracked traffic and a scan of the keys into findings, each with evidence and a fix.
 
 mod incidents;
+mod loads;
 mod memory;
 mod persistence;
 mod report;
@@ -9,10 +10,10 @@ mod ttls;
 
 use std::sync::Arc;
 
-pub use report::{Finding, Fix, Problem, Report, Severity};
+pub use report::{Finding, Fix, Problem, Report, RuleReport, Severity};
 
 use super::text;
-use super::{Claim, Compressibility, HotKey, Stampede, Survey};
+use super::{Claim, Compressibility, HotKey, RuleUse, Stampede, Survey};
 use crate::clock::Millis;
 use crate::config::{Config, Protection};
 use crate::keyspace::OwnedKey;
@@ -29,6 +30,8 @@ pub struct Evidence {
     pub claims: Vec<Claim>,
     /// Most read first.
     pub hot_keys: Vec<HotKey>,
+    /// Empty for a user who may not see them.
+    pub rules: Vec<RuleUse>,
     pub survey: Survey,
     pub evicted_keys: u64,
     /// Sampled only in a cache that evicts without compression.
@@ -41,6 +44,9 @@ type Check = fn(&Evidence) -> Vec<Finding>;
 const CHECKS: &[Check] = &[
     memory::limit,
     incidents::stampedes,
+    loads::slow_loads,
+    loads::missing_rows,
+    loads::unused_rules,
     incidents::locks,
     ttls::waves,
     ttls::growth,
@@ -61,6 +67,7 @@ impl Evidence {
             used_memory: self.used_memory,
             is_tracking: self.config.doctor_tracking,
             findings,
+            rules: self.rules.iter().map(RuleReport::from).collect(),
         }
     }
 

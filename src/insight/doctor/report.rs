@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Protection, Rule};
+use crate::insight::RuleUse;
 
 #[derive(Serialize, Deserialize)]
 pub struct Report {
@@ -12,6 +13,26 @@ pub struct Report {
     pub is_tracking: bool,
     /// Worst first.
     pub findings: Vec<Finding>,
+    /// In the order in which they are tried.
+    #[serde(default)]
+    pub rules: Vec<RuleReport>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RuleReport {
+    pub rule: String,
+    pub matches: u64,
+    pub loads_saved: u64,
+}
+
+impl From<&RuleUse> for RuleReport {
+    fn from(it: &RuleUse) -> Self {
+        Self {
+            rule: it.rule.to_string(),
+            matches: it.counts.matches,
+            loads_saved: it.counts.loads_saved,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,6 +91,9 @@ pub enum Problem {
     NoevictionNearLimit,
     NothingToEvict,
     Stampede,
+    SlowLoad,
+    MissingRow,
+    UnusedRule,
     LockWithoutTtl,
     ExpiryWave,
     GrowthWithoutTtl,

@@ -8,17 +8,25 @@ use crate::insight::text::{self, LONGEST_NAME};
 
 impl Evidence {
     /// The pattern for a key and those that differ from it only by an id. It matches the key alone
-    /// if that has no id, or if the wider pattern would match a lock or a session.
+    /// if that has no id, or if the wider pattern would match a key that holds state.
     pub(super) fn pattern_for(&self, key: &[u8]) -> Vec<u8> {
         let prefix = self.survey.prefixes.prefix_of(key);
-        let mut not_reloadable = self
-            .survey
-            .prefixes
-            .iter()
-            .flat_map(|it| &it.1.not_reloadable);
         any_id(key, prefix.len())
-            .filter(|pattern| !not_reloadable.any(|other| glob::matches(pattern, other)))
+            .filter(|pattern| !self.matches_state(pattern))
             .unwrap_or_else(|| exact_pattern(key))
+    }
+
+    /// The pattern for all keys of a prefix or, if some hold state, for those like its example.
+    pub(super) fn pattern_for_prefix(&self, prefix: &[u8], example: &[u8]) -> Vec<u8> {
+        Some(starting_with(prefix))
+            .filter(|pattern| !self.matches_state(pattern))
+            .unwrap_or_else(|| self.pattern_for(example))
+    }
+
+    pub(super) fn matches_state(&self, pattern: &[u8]) -> bool {
+        let prefixes = self.survey.prefixes.iter();
+        let named = prefixes.flat_map(|it| &it.1.not_reloadable).map(|it| &**it);
+        (named.chain(self.survey.rewrites.examples())).any(|key| glob::matches(pattern, key))
     }
 
     /// Only the first rule that matches a key counts. So each fix has to keep what its key has
@@ -43,7 +51,7 @@ impl Evidence {
             }
             if rule.protection.stale.or(rule.protection.coalesce).is_some() {
                 *advice += " The rule must match only values that the app can load again, not \
-                            locks or sessions.";
+                            locks, sessions or rate limits.";
             }
             *advice += " In the config file";
             if let Some(other) = others.iter().find(|it| it.pattern != rule.pattern) {
@@ -90,7 +98,7 @@ fn ending_as(key: &[u8], mut pattern: Vec<u8>) -> Vec<u8> {
     pattern
 }
 
-fn literal(text: &[u8]) -> Vec<u8> {
+pub fn literal(text: &[u8]) -> Vec<u8> {
     let escape = |byte: &u8| b"*?[]\\".contains(byte).then_some(b'\\');
     text.iter()
         .flat_map(|byte| escape(byte).into_iter().chain([*byte]))

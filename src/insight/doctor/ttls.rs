@@ -7,13 +7,15 @@ use super::{Evidence, Finding, Fix, Problem, Severity, named, note_on_others};
 use crate::clock::Millis;
 use crate::config::{Policy, Protection};
 use crate::insight::HotKey;
-use crate::insight::names;
+use crate::insight::rewrites::HITS_PER_REWRITE;
 use crate::insight::sampler::TRAFFIC_PERIOD;
 use crate::insight::survey::{Prefix, Wave};
-use crate::insight::text::{self, count, size, span};
+use crate::insight::text::{self, count, roughly, size, span};
 use crate::words;
 
 const SMALLEST_WAVE: u64 = 500;
+/// So many hits show that keys are read again, however many keys there are.
+const MANY_HITS: u64 = 100_000;
 const MANY_KEYS_WITHOUT_TTL: u64 = 1000;
 const LEAST_GROWTH: u64 = 100;
 const HOT_READS: u64 = 100;
@@ -27,6 +29,17 @@ fn keys_of(prefix: &[u8]) -> String {
     }
 }
 
+/// Whether so many keys of a prefix are used as a cache, and will be missed when they expire.
+///
+/// A job's result is looked for before it exists, and then read once or never. A job's record or a
+/// counter is changed about as often as it is read.
+fn are_read_again(prefix: &Prefix, keys: u64) -> bool {
+    let traffic = prefix.traffic;
+    traffic.hits >= (2 * keys).min(MANY_HITS)
+        && traffic.hits >= 3 * traffic.misses
+        && traffic.hits >= HITS_PER_REWRITE * traffic.changed
+}
+
 pub fn waves(evidence: &Evidence) -> Vec<Finding> {
     let mut waves: Vec<(Vec<u8>, &Prefix, &Wave)> = Vec::new();
     for (name, prefix) in evidence.survey.prefixes.iter() {
@@ -34,7 +47,10 @@ pub fn waves(evidence: &Evidence) -> Vec<Finding> {
             // The fix must be enough to clear the finding.
             let least_share = (1.5 * wave.share_despite_jitter()).clamp(0.1, 0.5);
             let share = wave.keys as f64 / (prefix.keys - prefix.keys_without_ttl) as f64;
-            if wave.keys >= SMALLEST_WAVE && share >= least_share {
+            if wave.keys >= SMALLEST_WAVE
+                && share >= least_share
+                && are_read_again(prefix, wave.keys)
+            {
                 waves.push((name, prefix, wave));
             }
         }
@@ -55,7 +71,11 @@ pub fn waves(evidence: &Evidence) -> Vec<Finding> {
             };
             (
                 "Spread the TTLs of keys written from now on.",
-                Fix::rule(&prefix.example, starting_with(&name), protection),
+                Fix::rule(
+                    &prefix.example,
+                    evidence.pattern_for_prefix(&name, &prefix.example),
+                    protection,
+                ),
             )
         };
         Finding {
@@ -99,10 +119,18 @@ pub fn growth(evidence: &Evidence) -> Vec<Finding> {
     growing.sort_by_key(|it| Reverse(it.1.bytes_without_ttl));
     let describe = |(name, prefix): (Vec<u8>, &Prefix)| {
         // A rule for `*` would give a TTL to keys that are meant to last.
-        let (advice, fix) = if are_strings(prefix) && !name.is_empty() {
+        let takes_rule = are_strings(prefix)
+            && !name.is_empty()
+            && !evidence
+                .survey
+                .rewrites
+                .examples()
+                .any(|it| it.starts_with(&name));
+        let (advice, fix) = if takes_rule {
             let protection = Protection {
                 default_ttl: Some(86_400_000),
-                jitter: evidence.protection(&prefix.example).jitter.or(Some(10)),
+                jitter: (are_read_again(prefix, prefix.keys) && prefix.not_reloadable.is_empty())
+                    .then_some(10),
                 ..Protection::default()
             };
             (
@@ -145,7 +173,7 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
             && !(it.is_string && rule.stale.or(rule.coalesce).is_some())
             // Rate limits, locks and sessions are meant to be short, and nobody loads them.
             && !it.is_counter
-            && !names::is_lock_or_session(&it.key.name)
+            && !evidence.survey.is_state(&it.key.name)
     };
     let describe = |(it, pattern, others): (&HotKey, Vec<u8>, usize)| {
         // The TTL that an entry records is rounded down by up to an eighth.
@@ -189,10 +217,4 @@ pub fn hot_and_short(evidence: &Evidence) -> Vec<Finding> {
     let groups =
         evidence.one_per_pattern(evidence.hot_keys.iter().filter(is_at_risk), |it| &it.key);
     groups.into_iter().map(describe).collect()
-}
-
-/// Rounds an estimate to two significant digits.
-fn roughly(estimate: u64) -> u64 {
-    let step = 10_u64.pow(estimate.max(10).ilog10() - 1);
-    estimate / step * step
 }
