@@ -76,7 +76,9 @@ impl StopSignals {
         let explain = async {
             sleep(SLOW_STOP).await;
             if server.is_stopping() {
-                info!("Waiting for a script or the snapshot. Another signal ends the wait");
+                info!(
+                    "Waiting for a script, the snapshot or replicas. Another signal ends the wait"
+                );
             }
             std::future::pending().await
         };

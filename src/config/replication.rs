@@ -26,6 +26,8 @@ pub struct Replication {
     pub timeout: u64,
     pub max_lag: u64,
     pub min_replicas: usize,
+    /// In seconds.
+    pub shutdown_timeout: u64,
 }
 
 impl Default for Replication {
@@ -46,6 +48,7 @@ impl Default for Replication {
             timeout: 60,
             max_lag: 10,
             min_replicas: 0,
+            shutdown_timeout: 10,
         }
     }
 }
@@ -99,9 +102,9 @@ impl Format for HostAndPort {
     const EXAMPLE: Option<&str> = Some("127.0.0.1 6379");
 
     fn set(&self, value: &mut Self::Value, text: &[u8]) -> Result<()> {
-        *value = match &split(&text.to_ascii_lowercase())?[..] {
+        *value = match &split(text)?[..] {
             [] => None,
-            [no, one] if no == b"no" && one == b"one" => None,
+            [no, one] if no.eq_ignore_ascii_case(b"no") && one.eq_ignore_ascii_case(b"one") => None,
             [host, port] => Some(Address::parse(host, port)?),
             _ => return Err("it takes a host and a port, or 'no one'".into()),
         };

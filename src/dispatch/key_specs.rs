@@ -56,8 +56,12 @@ pub enum Place {
     After { keyword: &'static str, from: usize },
     /// The first half of what follows STREAMS, which stands at `from` or later.
     Streams { from: usize },
-    /// The function sees unchecked arguments, so it must not panic.
-    Found(fn(Args) -> Vec<usize>),
+    /// The function sees unchecked arguments, so it must not panic. Clients that go by fixed
+    /// positions are told `usual`.
+    Found {
+        find: fn(Args) -> Vec<usize>,
+        usual: Option<usize>,
+    },
 }
 
 pub const fn at(index: usize) -> Place {
@@ -99,12 +103,18 @@ pub const fn streams(from: usize) -> Place {
 }
 
 pub const fn found(find: fn(Args) -> Vec<usize>) -> Place {
-    Place::Found(find)
+    Place::Found { find, usual: None }
+}
+
+/// The key at `index`, unless the request's options put its keys elsewhere.
+pub const fn usually_at(index: usize, find: fn(Args) -> Vec<usize>) -> Place {
+    let usual = Some(index);
+    Place::Found { find, usual }
 }
 
 /// Keys that only the data names, as with SORT's patterns. They need exclusive access.
 pub const fn unnamed() -> Place {
-    Place::Found(|_| Vec::new())
+    found(|_| Vec::new())
 }
 
 impl Place {
@@ -138,7 +148,7 @@ impl Place {
                 let follow = (from + 1..args.len()).filter(|index| args[index - 1].is(keyword));
                 return Either::Right(Vec::from_iter(follow).into_iter());
             }
-            Self::Found(find) => return Either::Right(find(args).into_iter()),
+            Self::Found { find, .. } => return Either::Right(find(args).into_iter()),
         };
         Either::Left(indexes.step_by(step))
     }

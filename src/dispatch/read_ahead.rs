@@ -238,6 +238,7 @@ impl Session {
         };
         while let Some(read) = ahead.reads.pop_front_if(|it| it.waiter.is_finished()) {
             let (answer, size) = (read.waiter.take_answer(), read.size());
+            self.fed_to = self.fed_to.max(read.waiter.fed_to.load(Relaxed));
             output.bytes.extend_from_slice(&answer);
             output.bytes.extend_from_slice(&read.behind);
             ahead.held -= size;

@@ -1,5 +1,6 @@
 //! One run of a script or function: the host through which Lua calls commands.
 
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use super::admission::{Origin, ScriptRights};
@@ -166,6 +167,25 @@ impl Run<'_, '_> {
         });
     }
 
+    /// Whether `redis.set_repl` leaves a write nowhere to go. The log and replicas share the feed,
+    /// so a write that either wants goes to both.
+    #[cold]
+    fn is_local(&self) -> bool {
+        static WARNING: Once = Once::new();
+        let (instance, locals) = (self.cx.instance, &self.locals);
+        let has_log = instance.log.is_open();
+        let has_replicas = instance.roles.replicas().history.has_backlog();
+        let is_wanted = (has_log && !locals.skips_log) || (has_replicas && !locals.skips_replicas);
+        if is_wanted && has_log && has_replicas {
+            WARNING.call_once(|| {
+                tracing::warn!(
+                    "redis.set_repl can't tell the log from replicas: both get the writes"
+                );
+            });
+        }
+        !is_wanted
+    }
+
     fn killed(&self) -> Error {
         Error::other(match self.program.vm.kind {
             ProgramType::Script => "Script killed by user with SCRIPT KILL...",
@@ -209,7 +229,10 @@ impl Host for Run<'_, '_> {
         // This reply goes to Lua, not to the client.
         let room = self.cx.db.config().script_memory_limit;
         self.cx.reply.limit = self.reply_start.saturating_add(room);
+        let is_local = (self.locals.skips_log | self.locals.skips_replicas) && self.is_local();
+        self.cx.db.mute_feed(is_local);
         self.cx.call_from(origin, command, args);
+        self.cx.db.mute_feed(false);
         Ok(&self.cx.reply.bytes[self.reply_start..])
     }
 

@@ -26,7 +26,7 @@ pub struct Session {
     pub(super) waiting: Option<Waiting>,
     pub(super) db: usize,
     /// The feed's offset after its last write, as of the last batch.
-    fed_to: Offset,
+    pub(super) fed_to: Offset,
     pub(super) last_command: Option<&'static str>,
     pub transaction: Option<Transaction>,
     pub watch: Watch,

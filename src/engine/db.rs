@@ -89,6 +89,10 @@ impl<'a> Db<'a> {
         self.worker.op.is_replaying = true;
     }
 
+    pub fn end_replay(&mut self) {
+        self.worker.op.is_replaying = false;
+    }
+
     #[inline]
     pub fn is_replaying(&self) -> bool {
         self.worker.op.is_replaying

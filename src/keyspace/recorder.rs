@@ -9,6 +9,8 @@ const KEPT_CAPACITY: usize = 64 * 1024;
 pub struct Recorder {
     /// Whether the feed has a reader. Nothing is recorded while it has none.
     pub is_on: bool,
+    /// Whether a script keeps its writes to itself. Expiry and eviction are still recorded.
+    pub is_muted: bool,
     /// The journal's count of changes, as far as recorded commands account for them.
     pub explained: u64,
     encoded: Reply,
@@ -30,8 +32,10 @@ impl Recorder {
     /// Records a command that a client caused: `head`, then `tail`.
     #[inline]
     pub fn effect<T: AsRef<[u8]>>(&mut self, db: usize, head: &[&[u8]], tail: &[T]) {
-        self.effects += 1;
-        self.command(db, head, tail);
+        if !self.is_muted {
+            self.effects += 1;
+            self.command(db, head, tail);
+        }
     }
 
     /// Records that expiry or eviction has removed a key.

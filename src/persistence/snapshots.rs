@@ -76,6 +76,7 @@ struct Job {
     writes: u64,
     libraries: LibrarySources,
     is_background: bool,
+    keeps_expired: bool,
 }
 
 /// What the schedule asks for.
@@ -292,6 +293,7 @@ impl Snapshots {
             writes: db.writes(exclusive),
             libraries,
             is_background,
+            keeps_expired: db.is_replaying(),
         });
         let mut status = self.status();
         self.cancel.store(status.is_closed, Relaxed);
@@ -305,6 +307,9 @@ impl Job {
     fn write(&self, engine: &Engine, cancel: &AtomicBool) -> io::Result<()> {
         let draft = Draft::create(&self.config.dir)?;
         let mut writer = rdb::Writer::with_oldest_version(draft, &self.config, self.now);
+        if self.keeps_expired {
+            writer.keep_expired_keys();
+        }
         for source in &self.libraries {
             writer.add_library(source);
         }

@@ -2,7 +2,7 @@
 //!
 //! This only writes. The replica's connection goes on reading, and runs its REPLCONF ACK.
 
-use std::future::poll_fn;
+use std::future::{pending, poll_fn};
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -103,6 +103,10 @@ impl Feeder {
             }
             chunk.clear();
             cursor.read(&mut chunk, CHUNK);
+            if self.client.mailbox.is_closed() {
+                // What follows a dismissal may not fit the replica's data.
+                return pending().await;
+            }
             self.send(&chunk).await?;
         }
     }

@@ -5,6 +5,7 @@
 
 use std::io::{BufReader, Seek};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tempfile::SpooledTempFile;
 use tokio::sync::mpsc;
@@ -103,7 +104,8 @@ pub async fn replace_data(
             // Neither the schedule nor a stop may save a part of the data.
             instance.snapshots.status().has_file = false;
             roles.replicas().dismiss(&engine.feed);
-            flush(db, exclusive);
+            instance.log.suspend(&engine.feed);
+            db.flush(None, exclusive);
         }
         is_wanted
     });
@@ -121,13 +123,26 @@ pub async fn replace_data(
             Ok(keys)
         });
         if outcome.is_err() {
-            flush(db, exclusive);
+            db.flush(None, exclusive);
         }
         instance.snapshots.status().has_file = has_file;
+        instance.log.end_suspension();
         instance.loading.set(false);
         outcome
     });
-    finish.await
+    let keys = finish.await?;
+    await_log(instance).await;
+    Ok(keys)
+}
+
+/// Whoever sees the link up may promote this server, and count on its log from then on.
+async fn await_log(instance: &Instance) {
+    let log = &instance.log;
+    let failures = log.status().failed_rewrites;
+    let has_failed = || log.status().failed_rewrites > failures;
+    while instance.engine.config().log.is_on && !log.is_complete() && !has_failed() {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
 }
 
 async fn verify(spool: Spool, databases: usize) -> Result<Spool, LoadError> {
@@ -177,8 +192,7 @@ fn database_of(key: &SavedKey, databases: usize) -> Result<usize, LoadError> {
     db.ok_or(LoadError::Database(key.db))
 }
 
-/// Keeps a key that has expired by this clock, since the primary's decides. Like the other changes
-/// here it goes to the feed, so that an append-only log stays true.
+/// Keeps a key that has expired by this clock, since the primary's decides.
 fn add_key(db: &mut Db, key: SavedKey) -> Result<bool, LoadError> {
     db.select(database_of(&key, db.config().databases)?);
     if key.value.must_be_deleted() {
@@ -188,14 +202,8 @@ fn add_key(db: &mut Db, key: SavedKey) -> Result<bool, LoadError> {
     db.lock([&key.name[..]].into_iter());
     let event = Event::silent(Effect::Written);
     db.restore(&key.name, key.value, key.deadline, usage, event);
-    db.feed_restored(&key.name);
     db.release();
     Ok(true)
-}
-
-fn flush(db: &mut Db, exclusive: Exclusive) {
-    db.flush(None, exclusive);
-    db.feed_as(&[b"FLUSHALL"]);
 }
 
 fn replace_libraries(
@@ -206,9 +214,5 @@ fn replace_libraries(
     let outcome = (instance.scripts).load_libraries(sources, OnConflict::Flush, db.config());
     outcome.map_err(LoadError::Library)?;
     db.record_keyless_change();
-    db.feed_as(&[b"FUNCTION", b"FLUSH"]);
-    for source in sources {
-        db.feed_as(&[b"FUNCTION", b"LOAD", source]);
-    }
     Ok(())
 }

@@ -104,6 +104,8 @@ impl Link {
         }
         self.call(&["REPLCONF", "capa", "eof", "capa", "psync2"])
             .await?;
+        // Valkey sends hashes with field deadlines only to a replica that reads its format.
+        self.call(&["REPLCONF", "version", "9.0.0"]).await?;
 
         let (id, next) =
             position.map_or(("?".into(), -1), |it| (it.id, it.offset.saturating_add(1)));

@@ -91,6 +91,19 @@ impl Loader<'_> {
                     .await?;
                 Some(single.clone())
             }
+            Some(None)
+                if let Some(inferred) = Manifest::infer(&config)
+                    .map_err(|cause| failed(&Manifest::path(&config), cause))? =>
+            {
+                let folder = config.log_folder();
+                warn!(
+                    "{} has no manifest, so its last base and increment are loaded",
+                    folder.display()
+                );
+                let paths = Vec::from_iter(inferred.files().map(|name| folder.join(name)));
+                self.load_files(&config, &paths).await?;
+                Some(folder)
+            }
             _ => self.load_snapshot(&config)?,
         };
         let finish = |db: &mut Db, exclusive: Exclusive| {
@@ -159,7 +172,7 @@ impl Loader<'_> {
                 .engine
                 .exclusively(|db, it| db.follow_feed(it))
                 .await;
-            instance.log.resume(file, size, cursor);
+            instance.log.resume(file, folder.clone(), size, cursor);
         }
         Ok(folder)
     }

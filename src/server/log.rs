@@ -38,9 +38,7 @@ pub async fn keep(instance: Arc<Instance>) {
         }
         // A rewrite that is running counts on its files.
         if !config.log.is_on && log.is_open() && log.status().rewriting_since.is_none() {
-            let instance = instance.clone();
-            _ = spawn_blocking(move || instance.log.turn_off(&instance.engine.feed)).await;
-            info!("The append-only log is off");
+            turn_off(&instance).await;
             continue;
         }
         // A stop waits only for the rewrite that turns the log on.
@@ -55,10 +53,25 @@ pub async fn keep(instance: Arc<Instance>) {
     }
 }
 
+async fn turn_off(instance: &Instance) {
+    let (log, feed) = (instance.log.clone(), instance.engine.feed.clone());
+    // Most of the wait for the disk comes before clients are held up.
+    _ = spawn_blocking(move || log.sync(&feed)).await;
+    // Whoever has turned it on again meanwhile has been told that it is whole.
+    let unless_on = |db: &mut Db, _: Exclusive| {
+        if !db.config().log.is_on {
+            instance.log.turn_off(&instance.engine.feed);
+            info!("The append-only log is off");
+        }
+    };
+    instance.engine.exclusively(unless_on).await;
+}
+
 /// Does nothing if a snapshot gets in first.
 async fn begin_rewrite(instance: &Instance) {
     let (log, snapshots, config) = (&instance.log, &instance.snapshots, instance.engine.config());
-    let prepared = spawn_blocking(move || Rewrite::prepare(&config)).await;
+    let own = log.clone();
+    let prepared = spawn_blocking(move || Rewrite::prepare(&own, &config)).await;
     let rewrite = match prepared.unwrap_or_else(|error| Err(error.into())) {
         Ok(rewrite) => rewrite,
         Err(error) => return log.note_rewrite(Err(error)),

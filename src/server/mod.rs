@@ -316,6 +316,7 @@ impl OwnedRuntime {
     /// Returns once every task is gone, and with them the listeners and connections.
     fn run_until_stopped(mut self, instance: &Instance) -> bool {
         let is_saved = self.handle().block_on(snapshots::stop(instance));
+        (self.handle()).block_on(crate::replication::let_replicas_catch_up(instance));
         self.handle().block_on(log::complete(instance));
         drop(self.0.take());
         log::close(instance) && is_saved

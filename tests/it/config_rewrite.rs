@@ -149,3 +149,16 @@ fn a_new_password_is_not_undone_by_an_old_user_line() {
     assert!(client.call("PING").starts_with("NOAUTH"));
     client.check(&[("AUTH new", "OK")]);
 }
+
+#[test]
+fn names_the_primary_as_given_and_none_after_a_promotion() {
+    let primary = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = primary.local_addr().unwrap().port();
+    let before = format!("port 0\nreplicaof 127.0.0.1 {port}\n");
+    let after = |command: &str| {
+        String::from_utf8(rewritten(&[("a.conf", before.as_bytes())], &[command])).unwrap()
+    };
+    assert!(!after("REPLICAOF NO ONE").contains("replicaof"));
+    let moved = after(&format!("REPLICAOF LocalHost {port}"));
+    assert!(moved.contains(&format!("replicaof LocalHost {port}\n")));
+}

@@ -318,3 +318,75 @@ fn hsetex_sets_fields_with_their_ttl() {
         ("EXISTS h", "0"),
     ]);
 }
+
+#[test]
+fn debug_reload_keeps_an_expired_key_until_replicas_are_told() {
+    let folder = tempfile::tempdir().unwrap();
+    let dir = ("dir", folder.path().to_str().unwrap());
+    let primary = TestServer::with(&[dir, ("enable-debug-command", "yes")]);
+    let (replica, mut writer) = (replica_with(&primary, &[]), primary.client());
+    writer.check(&[("DEBUG SET-ACTIVE-EXPIRE 0", "OK"), ("SET n 7 EX 10", "OK")]);
+    primary.advance_millis(20_000);
+    writer.check(&[("DEBUG RELOAD", "OK"), ("INCR n", "1"), ("WAIT 1 0", "1")]);
+    replica.client().check(&[("GET n", "1"), ("TTL n", "-1")]);
+}
+
+#[test]
+fn a_script_chooses_which_of_its_writes_replicas_get() {
+    let (primary, replica) = pair();
+    let script = "for _, it in ipairs{\"NONE\", \"REPLICA\", \"ALL\", \"AOF\"} do \
+                  redis.set_repl(redis[\"REPL_\" .. it]) redis.call(\"SET\", it, 1) end";
+    primary.client().check(&[
+        (&format!("EVAL '{script}' 0"), "nil"),
+        ("SET next 1", "OK"),
+        ("DBSIZE", "5"),
+        ("WAIT 1 0", "1"),
+    ]);
+    let copied = replica.client().call("MGET NONE AOF REPLICA ALL next");
+    assert_eq!(copied, "[nil, nil, 1, 1, 1]");
+}
+
+#[test]
+fn migrate_tells_clients_and_permissions_where_its_keys_are() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let row = client.call("COMMAND INFO migrate");
+    assert!(row.contains("movablekeys], 3, 3, 1,"), "{row}");
+    client.check(&[
+        ("ACL SETUSER u on nopass ~own +@all", "OK"),
+        ("AUTH u any", "OK"),
+    ]);
+    let mut migrate = |rest| client.call(&format!("MIGRATE {} {rest}", address(&server)));
+    assert_eq!(migrate("'' 1 1 KEYS own"), "NOKEY");
+    assert!(migrate("other 1 1").starts_with("NOPERM"));
+    assert!(migrate("'' 1 1 KEYS own other").starts_with("NOPERM"));
+}
+
+#[test]
+fn a_replica_cannot_start_in_cluster_mode() {
+    let primary = TestServer::start();
+    let settings = [
+        ("cluster-enabled", "yes"),
+        ("replicaof", &address(&primary)),
+    ];
+    let refusal = cachesrv::Server::start_with(&settings).err().unwrap();
+    assert!(refusal.to_string().contains("'replicaof' is not allowed"));
+}
+
+#[test]
+fn a_primary_that_stops_lets_its_replicas_catch_up() {
+    let (primary, replica) = pair();
+    let mut writer = primary.client();
+    let burst = "EVAL 'for i = 1, 50000 do redis.call(\"INCR\", \"n\") end' 0";
+    writer.check(&[("WAIT 1 0", "1"), (burst, "nil")]);
+    drop(primary);
+    replica.client().check(&[("GET n", "50000")]);
+}
+
+#[test]
+fn a_full_sync_carries_field_deadlines() {
+    let primary = TestServer::start();
+    (primary.client()).check(&[("HSETEX h EX 1000 FIELDS 1 a 1", "1")]);
+    let deadline = |it: &TestServer| it.client().call("HPEXPIRETIME h FIELDS 1 a");
+    assert_eq!(deadline(&replica_with(&primary, &[])), deadline(&primary));
+}

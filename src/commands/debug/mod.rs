@@ -97,7 +97,6 @@ fn object(cx: &mut Context, key: &[u8]) -> Result {
 }
 
 fn reload(cx: &mut Context, options: Args, exclusive: Exclusive) -> Result {
-    let instance = cx.instance;
     if !options.iter().all(|it| it.is("nosave")) {
         return Err(Error::other(
             "DEBUG RELOAD only supports the NOSAVE option.",
@@ -106,13 +105,25 @@ fn reload(cx: &mut Context, options: Args, exclusive: Exclusive) -> Result {
     if cx.is_nested() {
         return Err(Error::other("Command not allowed inside a transaction"));
     }
-    if !options.is_empty() && cx.db.is_feeding() {
+    let has_copies = cx.db.is_feeding() || cx.db.config().replication.is_replica();
+    if !options.is_empty() && has_copies {
         return Err(Error::other(
-            "NOSAVE would leave the append-only log or replicas with other data",
+            "NOSAVE would leave the append-only log or another server with other data",
         ));
     }
     super::snapshots::check_can_save(cx)?;
-    if options.is_empty() {
+    if has_copies {
+        // What has expired must stay until it goes from every copy.
+        cx.db.begin_replay();
+    }
+    let outcome = replace_data(cx, options.is_empty(), exclusive);
+    cx.db.end_replay();
+    outcome.map(|()| cx.reply.ok())
+}
+
+fn replace_data(cx: &mut Context, saves: bool, exclusive: Exclusive) -> Result {
+    let instance = cx.instance;
+    if saves {
         let outcome = instance.save(&mut cx.db, exclusive);
         outcome.map_err(|cause| Error::other(format!("The snapshot was not saved: {cause}")))?;
     }
@@ -128,6 +139,5 @@ fn reload(cx: &mut Context, options: Args, exclusive: Exclusive) -> Result {
     cx.db.feed_nothing();
     let libraries = libraries.map_err(failed)?;
     (instance.scripts).load_libraries(&libraries, OnConflict::Flush, cx.db.config())?;
-    cx.reply.ok();
     Ok(())
 }

@@ -56,8 +56,8 @@ fn is_login(args: Args, index: usize) -> bool {
         && (args[index - 1].is("auth") || args[index - 2..index].iter().any(|it| it.is("auth2")))
 }
 
-command!("migrate", arity -6, GENERIC, WRITE | RANDOM, keys [found(listed_keys) READ | DELETE],
-    migrate,
+command!("migrate", arity -6, GENERIC, WRITE | RANDOM,
+    keys [usually_at(3, listed_keys) READ | DELETE], migrate,
     "host port key destination-db timeout [COPY] [REPLACE] \
      [AUTH password | AUTH2 username password] [KEYS key...]",
     "Moves keys to another server.",

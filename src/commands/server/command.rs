@@ -92,6 +92,7 @@ fn routed_places(command: &Command) -> Vec<(Place, Vec<&'static str>)> {
 fn legacy_range(places: impl Iterator<Item = Place>) -> (isize, isize, isize) {
     let mut ranges = places.filter_map(|place| match place {
         Place::Range { first, last, step } => Some((first as isize, last, step as isize)),
+        Place::Found { usual, .. } => usual.map(|it| (it as isize, it as isize, 1)),
         _ => None,
     });
     let (first, last, step) = ranges.next().unwrap_or_default();
@@ -183,7 +184,7 @@ fn describe_place(reply: &mut Reply, place: Place) {
         } => (None, index),
         Place::After { keyword, from } => (Some(keyword), from),
         Place::Streams { from } => (Some("STREAMS"), from),
-        Place::Found(_) => {
+        Place::Found { .. } => {
             // This sends a client to COMMAND GETKEYS.
             search(reply, "begin_search", "unknown", 0);
             return search(reply, "find_keys", "unknown", 0);
@@ -219,7 +220,7 @@ fn describe_place(reply: &mut Reply, place: Place) {
             ],
         ),
         Place::Streams { .. } => range(-1, 1, 2),
-        Place::After { .. } | Place::Found(_) => range(0, 1, 0),
+        Place::After { .. } | Place::Found { .. } => range(0, 1, 0),
     };
     search(reply, "find_keys", kind, fields.len());
     for (name, value) in fields {

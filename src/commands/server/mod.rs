@@ -75,6 +75,9 @@ fn shutdown(cx: &mut Context, args: Args) -> Result {
             return Err(Error::other("Errors trying to SHUTDOWN. Check logs."));
         }
     }
+    if has("now") {
+        cx.instance.snapshots.status().stop_options |= crate::config::StopOptions::NOW;
+    }
     cx.instance.snapshots.close();
     // Success has no reply: the connection just ends.
     cx.session.is_closing = true;

@@ -41,7 +41,7 @@ impl Start {
 /// A setting whose lines are replaced.
 struct Edit {
     setting: &'static Setting,
-    /// Whether an empty line comes first, to undo a default or an included file.
+    /// Whether an empty line is needed, to undo a default or an included file.
     clears: bool,
 }
 
@@ -66,8 +66,7 @@ impl Config {
                 return Ok(replace(path, &edited)?);
             }
             for setting in wrong {
-                let clears =
-                    edits.contains_key(setting.name) && setting.syntax.shape() == Shape::Lines;
+                let clears = edits.contains_key(setting.name);
                 edits.insert(setting.name, Edit { setting, clears });
             }
             edited = document.with(edits.values(), &wanted)?;
@@ -160,6 +159,8 @@ impl Document {
                 let lines = lines.filter(|line| !line.is_empty()).map(Vec::from);
                 clears.then(Vec::new).into_iter().chain(lines).collect()
             }
+            // Redis can't read `replicaof ""`.
+            Shape::Words if printed.is_empty() && !clears => return Ok(Vec::new()),
             _ if setting.syntax.placeholder().starts_with("SIZE") => vec![with_unit(printed)],
             _ => vec![printed],
         };

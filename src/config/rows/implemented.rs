@@ -279,6 +279,8 @@ pub const ROWS: &[Setting] = &[
         "Seconds between a primary's pings to its replicas.").alias(&["repl-ping-slave-period"]),
     setting!("repl-timeout", replication.timeout, Count(1, INT_MAX as u64),
         "Seconds of silence after which either end drops the link."),
+    setting!("shutdown-timeout", replication.shutdown_timeout, Count(0, INT_MAX as u64),
+        "Seconds that a stop waits for replicas to catch up."),
     setting!("min-replicas-to-write", replication.min_replicas, Count(0, INT_MAX as usize),
         "Refuse writes with fewer replicas than this.").alias(&["min-slaves-to-write"]),
     setting!("min-replicas-max-lag", replication.max_lag, Count(0, INT_MAX as u64),

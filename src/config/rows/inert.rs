@@ -108,7 +108,6 @@ pub const ROWS: &[Setting] = &[
     inert("replica-ignore-disk-write-errors", "no", &YesNo, REPLICATION),
     inert("replica-ignore-maxmemory", "yes", &YesNo, REPLICATION).alias(&["slave-ignore-maxmemory"]),
     inert("replica-lazy-flush", "no", &YesNo, REPLICATION).alias(&["slave-lazy-flush"]),
-    inert("shutdown-timeout", "10", INT, REPLICATION),
 
     inert("cluster-allow-pubsubshard-when-down", "yes", &YesNo, CLUSTER),
     inert("cluster-allow-reads-when-down", "no", &YesNo, CLUSTER),

@@ -19,7 +19,7 @@ pub struct Handshake {
     pub takes_mark: bool,
     /// It takes a new id with CONTINUE.
     pub takes_new_id: bool,
-    /// It has told its version, which only Valkey does.
+    /// It has told a version of Valkey. So does cachesrv, which reads all types under any header.
     pub is_valkey: bool,
     pub wants_snapshot_only: bool,
     pub leaves_out_keys: bool,
@@ -65,6 +65,8 @@ pub struct Replica {
     pub port: u16,
     pub stage: Stage,
     pub acks: Acks,
+    /// False after SYNC.
+    sends_acks: bool,
     pub heard_at: Instant,
     /// Told of each acknowledgement.
     pub heard: Arc<Notify>,
@@ -94,6 +96,7 @@ impl Replicas {
             port: handshake.port,
             stage: Stage::AwaitsSnapshot,
             acks: Acks::default(),
+            sends_acks: matches!(handshake.request, Some(SyncRequest::From { .. })),
             heard_at: Instant::now(),
             heard: Arc::default(),
         });
@@ -131,6 +134,12 @@ impl Replicas {
         self.online().filter(|it| it.acks.applied >= offset).count()
     }
 
+    /// Whether one that is online has yet to report that it has applied this much.
+    pub fn has_laggard(&self, offset: Offset) -> bool {
+        let offset = self.history.offset_of(offset);
+        (self.online()).any(|it| it.sends_acks && it.acks.applied < offset)
+    }
+
     /// How many have it on disk.
     pub fn count_synced(&self, offset: Offset) -> usize {
         let offset = Some(self.history.offset_of(offset));
@@ -157,6 +166,10 @@ impl Replicas {
     ) {
         self.waits.retain(|it| it.0.strong_count() > 0);
         self.waits.push((Arc::downgrade(waiter), Box::new(is_over)));
+        self.ask_for_acks(feed, offset);
+    }
+
+    pub fn ask_for_acks(&mut self, feed: &Feed, offset: Offset) {
         if self.asked_at < offset && !self.all.is_empty() {
             self.asked_at = feed.announce(&["REPLCONF", "GETACK", "*"]);
         }

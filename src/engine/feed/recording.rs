@@ -108,6 +108,12 @@ impl Db<'_> {
         }
     }
 
+    /// Leaves out the commands that follow, or ends that. The end of the batch ends it too.
+    #[inline]
+    pub fn mute_feed(&mut self, is_muted: bool) {
+        self.worker.op.journal.recorder.is_muted = is_muted;
+    }
+
     /// The offset after the last change that was made through this `Db`, or 0.
     #[inline]
     pub fn fed_to(&self) -> Offset {
@@ -134,6 +140,7 @@ impl Db<'_> {
     #[inline]
     pub(in crate::engine) fn review_feed(&mut self) {
         self.worker.op.journal.recorder.is_on = self.engine.feed.is_on();
+        self.mute_feed(false);
         self.feed_nothing();
     }
 

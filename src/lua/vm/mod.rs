@@ -57,6 +57,9 @@ scoped_tls_hkt::scoped_thread_local!(static mut HOST: for<'a> &'a mut (dyn Host 
 #[derive(Default)]
 pub struct Locals {
     pub protocol: Protocol,
+    /// Where `redis.set_repl` has said that writes must not go.
+    pub skips_log: bool,
+    pub skips_replicas: bool,
     random: random::Generator,
     json: cjson::Settings,
     /// What [`spend`] has counted since it last asked the host.

@@ -23,7 +23,6 @@ pub fn library(lua: &Lua, kind: ProgramType) -> Result<Table> {
     define(lua, &redis, "setresp", setresp)?;
     define(lua, &redis, "acl_check_cmd", acl_check_cmd)?;
 
-    // Every write is passed on, so that copies stay true, and there is no debugger.
     define(lua, &redis, "set_repl", set_repl)?;
     for (name, targets) in [
         ("NONE", 0),
@@ -36,6 +35,7 @@ pub fn library(lua: &Lua, kind: ProgramType) -> Result<Table> {
     }
     if kind == ProgramType::Script {
         define(lua, &redis, "replicate_commands", |_| Ok(true))?;
+        // There is no debugger.
         define(lua, &redis, "breakpoint", |_| Ok(false))?;
         define(lua, &redis, "debug", |_| Ok(()))?;
     }
@@ -165,7 +165,12 @@ fn acl_check_cmd(params: Params) -> Result<bool> {
 
 fn set_repl(params: Params) -> Result<()> {
     match (params.len(), params.integer(1).unwrap_or(0)) {
-        (1, 0..=3) => Ok(()),
+        (1, targets @ 0..=3) => {
+            with_locals(|it| {
+                (it.skips_log, it.skips_replicas) = (targets & 1 == 0, targets & 2 == 0)
+            });
+            Ok(())
+        }
         (1, _) => {
             refuse("Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
         }

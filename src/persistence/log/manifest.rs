@@ -35,6 +35,34 @@ impl Manifest {
         }
     }
 
+    /// What a missing manifest would say, if the folder has a base. A crash can come between the
+    /// first base and its manifest, and a copy can miss a file.
+    pub fn infer(config: &Config) -> io::Result<Option<Self>> {
+        let files = Vec::from_iter(numbered_files(config).into_iter().flatten());
+        let named = |kinds: &'static [&str]| {
+            let names = files
+                .iter()
+                .filter_map(|(n, it)| Some((*n, it.file_name()?)));
+            names.filter(|(_, name)| {
+                kinds
+                    .iter()
+                    .any(|it| name.as_bytes().ends_with(it.as_bytes()))
+            })
+        };
+        let Some((number, base)) = named(&["base.rdb", "base.aof"]).max() else {
+            return Ok(None);
+        };
+        match Vec::from_iter(named(&["incr.aof"]).filter(|it| it.0 >= number))[..] {
+            [(same, increment)] if same == number => Ok(Some(Self {
+                base: Some(base.into()),
+                increments: vec![increment.into()],
+            })),
+            _ => Err(io::Error::other(
+                "it is missing, and the other files of its folder are not plainly one log",
+            )),
+        }
+    }
+
     pub fn parse(text: &[u8]) -> Result<Self, String> {
         let mut manifest = Self::default();
         for (line, number) in text.split(|byte| *byte == b'\n').zip(1..) {

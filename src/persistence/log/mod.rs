@@ -11,6 +11,7 @@ mod syncing;
 
 use std::fs::File;
 use std::io;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::thread::Thread;
@@ -76,6 +77,9 @@ pub struct Status {
     pub rewrite_error: Option<String>,
     /// The data has half of a script, which no rewrite may save.
     pub is_tainted: bool,
+    /// Where the files are. It differs from the settings after `dir` has changed.
+    pub folder: PathBuf,
+    is_suspended: bool,
     rewrite_failed_at: Option<Instant>,
     write_error: Option<String>,
     is_closed: bool,
@@ -134,7 +138,8 @@ impl Log {
     }
 
     /// Goes on with a log that has been loaded. `file` is its last increment.
-    pub fn resume(&self, file: File, log_size: u64, cursor: Cursor) {
+    pub fn resume(&self, file: File, folder: PathBuf, log_size: u64, cursor: Cursor) {
+        self.status().folder = folder;
         self.status().base_size = log_size;
         self.change_files(|files| files.current = Some(Increment::new(file, log_size, cursor)));
     }
@@ -161,7 +166,21 @@ impl Log {
         is_whole
     }
 
-    /// The same, for good.
+    /// Leaves the files with the data as they are now, while other data replace them. A crash then
+    /// brings back the old or the new, and never a part.
+    pub fn suspend(&self, feed: &Feed) {
+        self.status().is_suspended = true;
+        self.turn_off(feed);
+    }
+
+    /// Lets a rewrite begin the log anew.
+    pub fn end_suspension(&self) {
+        let mut status = self.status();
+        (status.is_suspended, status.rewrite_failed_at) = (false, None);
+        self.changed.notify_one();
+    }
+
+    /// Turns it off for good.
     pub fn close(&self, feed: &Feed) -> bool {
         self.status().is_closed = true;
         self.wake_syncer();

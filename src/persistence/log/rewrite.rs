@@ -32,8 +32,9 @@ pub struct Rewrite {
 
 impl Rewrite {
     /// Does the part that needs the disk and can come before the snapshot's moment.
-    pub fn prepare(config: &Config) -> io::Result<Self> {
+    pub fn prepare(log: &Log, config: &Config) -> io::Result<Self> {
         fs::create_dir_all(config.log_folder())?;
+        ensure_unshared(log, config)?;
         sync_folder(&config.dir)?;
         remove_abandoned_drafts(&config.log_folder());
         let generation = Generation::next(config)?;
@@ -56,7 +57,8 @@ impl Rewrite {
         let config = db.config().clone();
         // Until the log has been turned off, it must not lose its files.
         let is_turning_off = log.is_open() && !config.log.is_on;
-        if snapshots.is_busy() || is_turning_off || log.status().is_tainted {
+        let has_moved = !self.generation.base.starts_with(config.log_folder());
+        if snapshots.is_busy() || is_turning_off || has_moved || !log.status().may_rewrite() {
             return;
         }
         if let Some(file) = self.increment.take().filter(|_| config.log.is_on) {
@@ -118,10 +120,24 @@ impl Rewrite {
         });
         let size = log.size().max(base_size);
         log.status().base_size = size;
+        log.status().folder = config.log_folder();
         if let (Some(replaced), Ok(())) = (replaced, &outcome) {
             self.generation.remove_others(config, &replaced);
         }
         outcome
+    }
+}
+
+/// A rewrite deletes the log that it replaces, which must not be another running server's.
+fn ensure_unshared(log: &Log, config: &Config) -> io::Result<()> {
+    let (folder, own) = (config.log_folder(), log.status().folder.clone());
+    if log.is_complete() && fs::canonicalize(own).ok() == fs::canonicalize(&folder).ok() {
+        return Ok(());
+    }
+    let manifest = Manifest::read(config).ok().flatten().unwrap_or_default();
+    match manifest.increments.last().map(|name| folder.join(name)) {
+        Some(path) if path.exists() => open_for_append(&path).map(drop),
+        _ => Ok(()),
     }
 }
 
@@ -157,12 +173,13 @@ impl Log {
     /// How long until a rewrite should begin, if one is wanted and none is running.
     pub fn rewrite_due_in(&self, config: &Config) -> Option<Duration> {
         let status = self.status();
-        if status.rewriting_since.is_some() || status.is_closed {
+        if status.rewriting_since.is_some() || status.is_closed || status.is_suspended {
             None
         } else if status.is_rewrite_requested {
             Some(Duration::ZERO)
         } else {
-            (config.log.is_on && !self.is_complete()).then(|| status.rest_left())
+            let is_in_place = self.is_complete() && status.folder == config.log_folder();
+            (config.log.is_on && !is_in_place).then(|| status.rest_left())
         }
     }
 
@@ -199,6 +216,10 @@ impl Log {
 }
 
 impl super::Status {
+    fn may_rewrite(&self) -> bool {
+        !self.is_tainted && !self.is_suspended
+    }
+
     fn rest_left(&self) -> Duration {
         let doublings = self.failed_rewrites.saturating_sub(1).min(16);
         let rest = (FIRST_RETRY * (1 << doublings)).min(LONGEST_RETRY);

@@ -91,7 +91,7 @@ impl Log {
     }
 
     /// Writes and syncs all of the feed. Others may write more meanwhile.
-    pub(super) fn sync(&self, feed: &Feed) -> io::Result<()> {
+    pub fn sync(&self, feed: &Feed) -> io::Result<()> {
         let _syncing = self.syncing.lock();
         let mut files = self.files.lock();
         let end = self.write(&mut files, feed)?;

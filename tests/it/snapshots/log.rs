@@ -31,7 +31,7 @@ impl Folder {
     }
 }
 
-fn await_rewrite(client: &mut Client) {
+pub fn await_rewrite(client: &mut Client) {
     eventually(|| {
         let info = client.call("INFO persistence");
         info.contains("aof_rewrite_in_progress:0") && info.contains("aof_rewrite_scheduled:0")
@@ -281,7 +281,7 @@ fn a_long_load_answers_loading_and_a_signal_ends_it() {
         .current_dir(folder.path())
         .spawn()
         .unwrap();
-    eventually(|| socket.exists());
+    eventually(|| std::os::unix::net::UnixStream::connect(&socket).is_ok());
     let mut client = Client::connect(&format!("redis+unix://{}", socket.display()));
     let replies = [client.call("GET key:1"), client.call("INFO persistence")];
     rustix::process::kill_process(rustix::process::Pid::from_child(&child), Signal::TERM).unwrap();

@@ -2,6 +2,7 @@
 
 mod formats;
 mod log;
+mod log_changes;
 mod moments;
 mod process;
 mod saving;

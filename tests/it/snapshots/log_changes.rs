@@ -1,0 +1,123 @@
+//! The append-only log while its server changes: a full sync, another `dir`, a neighbour.
+
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
+
+use super::process::{Process, after};
+use super::{Folder, fill};
+use crate::support::{Client, TestServer, eventually};
+
+const ON: (&str, &str) = ("appendonly", "yes");
+
+#[test]
+fn a_kill_during_a_full_sync_leaves_the_old_data_or_the_new() {
+    const KEYS: usize = 100_000;
+    let (primary, folder) = (TestServer::start(), Folder::new());
+    fill(&mut primary.client(), KEYS, "v");
+    let mut replica = Process::start_in(folder.path(), "unlimited", "--appendonly yes");
+    let follow = format!("REPLICAOF 127.0.0.1 {}", primary.addresses()[0].port());
+    (replica.client).check(&[("SET own 1", "OK"), (&follow, "OK")]);
+    eventually(|| replica.client.call("GET own") != "1");
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    drop(replica);
+    let restarted = folder.start(&[ON]);
+    let state = ["GET own", "DBSIZE"].map(|it| restarted.client().call(it));
+    let new = ["nil", &KEYS.to_string()];
+    assert!(state == ["1", "1"] || state == new, "{state:?}");
+}
+
+#[test]
+fn a_replica_that_is_promoted_once_its_link_is_up_loses_nothing() {
+    let (primary, folder) = (TestServer::start(), Folder::new());
+    fill(&mut primary.client(), 50_000, "v");
+    let flags = format!(
+        "--appendonly yes --replicaof 127.0.0.1 {}",
+        primary.addresses()[0].port()
+    );
+    let mut replica = Process::start_in(folder.path(), "unlimited", &flags);
+    eventually(|| replica.client.call("ROLE").contains("connected"));
+    (replica.client).check(&[("REPLICAOF NO ONE", "OK"), ("SET own 1", "OK")]);
+    drop(replica);
+    (folder.start(&[ON]).client()).check(&[("DBSIZE", "50001")]);
+}
+
+#[test]
+fn the_log_moves_with_dir() {
+    let (old, new) = (Folder::new(), Folder::new());
+    let flags = "--appendonly yes --enable-protected-configs yes";
+    let mut server = Process::start_in(old.path(), "unlimited", flags);
+    let change = format!("CONFIG SET dir {}", new.path().display());
+    (server.client).check(&[("SET a 1", "OK"), (&change, "OK")]);
+    eventually(|| (new.path().join("appendonlydir/appendonly.aof.manifest")).exists());
+    server.client.check(&[("SET b 2", "OK")]);
+    drop(server);
+    (new.start(&[ON]).client()).check(&[("MGET a b", "[1, 2]")]);
+}
+
+#[test]
+fn a_rewrite_leaves_another_running_servers_log_alone() {
+    let folder = Folder::new();
+    let mut owner = Process::start_in(folder.path(), "unlimited", "--appendonly yes");
+    let mut other = Process::start_in(folder.path(), "unlimited", "");
+    other.client.call("BGREWRITEAOF");
+    let outcome = after(&mut other.log, " the append-only log");
+    assert!(outcome.contains("another server is using it"), "{outcome}");
+    owner.client.check(&[("SET k 1", "OK")]);
+    drop((owner, other));
+    folder.start(&[ON]).client().check(&[("GET k", "1")]);
+}
+
+#[test]
+fn a_parked_read_gets_no_fill_that_the_disk_lacks() {
+    let folder = Folder::new();
+    let flags = "--appendonly yes --appendfsync always --cache-rule '* coalesce 30s'";
+    let mut server = Process::start_in(folder.path(), "unlimited", flags);
+    let (mut loader, mut reader) = (Client::connect(&server.url), Client::connect(&server.url));
+    loader.check(&[("GET k", "nil")]);
+    reader.send("GET k");
+    eventually(|| server.client.info("blocked_clients") == 1);
+    let pid = Some(Pid::from_child(&server.child));
+    let limit = |current| {
+        let maximum = None;
+        prlimit(pid, Resource::Fsize, Rlimit { current, maximum }).unwrap()
+    };
+    limit(Some(1));
+    loader.send("SET k fill");
+    after(&mut server.log, "Can't write the append-only log");
+    reader.send("PING");
+    limit(None);
+    assert_eq!(reader.receive(), "fill");
+    drop(server);
+    folder.start(&[ON]).client().check(&[("GET k", "fill")]);
+}
+
+#[test]
+fn a_missing_manifest_costs_no_data() {
+    let folder = Folder::new();
+    let file = |suffix| (folder.path()).join(format!("appendonlydir/appendonly.aof.{suffix}"));
+    folder.start(&[ON]).client().check(&[("SET k 1", "OK")]);
+    _ = std::fs::remove_file(folder.path().join("dump.rdb"));
+    std::fs::remove_file(file("manifest")).unwrap();
+    folder.start(&[ON]).client().check(&[("GET k", "1")]);
+
+    std::fs::remove_file(file("manifest")).unwrap();
+    std::fs::write(file("3.incr.aof"), "").unwrap();
+    let refusal = cachesrv::Server::start_with(&[folder.dir(), ON]).err();
+    assert!(refusal.unwrap().to_string().contains("it is missing"));
+}
+
+#[test]
+fn a_log_that_is_turned_off_and_on_stays_whole_once_it_says_so() {
+    let folder = Folder::new();
+    let server = folder.start(&[ON]);
+    let mut client = server.client();
+    for _ in 0..30 {
+        fill(&mut client, 500, "v");
+        client.check(&[("CONFIG SET appendonly no", "OK")]);
+        client.check(&[("CONFIG SET appendonly yes", "OK")]);
+        super::log::await_rewrite(&mut client);
+        let rewrites = client.info("aof_rewrites");
+        client.check(&[("SET k v", "OK"), ("WAITAOF 1 0 0", "[1, 0]")]);
+        super::log::await_rewrite(&mut client);
+        assert_eq!(client.info("aof_rewrites"), rewrites);
+    }
+}
