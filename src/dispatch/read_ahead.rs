@@ -30,9 +30,34 @@ const SHARING_LIBRARIES: [&str; 5] = ["ioredis", "node-redis", "Lettuce", "SE.Re
 /// No caller queues for their connections, so every read may have a trial, and a longer one. It
 /// is still a trial, as a lone caller may read twice before it loads.
 const SHARING_LIBRARY_TRIAL: Duration = Duration::from_millis(100);
+/// Libraries that lend a connection to one caller at a time, so that a pipeline is one caller's.
+const POOLING_LIBRARIES: [&str; 3] = ["go-redis", "redis-py", "jedis"];
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Library {
+    Sharing,
+    Pooling,
+    #[default]
+    Unknown,
+}
+
+impl Library {
+    fn of(client: &Client) -> Self {
+        let name = &client.profile.lock().library;
+        let is_among = |names: &[&str]| names.iter().any(|it| name.starts_with(it));
+        if is_among(&SHARING_LIBRARIES) {
+            Self::Sharing
+        } else if is_among(&POOLING_LIBRARIES) {
+            Self::Pooling
+        } else {
+            Self::Unknown
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct ReadAhead {
+    library: Library,
     reads: VecDeque<ParkedRead>,
     /// The memory of `reads`, without their answers.
     held: usize,
@@ -40,6 +65,8 @@ pub struct ReadAhead {
     abandoned: Vec<Arc<Waiter>>,
     /// Whether the client has been seen to send a request before it had the last one's reply.
     is_shared: bool,
+    /// Whether a request has come while a read waited, which one caller's pipeline does not do.
+    has_been_overtaken: bool,
     /// When the latest trial ends or ended.
     trial_ends: Option<Instant>,
     /// True until all the requests have run that arrived with the latest reads.
@@ -65,16 +92,28 @@ impl ParkedRead {
     }
 }
 
-fn has_sharing_library(client: &Client) -> bool {
-    let library = &client.profile.lock().library;
-    SHARING_LIBRARIES.iter().any(|it| library.starts_with(it))
+impl ReadAhead {
+    fn new(client: &Client) -> Box<Self> {
+        Box::new(Self {
+            library: Library::of(client),
+            ..Self::default()
+        })
+    }
 }
 
 impl Context<'_> {
     /// Called before a read that could be parked has replied anything.
     pub fn notice_sharing(&mut self) {
-        if !self.is_nested() && (!self.reply.bytes.is_empty() || self.session.has_parked_reads()) {
-            self.session.read_ahead.get_or_insert_default().is_shared = true;
+        if self.is_nested() {
+            return;
+        }
+        if !self.reply.bytes.is_empty() || self.session.has_parked_reads() {
+            let client = &self.session.client;
+            let ahead = (self.session.read_ahead).get_or_insert_with(|| ReadAhead::new(client));
+            ahead.is_shared = ahead.library != Library::Pooling;
+        } else if let Some(ahead) = &mut self.session.read_ahead {
+            // An earlier pipeline may have been that of a caller who had borrowed the connection.
+            ahead.is_shared &= ahead.has_been_overtaken || ahead.library == Library::Sharing;
         }
     }
 
@@ -89,12 +128,13 @@ impl Context<'_> {
     ) -> bool {
         let (holder, now) = (self.holder(), Instant::now());
         let has_parked_reads = self.session.has_parked_reads();
-        let ahead = self.session.read_ahead.get_or_insert_default();
+        let client = &self.session.client;
+        let ahead = (self.session.read_ahead).get_or_insert_with(|| ReadAhead::new(client));
         match loader {
             _ if self.session.modes.muted_from.is_some() => return false,
             _ if ahead.is_shared => {}
             Loader::Own if has_parked_reads => {}
-            Loader::Own if has_sharing_library(&self.session.client) => {
+            Loader::Own if ahead.library == Library::Sharing => {
                 ahead.trial_ends = Some(now + SHARING_LIBRARY_TRIAL);
             }
             Loader::Own if ahead.trial_ends.is_some_and(|it| now < it + BETWEEN_TRIALS) => {
@@ -158,7 +198,9 @@ impl Context<'_> {
         let held_before = ahead.held;
         for read in ahead.reads.iter_mut().rev() {
             let Some(gap) = read.gap.take() else {
-                ahead.is_shared |= bytes.len() > start;
+                if bytes.len() > start && ahead.library != Library::Pooling {
+                    (ahead.is_shared, ahead.has_been_overtaken) = (true, true);
+                }
                 ahead.held += bytes.len() - start;
                 read.behind.extend(bytes.drain(start..));
                 break;
@@ -243,10 +285,10 @@ impl Session {
             output.bytes.extend_from_slice(&read.behind);
             ahead.held -= size;
             (self.client).release_output(answer.len() + size);
-            // A pool's connection that once sent a pipeline shows itself by silence to the end.
+            // A pool's connection that was taken for shared shows itself by silence to the end.
             let was_last = ahead.reads.is_empty() && read.behind.is_empty();
             if was_last && read.is_on_loader && read.until < Instant::now() + TRIAL {
-                ahead.is_shared = false;
+                (ahead.is_shared, ahead.has_been_overtaken) = (false, false);
             }
         }
         if let Some(holder) = self.holder.as_ref().filter(|_| ahead.reads.is_empty()) {

@@ -99,6 +99,10 @@ impl Waiter {
         self.serve.lock().is_none()
     }
 
+    pub(super) fn is_parked(&self) -> bool {
+        self.answer.is_some()
+    }
+
     /// The reply to a parked read that is finished.
     pub fn take_answer(&self) -> Vec<u8> {
         let answer = self.answer.as_ref();
@@ -162,12 +166,12 @@ impl Blocked {
         blocking.filter(|it| self.end(it, error)).count() > 0
     }
 
-    /// The same for every client.
+    /// The same for every client. A parked read did not ask to block, so it gets nil.
     pub fn unblock_all(&self, error: &str) {
-        let clients: Vec<_> = self.waiters.lock().keys().copied().collect();
-        clients
-            .into_iter()
-            .for_each(|it| _ = self.unblock(it, Some(error)));
+        let waits = self.all_waits();
+        for waiter in waits.iter().filter(|it| it.awaited != Awaited::Unpause) {
+            self.end(waiter, (!waiter.is_parked()).then_some(error));
+        }
     }
 
     /// Ends some waits as their timeouts would.
@@ -176,14 +180,8 @@ impl Blocked {
     }
 
     pub fn resume_paused(&self) {
-        let all: Vec<_> = self
-            .waiters
-            .lock()
-            .values()
-            .flat_map(BTreeMap::values)
-            .cloned()
-            .collect();
-        for waiter in all.iter().filter(|it| it.awaited == Awaited::Unpause) {
+        let waits = self.all_waits();
+        for waiter in waits.iter().filter(|it| it.awaited == Awaited::Unpause) {
             self.end(waiter, None);
         }
     }
@@ -241,6 +239,11 @@ impl Blocked {
         if waits.is_empty() {
             waiters.remove(&waiter.client.id);
         }
+    }
+
+    fn all_waits(&self) -> Vec<Arc<Waiter>> {
+        let waiters = self.waiters.lock();
+        Vec::from_iter(waiters.values().flat_map(BTreeMap::values).cloned())
     }
 
     pub fn waits_of(&self, client: ClientId) -> Vec<Arc<Waiter>> {

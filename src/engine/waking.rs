@@ -156,6 +156,12 @@ impl Db<'_> {
         };
         let mut reply = Reply::new(waiter.protocol);
         let is_gone = waiter.client.is_gone();
+        if is_gone && waiter.is_parked() {
+            // It may have only stopped sending, and the requests behind a parked read all run.
+            drop(state);
+            self.engine.blocked.end(waiter, None);
+            return true;
+        }
         if is_gone {
             // What it sent after the blocking command must not run either.
             waiter.client.mailbox.close();

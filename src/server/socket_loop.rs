@@ -130,11 +130,11 @@ impl SocketLoop {
         let may_run = !is_blocked && !self.connection.is_lagging();
         while !(may_run && self.connection.has_requests()) {
             if self.has_input_ended {
-                return if is_blocked {
-                    Poll::Ready(Ok(Next::Close))
-                } else if self.connection.has_parked_reads() {
+                return if self.connection.has_parked_reads() {
                     self.connection.give_up_parked_reads();
                     self.exchange(cx)
+                } else if is_blocked {
+                    Poll::Ready(Ok(Next::Close))
                 } else if is_flushed {
                     Poll::Ready(Ok(Next::Finish))
                 } else {

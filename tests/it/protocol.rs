@@ -1,7 +1,6 @@
 //! The wire: framing, pipelines, and bad input.
 
 use std::io::{Read, Write};
-use std::net::Shutdown;
 
 use crate::support::TestServer;
 
@@ -67,7 +66,7 @@ fn requests_sent_before_a_half_close_are_answered() {
     let server = TestServer::start();
     let mut raw = server.raw();
     raw.send("PING\r\n".repeat(5000));
-    raw.0.shutdown(Shutdown::Write).unwrap();
+    raw.stop_sending();
     assert_eq!(raw.read_to_end(), "+PONG\r\n".repeat(5000));
 }
 

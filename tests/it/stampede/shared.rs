@@ -1,7 +1,7 @@
 //! `coalesce` on a connection that has several requests in flight.
 
-use super::with_rule;
-use crate::support::eventually;
+use super::{waiters, with_rule};
+use crate::support::{TestServer, eventually};
 
 const RULE: &str = "p:* coalesce 10m";
 
@@ -58,6 +58,48 @@ fn a_connection_that_takes_turns_never_waits_out_its_own_load() {
 }
 
 #[test]
+fn a_pipeline_does_not_make_the_connections_next_borrower_wait_out_its_load() {
+    let (server, _) = with_rule(RULE);
+    let mut pooled = server.raw();
+    pooled.send("GET a\r\nGET b\r\n");
+    pooled.expect("$-1\r\n$-1\r\n");
+    for _ in 0..3 {
+        pooled.send("GET p:1\r\n");
+        pooled.expect("$-1\r\n");
+    }
+}
+
+#[test]
+fn with_a_library_that_pools_no_pipeline_waits_out_its_connections_load() {
+    let (server, _) = with_rule(RULE);
+    let mut pooled = server.raw();
+    pooled.send("CLIENT SETINFO LIB-NAME go-redis(,go1.25)\r\n");
+    pooled.expect("+OK\r\n");
+    for _ in 0..3 {
+        pooled.send("GET a\r\nGET p:1\r\nGET p:1\r\nGET b\r\n");
+        pooled.expect(&"$-1\r\n".repeat(4));
+    }
+}
+
+#[test]
+fn a_connection_whose_fill_has_passed_a_read_is_trusted_with_a_lone_one() {
+    let (server, mut other) = with_rule(RULE);
+    let mut shared = server.raw();
+    shared.send("GET p:1\r\nGET p:1\r\n");
+    server.wait_for_blocked_clients(1);
+    shared.send("SET p:1 v\r\n");
+    shared.expect("$-1\r\n$1\r\nv\r\n+OK\r\n");
+    shared.send("GET p:2\r\n");
+    shared.expect("$-1\r\n");
+    shared.send("GET p:2\r\n");
+    server.wait_for_blocked_clients(1);
+    // Longer than a trial.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    other.call("SET p:2 v");
+    shared.expect("$1\r\nv\r\n");
+}
+
+#[test]
 fn with_a_library_that_shares_every_read_waits_for_a_while() {
     let (_server, mut client) = with_rule(RULE);
     client.call("CLIENT SETINFO LIB-NAME ioredis");
@@ -111,4 +153,46 @@ fn a_client_that_leaves_takes_its_waits_along() {
     eventually(|| loader.info("lease_waits") == 2);
     drop(shared);
     server.wait_for_blocked_clients(0);
+}
+
+#[test]
+fn a_client_that_stops_sending_has_all_its_requests_run_and_answered() {
+    let (server, mut loader) = with_rule(RULE);
+    loader.call("GET p:1");
+    let mut client = server.raw();
+    client.send("GET p:1\r\nINCR n\r\nQUIT\r\n");
+    client.stop_sending();
+    eventually(|| loader.call("GET n") == "1");
+    loader.call("SET p:1 v");
+    assert_eq!(client.read_to_end(), "$-1\r\n:1\r\n+OK\r\n");
+
+    let mut client = server.raw();
+    let writes = "SET p:2 v\r\n".repeat(1000);
+    client.send(format!("GET p:2\r\nGET p:2\r\n{writes}"));
+    client.stop_sending();
+    let expected = "$-1\r\n".repeat(2) + &"+OK\r\n".repeat(1000);
+    assert_eq!(client.read_to_end(), expected);
+}
+
+#[test]
+fn a_client_that_stops_sending_gets_the_replies_before_its_blocking_command() {
+    let (server, mut loader) = with_rule(RULE);
+    loader.call("GET p:1");
+    let mut client = server.raw();
+    client.send("GET p:1\r\nINCR n\r\nBLPOP list 0\r\n");
+    client.stop_sending();
+    assert_eq!(client.read_to_end(), "$-1\r\n:1\r\n");
+}
+
+#[test]
+fn becoming_a_replica_ends_a_wait_with_nil() {
+    let (server, mut loader) = with_rule(RULE);
+    let primary = TestServer::start();
+    loader.call("GET p:1");
+    let [mut waiter] = waiters(&server, "MGET other p:1");
+    loader.call(&format!(
+        "REPLICAOF 127.0.0.1 {}",
+        primary.addresses()[0].port()
+    ));
+    assert_eq!(waiter.receive(), "[nil, nil]");
 }

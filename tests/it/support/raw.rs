@@ -1,7 +1,7 @@
 //! A bare socket, for tests of exact bytes.
 
 use std::io::{Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::{Shutdown, SocketAddr, TcpStream};
 
 pub struct Raw(pub TcpStream);
 
@@ -15,6 +15,11 @@ impl Raw {
 
     pub fn send(&mut self, bytes: impl AsRef<[u8]>) {
         self.0.write_all(bytes.as_ref()).unwrap();
+    }
+
+    /// Closes the sending half, as `nc` does at the end of its input.
+    pub fn stop_sending(&self) {
+        self.0.shutdown(Shutdown::Write).unwrap();
     }
 
     /// Asserts the next bytes that arrive.
