@@ -73,6 +73,7 @@ impl Db<'_> {
     pub fn flush(&mut self, only: Option<usize>, exclusive: Exclusive) {
         self.lock_all(exclusive);
         let is_flushed = |db: usize| only.is_none_or(|only| only == db);
+        self.flush_histories(is_flushed);
         self.record_wholesale(is_flushed);
         self.invalidate_everything(exclusive);
         for index in 0..SHARDS {

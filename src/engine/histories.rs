@@ -2,7 +2,7 @@
 
 use super::{Db, lease_memory_cap};
 use crate::clock::Millis;
-use crate::keyspace::{Change, Effect, Event, Key, SHARDS};
+use crate::keyspace::{Change, Effect, Event, Key, OwnedKey, SHARDS};
 use crate::stampede::History;
 
 impl Db<'_> {
@@ -52,6 +52,20 @@ impl Db<'_> {
         let observers = self.open(key.hash.shard()).0.observers.as_ref();
         if observers.is_some_and(|it| !it.histories.is_empty()) {
             self.within(key.db, |db| db.add_to_history(&key.name, *event));
+        }
+    }
+
+    /// Tells the histories of some databases of a flush. All shards must be held.
+    pub(super) fn flush_histories(&mut self, is_flushed: impl Fn(usize) -> bool) {
+        for index in 0..SHARDS {
+            let observers = self.open(index).0.observers.iter();
+            let keys = observers.flat_map(|it| it.histories.keys());
+            for key in Vec::from_iter(keys.filter(|it| is_flushed(it.db)).map(OwnedKey::from)) {
+                let lapse = self.now() + self.protection(&key.name).longest_load();
+                self.within(key.db, |db| {
+                    db.amend_history(&key.name, |history| history.flush(lapse));
+                });
+            }
         }
     }
 

@@ -20,6 +20,8 @@ pub struct History {
     back_off_ends: Millis,
     /// Until then, a write may be of a value that was loaded before a deletion.
     fence_ends: Millis,
+    /// Whether a flush has come since the fence went up. It then only keeps reads from waiting.
+    is_flushed: bool,
     /// The latest deadline of the key's value, if that was such a write.
     doubt_ends: Millis,
     /// Whether the write that is being committed came with a valid token.
@@ -92,7 +94,7 @@ impl History {
         (self.round_ends, self.back_off_ends, self.doubt_ends) = (None, 0, 0);
         if !std::mem::take(&mut self.is_vouched_for) {
             self.settle_miss();
-            if may_be_fenced && self.is_fenced(now) {
+            if may_be_fenced && self.is_fenced(now) && !self.is_flushed {
                 self.doubt_ends = now + DOUBTFUL_TTL;
             }
         }
@@ -103,7 +105,14 @@ impl History {
         (self.round_ends, self.doubt_ends) = (None, 0);
         // The fence now stands for these nils. One that is never filled must not renew it for ever.
         if std::mem::take(&mut self.nils) > 0 {
-            self.fence_ends = lapse;
+            (self.fence_ends, self.is_flushed) = (lapse, false);
         }
+    }
+
+    /// Its database has been flushed. That is a fresh start, as between an app's tests, so what
+    /// came before must not change a TTL.
+    pub fn flush(&mut self, lapse: Millis) {
+        self.delete(lapse);
+        (self.back_off_ends, self.is_flushed) = (0, true);
     }
 }

@@ -4,7 +4,7 @@ use super::{miss, token_in, waiters, with_rule};
 
 #[test]
 fn a_read_that_began_after_a_deletion_does_not_wait_for_an_older_load() {
-    for deletion in ["DEL k", "UNLINK k", "GETDEL k", "FLUSHDB"] {
+    for deletion in ["DEL k", "UNLINK k", "GETDEL k", "SWAPDB 0 1"] {
         let (server, mut slow) = with_rule("k coalesce 10m");
         slow.check(&[("GET k", "nil")]);
         server.client().call(deletion);
@@ -13,6 +13,34 @@ fn a_read_that_began_after_a_deletion_does_not_wait_for_an_older_load() {
         }
         slow.check(&[("SET k old", "OK"), ("PTTL k", "1000")]);
     }
+}
+
+#[test]
+fn after_a_flush_no_read_waits_for_an_older_load_and_no_ttl_is_cut() {
+    for before in [&["GET k"][..], &["GET k", "DEL k"]] {
+        for flush in ["FLUSHDB", "FLUSHALL"] {
+            let (server, mut client) = with_rule("k coalesce 10m");
+            before.iter().for_each(|request| _ = client.call(request));
+            server.client().call(flush);
+            for _ in 0..2 {
+                server.client().check(&[("GET k", "nil")]);
+            }
+            client.check(&[("SET k v EX 600", "OK"), ("TTL k", "600")]);
+            // One of the two nils is still outstanding.
+            client.check(&[("DEL k", "1"), ("SET k old", "OK"), ("TTL k", "1")]);
+        }
+    }
+}
+
+#[test]
+fn a_flush_ends_the_backing_off() {
+    let (server, mut client) = with_rule("k coalesce 10m");
+    client.check(&[("GET k", "nil")]);
+    server.advance_millis(600_000);
+    client.check(&[("FLUSHDB", "OK"), ("GET k", "nil")]);
+    let [mut waiter] = waiters(&server, "GET k");
+    client.call("SET k v");
+    assert_eq!(waiter.receive(), "v");
 }
 
 #[test]
