@@ -28,6 +28,12 @@ pub fn is_limiter(name: &[u8]) -> bool {
     has_word(name, &["throttle", "ratelimit", "limiter"])
 }
 
+/// Whether the key denies something by existing, so that a miss is the usual answer.
+pub fn is_denial(name: &[u8]) -> bool {
+    has_word(name, &["blacklist", "blocklist", "denylist", "jti"])
+        || has_word(name, &["revoked", "blocked", "ban", "banned", "lockout"])
+}
+
 /// Whether it would be unsafe for a rule to answer nil while the key exists.
 pub fn is_state(name: &[u8]) -> bool {
     is_lock(name) || is_limiter(name) || has_word(name, &["sess", "session", "sessions"])

@@ -29,6 +29,7 @@ pub fn missing_rows(evidence: &Evidence) -> Vec<Finding> {
             // A key with no id is more likely a flag or an empty queue than a row.
             && (is_known_to_be_loaded || names::split_at_id(name).is_some())
             && !evidence.survey.is_state(name)
+            && !names::is_denial(name)
     };
     let describe = |(it, _, others): (&HotKey, _, usize)| Finding {
         kind: Problem::MissingRow,
@@ -43,7 +44,9 @@ pub fn missing_rows(evidence: &Evidence) -> Vec<Finding> {
             count(text::roughly(it.unfilled_misses)),
             note_on_others(others)
         ),
-        advice: "If so, have the app briefly cache a value that stands for no row:".into(),
+        advice: "If the miss is itself the answer, as for a flag or a revoked token, change \
+                 nothing. Otherwise have the app briefly cache a value that stands for no row:"
+            .into(),
         fix: format!("SET {} <placeholder> EX 30", words::join(&[&it.key.name])).into(),
     };
     let hammered = evidence.hot_keys.iter().filter(is_hammered);

@@ -55,6 +55,18 @@ fn a_hammered_missing_row_is_found_until_it_is_written() {
 }
 
 #[test]
+fn a_denylist_gets_no_placeholder_which_would_deny() {
+    let server = TestServer::start();
+    let (client, crowd) = (&mut server.client(), &mut crowd(&server, 20));
+    for _ in 0..3 {
+        all(crowd, "EXISTS revoked:55");
+        all(crowd, "GET jwt:blacklist:9f2c");
+        server.advance_millis(1000);
+    }
+    assert_healthy(client);
+}
+
+#[test]
 fn polling_for_a_result_is_no_missing_row() {
     let server = TestServer::start();
     let client = &mut server.client();
