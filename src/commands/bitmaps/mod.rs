@@ -176,5 +176,8 @@ fn bitop(cx: &mut Context, args: Args) -> Result {
     } else {
         cx.db.store(args[2], result, Event::SET);
     }
+    if !["and", "or", "xor", "not"].iter().any(|it| args[1].is(it)) {
+        cx.db.feed_stored(args[2]);
+    }
     Ok(())
 }

@@ -66,10 +66,16 @@ fn store(cx: &mut Context, args: Args, operation: Operation) -> Result {
         operation,
         Output::Key,
     )?;
-    let set = SortedSet::from_members(query.members(), limit);
+    let (set, counts) = (
+        SortedSet::from_members(query.members(), limit),
+        query.ignores_scores,
+    );
     cx.reply.integer(set.len());
     cx.db
         .store(args[1], set, Event::sorted_set(cx.command.name));
+    if counts {
+        cx.db.feed_stored(args[1]);
+    }
     Ok(())
 }
 

@@ -100,6 +100,12 @@ impl Db<'_> {
         }
     }
 
+    /// Records the result of a computation that Redis 7.4 lacks. An empty one has deleted the key.
+    pub fn feed_stored(&mut self, name: &[u8]) {
+        self.feed_restored(name);
+        self.feed_if_changed(&[b"DEL", name]);
+    }
+
     /// Records a request that changes no data but that replicas must run, as PUBLISH is.
     #[inline]
     pub fn feed_message(&mut self, words: &[&[u8]]) {

@@ -121,3 +121,30 @@ fn a_log_that_is_turned_off_and_on_stays_whole_once_it_says_so() {
         assert_eq!(client.info("aof_rewrites"), rewrites);
     }
 }
+
+#[test]
+fn computations_that_redis_7_lacks_are_logged_as_their_results() {
+    let folder = Folder::new();
+    folder.start(&[ON]).client().check(&[
+        ("MSET a c b a gone 1", "OK"),
+        ("BITOP ONE bits a b", "1"),
+        ("BITOP DIFF gone no none", "0"),
+        ("ZADD z 5 m", "1"),
+        ("ZUNIONSTORE sum 2 z z AGGREGATE COUNT", "1"),
+    ]);
+    let log = std::fs::read(
+        folder
+            .path()
+            .join("appendonlydir/appendonly.aof.1.incr.aof"),
+    );
+    let log = log.unwrap().escape_ascii().to_string();
+    assert!(
+        !log.contains("BITOP") && !log.contains("AGGREGATE"),
+        "{log}"
+    );
+    folder.start(&[ON]).client().check(&[
+        ("BITCOUNT bits", "1"),
+        ("EXISTS gone", "0"),
+        ("ZSCORE sum m", "2"),
+    ]);
+}
