@@ -79,8 +79,34 @@ impl<'a> Window<'_, 'a> {
     }
 }
 
-/// For a few bytes, a loop is quicker than a call of `memcmp`.
+/// Two loads that may overlap cover a short name, where `==` would call `memcmp`.
 #[inline(always)]
 fn is_same_word(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
+    fn has_same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    match a.len() {
+        len if len != b.len() => false,
+        2..4 => has_same_ends::<2>(a, b),
+        4..=8 => has_same_ends::<4>(a, b),
+        _ => a == b,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_same_word;
+
+    #[test]
+    fn words_differ_by_any_byte_or_by_their_length() {
+        for len in 0..12 {
+            let word = vec![b'a'; len];
+            assert!(is_same_word(&word, &word) && !is_same_word(&word, &vec![b'a'; len + 1]));
+            for at in 0..len {
+                let mut other = word.clone();
+                other[at] = b'b';
+                assert!(!is_same_word(&word, &other));
+            }
+        }
+    }
 }

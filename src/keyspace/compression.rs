@@ -5,13 +5,13 @@ use crate::compression::Frame;
 
 /// An entry that was seen under an earlier hold of its shard's lock, and may have gone since.
 #[derive(Clone, Copy)]
-pub struct Sighting {
+pub struct EntryLocation {
     pub hash: KeyHash,
     db: usize,
     address: usize,
 }
 
-impl Sighting {
+impl EntryLocation {
     pub fn of(db: usize, entry: &Entry) -> Self {
         Self {
             hash: KeyHash::of(entry.key()),
@@ -22,43 +22,43 @@ impl Sighting {
 }
 
 impl Keyspace {
-    pub fn sighted(&self, sighting: Sighting) -> Option<&Entry> {
-        Some(self.get(sighting.db, self.slot_of(sighting)?))
+    pub fn entry_at(&self, location: EntryLocation) -> Option<&Entry> {
+        Some(self.get(location.db, self.slot_of(location)?))
     }
 
     /// Stores `text` as `frame`, if the entry still holds that text and `accepts` the size that it
     /// would then take. Returns the bytes saved.
     pub fn compress(
         &mut self,
-        sighting: Sighting,
+        location: EntryLocation,
         text: &[u8],
         frame: Frame,
         accepts: impl FnOnce(usize) -> bool,
     ) -> Option<usize> {
-        let slot = self.slot_of(sighting)?;
-        let old = self.get(sighting.db, slot);
+        let slot = self.slot_of(location)?;
+        let old = self.get(location.db, slot);
         if *old.string()? != *text {
             return None;
         }
         let new = Entry::from_frame(old.key(), frame).filter(|new| accepts(new.size()))?;
         let saved = old.size().saturating_sub(new.size());
-        self.change_entry(sighting.db, slot, |old| *old = new.with_history_of(old));
+        self.change_entry(location.db, slot, |old| *old = new.with_history_of(old));
         Some(saved)
     }
 
     /// Makes a compressed string plain again, and returns the bytes that this takes more.
-    pub fn decompress(&mut self, sighting: Sighting) -> Option<usize> {
-        let slot = self.slot_of(sighting)?;
-        let old = self.get(sighting.db, slot);
+    pub fn decompress(&mut self, location: EntryLocation) -> Option<usize> {
+        let slot = self.slot_of(location)?;
+        let old = self.get(location.db, slot);
         let new = old.decompressed()?;
         let growth = new.size().saturating_sub(old.size());
-        self.change_entry(sighting.db, slot, |old| *old = new.with_history_of(old));
+        self.change_entry(location.db, slot, |old| *old = new.with_history_of(old));
         Some(growth)
     }
 
-    fn slot_of(&self, sighting: Sighting) -> Option<Slot> {
-        let is_it = |entry: &Entry| entry.address() == sighting.address;
-        self.table(sighting.db)?.find(sighting.hash, is_it)
+    fn slot_of(&self, location: EntryLocation) -> Option<Slot> {
+        let is_it = |entry: &Entry| entry.address() == location.address;
+        self.table(location.db)?.find(location.hash, is_it)
     }
 }
 

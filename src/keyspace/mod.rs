@@ -23,7 +23,7 @@ mod usage;
 use smallvec::SmallVec;
 
 pub use capture::Batch;
-pub use compression::Sighting;
+pub use compression::EntryLocation;
 pub use edit::Edit;
 pub use entry::{Entry, Strings};
 pub use eviction::{Candidate, Victims};

@@ -108,7 +108,7 @@ fn a_bad_line_with_a_password_is_not_quoted() {
         "requirepass hunter 2",
         "requirepass \"hunter",
         "requirpass hunter",
-        "tls-key-file-pass hunter",
+        "tls-key-file-pass hunter 2",
         "user default on hunter",
         "requirepass = \"hunter",
     ] {

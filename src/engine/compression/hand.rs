@@ -14,7 +14,7 @@ use super::pace::Pace;
 use crate::compression::{Encoder, Frame, may_shrink};
 use crate::config::Policy;
 use crate::engine::Db;
-use crate::keyspace::{Entry, SHARDS, Sighting, Slot};
+use crate::keyspace::{Entry, EntryLocation, SHARDS, Slot};
 
 /// Compression starts when less than one part in this many of `maxmemory` is free.
 const HEADROOM: usize = 8;
@@ -50,14 +50,14 @@ pub struct Compressor {
 }
 
 enum Pick {
-    Cold(Sighting),
-    Hot(Sighting),
+    Cold(EntryLocation),
+    Hot(EntryLocation),
 }
 
 /// Where the string in hand came from.
 #[derive(Clone, Copy)]
 struct Original {
-    sighting: Sighting,
+    location: EntryLocation,
     address: usize,
     /// The most that the compressed entry may take, to be worth the cost of reading it.
     most_bytes: usize,
@@ -80,7 +80,7 @@ impl Compressor {
         if std::mem::replace(&mut self.maxmemory, maxmemory) != maxmemory {
             self.pace.start_afresh();
         }
-        if used < maxmemory / 2 {
+        if used < maxmemory - 2 * maxmemory / HEADROOM {
             self.families.drop_unused();
             self.long_encoder.take_if(|_| self.unfinished.is_none());
         }
@@ -102,13 +102,13 @@ impl Compressor {
             return true;
         }
         match self.picks.pop() {
-            Some(Pick::Cold(sighting)) => self.compress(db, sighting),
-            Some(Pick::Hot(sighting)) => {
-                db.lock_shard(sighting.hash.shard());
-                db.open(sighting.hash.shard())
+            Some(Pick::Cold(location)) => self.compress(db, location),
+            Some(Pick::Hot(location)) => {
+                db.lock_shard(location.hash.shard());
+                db.open(location.hash.shard())
                     .0
                     .keyspace
-                    .decompress(sighting);
+                    .decompress(location);
                 db.release();
             }
             None if self.pace.may_move(self.is_pressed(db)) => self.advance(db),
@@ -208,7 +208,8 @@ impl Compressor {
         }
         let is_cold = !may_be_spared || self.cold_line.is_some_and(|line| staleness >= line);
         if is_cold && (is_taken || is_long) {
-            self.picks.push(Pick::Cold(Sighting::of(self.db, entry)));
+            self.picks
+                .push(Pick::Cold(EntryLocation::of(self.db, entry)));
         }
     }
 
@@ -230,17 +231,20 @@ impl Compressor {
             };
             if let Some(left) = room.checked_sub(header.plain_len()) {
                 *room = left;
-                return self.picks.push(Pick::Hot(Sighting::of(self.db, entry)));
+                return self
+                    .picks
+                    .push(Pick::Hot(EntryLocation::of(self.db, entry)));
             }
         }
         let retiring = self.families.retiring.as_ref();
         if retiring.is_some_and(|it| Arc::ptr_eq(it, header.dictionary())) {
-            self.picks.push(Pick::Cold(Sighting::of(self.db, entry)));
+            self.picks
+                .push(Pick::Cold(EntryLocation::of(self.db, entry)));
         }
     }
 
-    fn compress(&mut self, db: &mut Db, sighting: Sighting) {
-        let Some(original) = self.take_copy(db, sighting) else {
+    fn compress(&mut self, db: &mut Db, location: EntryLocation) {
+        let Some(original) = self.take_copy(db, location) else {
             return;
         };
         let family = self.families.of_key(&self.key);
@@ -268,13 +272,13 @@ impl Compressor {
         (self.text, self.frame) = Default::default();
     }
 
-    fn take_copy(&mut self, db: &Db, sighting: Sighting) -> Option<Original> {
-        let shard = db.engine.shards[sighting.hash.shard()].shard.lock();
-        let entry = shard.keyspace.sighted(sighting)?;
+    fn take_copy(&mut self, db: &Db, location: EntryLocation) -> Option<Original> {
+        let shard = db.engine.shards[location.hash.shard()].shard.lock();
+        let entry = shard.keyspace.entry_at(location)?;
         entry.key().clone_into(&mut self.key);
         (*entry.string()?).clone_into(&mut self.text);
         Some(Original {
-            sighting,
+            location,
             address: entry.address(),
             most_bytes: match entry.frame_header() {
                 Some(_) => usize::MAX,
@@ -298,9 +302,9 @@ impl Compressor {
 impl Original {
     /// Returns the bytes saved, unless the string has changed or the frame is too large.
     fn replace(self, db: &mut Db, text: &[u8], frame: Frame) -> Option<usize> {
-        db.lock_shard(self.sighting.hash.shard());
-        let keyspace = &mut db.open(self.sighting.hash.shard()).0.keyspace;
-        let saved = keyspace.compress(self.sighting, text, frame, |size| size <= self.most_bytes);
+        db.lock_shard(self.location.hash.shard());
+        let keyspace = &mut db.open(self.location.hash.shard()).0.keyspace;
+        let saved = keyspace.compress(self.location, text, frame, |size| size <= self.most_bytes);
         db.release();
         saved
     }

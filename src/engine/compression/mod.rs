@@ -21,7 +21,7 @@ pub use hand::Compressor;
 
 use super::{Db, Engine};
 use crate::compression::{Dictionary, Encoder, LONGEST, Savings};
-use crate::keyspace::{Key, Sighting};
+use crate::keyspace::{EntryLocation, Key};
 
 /// What the [`Compressor`] shares with the rest of the engine.
 #[derive(Default)]
@@ -101,12 +101,13 @@ impl Db<'_> {
         if text.len() > LONGEST || text.len() < 64 && entry.value().is_some() {
             return None;
         }
-        let (sighting, text, mut buffer) = (Sighting::of(key.db, entry), text.to_vec(), Vec::new());
+        let (location, text, mut buffer) =
+            (EntryLocation::of(key.db, entry), text.to_vec(), Vec::new());
         let mut encoder = shared.test_encoder.lock();
         let encoder =
             encoder.get_or_insert_with(|| Encoder::without_dictionary(shared.empty.clone()));
         keyspace.compress(
-            sighting,
+            location,
             &text,
             encoder.compress(&text, &mut buffer),
             |_| true,

@@ -213,10 +213,10 @@ impl Log {
         // Redis gives the system's words alone.
         let cause = cause.split(" (os error").next().unwrap_or_default();
         let mut status = self.status();
+        self.is_failing.store(true, Relaxed);
         if status.write_error.replace(cause.into()).is_none() {
             warn!("Can't write the append-only log: {cause}. Writes are refused until it works");
         }
-        self.is_failing.store(true, Relaxed);
     }
 
     fn recover(&self) {
