@@ -15,7 +15,7 @@ pub struct Syntax {
 #[derive(Clone, PartialEq)]
 pub struct User {
     pub name: Box<[u8]>,
-    is_enabled: bool,
+    pub is_enabled: bool,
     /// `nopass`: any password will do.
     pub needs_no_password: bool,
     /// Only shown: RESTORE checks every payload.

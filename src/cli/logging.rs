@@ -4,6 +4,8 @@ use std::ffi::CString;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use syslog_tracing::{Facility, Options, Syslog};
@@ -22,9 +24,8 @@ pub fn start(config: &Config) -> Result<impl Fn(&Config) + use<>> {
     let writer = match &config.logfile {
         None => BoxMakeWriter::new(io::stdout),
         Some(path) => {
-            let file = File::options().create(true).append(true).open(path);
             let complain = |cause| format!("can't open the logfile {}: {cause}", path.display());
-            BoxMakeWriter::new(file.map_err(complain)?)
+            open_logfile(path.clone()).map_err(complain)?
         }
     };
     // A full disk or a closed pipe costs log lines, and nothing else.
@@ -42,6 +43,17 @@ pub fn start(config: &Config) -> Result<impl Fn(&Config) + use<>> {
         .with(syslog)
         .init();
     Ok(move |config: &Config| _ = handle.reload(level_filter(config)))
+}
+
+/// A regular file is opened again for each line, as logrotate's rules for Redis expect.
+fn open_logfile(path: PathBuf) -> io::Result<BoxMakeWriter> {
+    let open = move || File::options().create(true).append(true).open(&path);
+    let first = Arc::new(open()?);
+    if !first.metadata()?.is_file() {
+        return Ok(BoxMakeWriter::new(first));
+    }
+    let current = move || open().map_or_else(|_| first.clone(), Arc::new);
+    Ok(BoxMakeWriter::new(current))
 }
 
 /// Logs why the server ends. Tools that start it read the log, not standard error.

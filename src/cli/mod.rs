@@ -19,6 +19,7 @@ use std::{
 };
 
 use crate::config::{self, Config};
+use crate::dispatch::Command;
 
 /// An error here ends the program, so all that it needs is a message.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -46,7 +47,8 @@ fn run() -> Result<ExitCode> {
         Some(("ping", matches)) => ping::run(matches)?,
         Some(("completions", matches)) => usage::print_completions(matches)?,
         _ => {
-            let config = Config::load(usage::config_file(&matches), flags);
+            let (defaults, file) = (usage::defaults(&matches), usage::config_file(&matches));
+            let config = Config::load(defaults, file, flags, Command::vocabulary());
             let outcome = config.map_err(Into::into).and_then(serve::run);
             outcome.inspect_err(|cause| logging::record_failure(&cause.to_string()))?;
         }

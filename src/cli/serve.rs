@@ -121,5 +121,15 @@ fn announce(config: &Config, server: &Server) {
         )
         .chain(socket)
         .collect();
-    info!("Ready to accept connections on {}", places.join(", "));
+    // Test fixtures wait for one of these: the wording of Redis up to 3, or that of later versions.
+    let places = places.join(", ");
+    info!("The server is now ready to accept connections on {places}");
+    let kinds = [
+        ("tcp", !addresses.is_empty()),
+        ("tls", !server.tls_addresses().is_empty()),
+        ("unix", config.unixsocket.is_some()),
+    ];
+    for (kind, _) in kinds.iter().filter(|it| it.1) {
+        info!("* Ready to accept connections {kind}");
+    }
 }

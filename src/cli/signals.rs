@@ -53,6 +53,8 @@ impl StopSignals {
     pub fn catch(is_daemon: bool) -> io::Result<Self> {
         // Once caught, it stays so: a file past the size limit is an error like a full disk.
         _ = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
+        // As in Redis, a closed terminal or a "reload" does not end the server.
+        _ = signal(SignalKind::hangup())?;
         Ok(Self {
             interrupt: signal(SignalKind::interrupt())?,
             terminate: signal(SignalKind::terminate())?,

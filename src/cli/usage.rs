@@ -6,8 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
-use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, builder::PossibleValuesParser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use clap_complete::Shell;
 
 use super::{Result, doctor, ping};
@@ -15,7 +16,15 @@ use crate::config::{Config, INCLUDE, STANDARD_INPUT, Setting, Support};
 use crate::version::REDIS_VERSION;
 
 /// The flags that are not settings.
-pub const OWN_FLAGS: &[&str] = &["--conf", "--help", "-h", "--version", "-v", "-V"];
+pub const OWN_FLAGS: &[&str] = &[
+    "--conf",
+    "--defaults",
+    "--help",
+    "-h",
+    "--version",
+    "-v",
+    "-V",
+];
 
 const EPILOGUE: &str = "\
 Flags override the config file. A SIZE is a number of bytes with an optional unit, such as 512mb. \
@@ -26,7 +35,7 @@ pub fn command() -> Command {
     let file = |id| {
         Arg::new(id)
             .value_name("FILE")
-            .value_parser(value_parser!(PathBuf))
+            .value_parser(OsStringValueParser::new().map(PathBuf::from))
             .value_hint(ValueHint::FilePath)
     };
     let version = Arg::new("version")
@@ -55,6 +64,12 @@ pub fn command() -> Command {
                 .conflicts_with("file")
                 .help("The same as FILE"),
         )
+        .arg(
+            file("defaults")
+                .long("defaults")
+                .action(ArgAction::Append)
+                .help("A config file that is read before FILE, and never rewritten"),
+        )
         .arg(version)
         .subcommands([doctor::command(), ping::command(), completions])
         .next_help_heading("Settings")
@@ -80,12 +95,19 @@ fn with_version(command: Command) -> Command {
 }
 
 pub fn config_file(matches: &ArgMatches) -> Option<&Path> {
-    let path: &PathBuf = matches.get_one("conf").or(matches.get_one("file"))?;
+    // As in `redis-server "$CONF" --port 7000`, where the variable may be empty.
+    let file = matches.get_one::<PathBuf>("file").filter(|it| *it != "");
+    let path: &PathBuf = matches.get_one("conf").or(file)?;
     Some(if path == "-" {
         Path::new(STANDARD_INPUT)
     } else {
         path
     })
+}
+
+pub fn defaults(matches: &ArgMatches) -> Vec<PathBuf> {
+    let paths = matches.get_many("defaults");
+    paths.into_iter().flatten().cloned().collect()
 }
 
 pub fn print_completions(matches: &ArgMatches) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Logging in, choosing a protocol and a database, and leaving.
 
 use super::client::client_name;
-use super::cluster::refuse_in_cluster;
+use super::cluster::require_databases;
 use super::prelude::*;
 use crate::acl::DEFAULT_USER;
 use crate::resp::Protocol;
@@ -151,7 +151,7 @@ command!("select", arity 2, CONNECTION, FAST | ANYTIME, keys [], select,
 
 fn select(cx: &mut Context, args: Args) -> Result {
     if args[1].integer_in(i32::MIN.into()..=i32::MAX.into())? != 0 {
-        refuse_in_cluster(&cx.db, "SELECT")?;
+        require_databases(&cx.db, "SELECT")?;
     }
     let index = database_index(&cx.db, args[1])?;
     cx.db.select(index);

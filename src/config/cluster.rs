@@ -8,12 +8,19 @@ use super::formats::{Format, Named, Result};
 #[derive(Clone, Default)]
 pub struct Cluster {
     pub is_enabled: bool,
+    /// In place of `databases`.
+    pub databases: usize,
     pub bus_port: u16,
     pub announced_ip: String,
     pub announced_hostname: String,
     pub announced_port: u16,
     pub announced_tls_port: u16,
     pub announced_bus_port: u16,
+    /// Valkey's settings for what clients are told. They win over those above.
+    pub client_ipv4: String,
+    pub client_ipv6: String,
+    pub client_port: u16,
+    pub client_tls_port: u16,
     pub endpoint_type: EndpointType,
 }
 

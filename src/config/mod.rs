@@ -23,6 +23,7 @@ mod setting;
 pub mod tls;
 mod tls_ciphers;
 mod tls_client;
+mod tls_users;
 mod users;
 
 use std::{collections::BTreeMap, net::IpAddr, path::PathBuf};
@@ -42,7 +43,7 @@ pub use restrictions::{Audience, Rename};
 pub use save::SavePoints;
 pub use setting::{Change, Setting, Support};
 
-use crate::acl::Users;
+use crate::acl::{Users, Vocabulary};
 use crate::packing::Packing;
 
 const MB: usize = 1 << 20;
@@ -72,6 +73,8 @@ pub struct Config {
     pub users: Users,
     /// The words of each `user` line, which a start makes `users` from.
     pub user_lines: Vec<Vec<Vec<u8>>>,
+    /// What those lines are checked against as they are read.
+    pub(crate) vocabulary: Vocabulary,
     pub aclfile: Option<PathBuf>,
     pub acl_grants_channels: bool,
     pub acllog_max_len: usize,
@@ -170,6 +173,7 @@ impl Default for Config {
             requirepass: None,
             users: Users::default(),
             user_lines: Vec::new(),
+            vocabulary: Vocabulary::Unchecked,
             aclfile: None,
             acl_grants_channels: false,
             acllog_max_len: 128,
@@ -177,7 +181,10 @@ impl Default for Config {
             http_bind: BindAddress::LOOPBACK.into(),
             http_hosts: Vec::new(),
             tls: tls::Tls::default(),
-            cluster: cluster::Cluster::default(),
+            cluster: cluster::Cluster {
+                databases: 1,
+                ..Default::default()
+            },
 
             threads: 0,
             databases: 16,

@@ -14,7 +14,7 @@ use rustls::version::{TLS12, TLS13};
 use rustls::{ClientConfig, RootCertStore, ServerConfig, SupportedProtocolVersion};
 use tokio_rustls::rustls;
 
-use super::{MB, tls_ciphers};
+use super::{MB, tls_ciphers, tls_users::UserField};
 
 /// Far above any bundle of certificates. CONFIG SET must not make the server read a disk image.
 const LARGEST_FILE: u64 = 16 * MB as u64;
@@ -40,6 +40,7 @@ pub struct Tls {
     pub ca_cert_file: Option<PathBuf>,
     pub ca_cert_dir: Option<PathBuf>,
     pub auth_clients: ClientCertificates,
+    pub user_field: UserField,
     pub protocols: Vec<u8>,
     pub ciphers: Vec<u8>,
     pub ciphersuites: Vec<u8>,
@@ -69,6 +70,7 @@ impl Default for Tls {
             ca_cert_file: None,
             ca_cert_dir: None,
             auth_clients: ClientCertificates::default(),
+            user_field: UserField::Off,
             protocols: Vec::new(),
             ciphers: Vec::new(),
             ciphersuites: Vec::new(),

@@ -31,7 +31,7 @@ pub const REQUIREPASS: Support = Support::Implemented {
 fn declare_users(config: &mut Config, text: &[u8]) -> Result<()> {
     let mut lines = Vec::new();
     UserLines.set(&mut lines, text)?;
-    let syntax = config.acl_syntax(Vocabulary::Unchecked);
+    let syntax = config.acl_syntax(config.vocabulary);
     for words in lines {
         config.users.declare(&words, syntax)?;
         config.user_lines.push(words);

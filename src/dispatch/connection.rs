@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use super::batch::Stop;
+use super::login::Login;
 use super::roles::NewReplica;
 use super::session::Session;
 use super::{Context, Flags, Hold, Instance, buffers};
@@ -60,6 +61,15 @@ impl Connection {
             was_refused: false,
             input_limit: config.client_query_buffer_limit,
             traffic: (0, 0),
+        }
+    }
+
+    /// For a new connection whose certificate has these names. If no user that is on has one of
+    /// them, it stays as it is.
+    pub fn log_in_as_one_of(&mut self, names: &[Vec<u8>]) {
+        if let Some(login) = Login::certified(names, &self.instance.engine.config().users) {
+            self.session.client.profile.lock().user = Some(login.user.clone());
+            self.session.login = login;
         }
     }
 

@@ -126,6 +126,18 @@ impl Place {
             .filter_map(|index| args.get(index).copied())
     }
 
+    /// Whether a count names no key or more than there are, or streams and IDs don't pair up.
+    pub fn is_miscounted(self, args: Args) -> bool {
+        match self {
+            Self::Counted { .. } => self.words(args).next().is_none(),
+            Self::Streams { .. } => {
+                let names = stream_names(args);
+                names.end + names.len() != args.len()
+            }
+            _ => false,
+        }
+    }
+
     #[inline]
     fn indexes(self, args: Args) -> Either<StepBy<Range<usize>>, std::vec::IntoIter<usize>> {
         let (indexes, step) = match self {

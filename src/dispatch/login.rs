@@ -27,6 +27,11 @@ impl Login {
         Self::of(user, user.is_open(), users)
     }
 
+    pub(super) fn certified(names: &[Vec<u8>], users: &Users) -> Option<Self> {
+        let mut named = names.iter().filter_map(|name| users.get(name));
+        Some(Self::of(named.find(|it| it.is_enabled)?, true, users))
+    }
+
     fn of(user: &Arc<User>, is_authenticated: bool, users: &Users) -> Self {
         Self {
             user: user.clone(),

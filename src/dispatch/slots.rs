@@ -70,6 +70,8 @@ impl Command {
                 channels @ (Channels::Publish(Scope::ShardChannel)
                 | Channels::Subscribe(Scope::ShardChannel)),
             ) => Spread::of(channels.place().words(args)),
+            // As in Redis, a wrong count leaves the request to its handler, destination and all.
+            _ if self.key_specs.iter().any(|it| it.place.is_miscounted(args)) => Spread::NoKeys,
             _ => Spread::of(self.keys(args)),
         }
     }

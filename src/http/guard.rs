@@ -8,7 +8,7 @@ use hyper::header::{AUTHORIZATION, HOST};
 use hyper::http::{request::Parts, uri::Authority};
 use hyper::{Method, StatusCode};
 
-use crate::acl::{User, Users};
+use crate::acl::{DEFAULT_USER, User, Users};
 use crate::config::Config;
 
 /// The two ends of a connection.
@@ -70,6 +70,13 @@ pub fn admit(request: &Parts, addresses: Addresses, config: &Config) -> Result<A
         Method::GET | Method::HEAD => Ok(user.clone()),
         _ => Err(READ_ONLY),
     }
+}
+
+/// The name under which a refused request has tried to log in, if it has.
+pub fn failed_login(request: &Parts, refusal: Refusal) -> Option<Vec<u8>> {
+    let (name, _) = credentials(request.headers.get(AUTHORIZATION)?.as_bytes())?;
+    let name = name.filter(|name| !name.is_empty());
+    (refusal == NO_PASSWORD).then(|| name.unwrap_or(DEFAULT_USER.into()))
 }
 
 /// Guards against DNS rebinding: anyone can point a name of theirs at this machine, and so have a

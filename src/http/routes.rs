@@ -13,11 +13,12 @@ use super::guard::{self, Addresses, Refusal};
 use super::keys::Search;
 use super::metrics;
 use super::overview::{self, CheckupCache};
-use crate::acl::User;
+use crate::acl::{Incident, Reason, User};
 use crate::args::Args;
 use crate::clock::Millis;
 use crate::commands::statistics;
 use crate::dispatch::{Command, Instance};
+use crate::engine::Db;
 
 type Response = hyper::Response<Full<Bytes>>;
 
@@ -91,7 +92,12 @@ impl Site {
     pub async fn answer(&self, request: &Parts, addresses: Addresses) -> Response {
         let user = match guard::admit(request, addresses, &self.instance.engine.config()) {
             Ok(user) => user,
-            Err(refusal) => return refuse(refusal),
+            Err(refusal) => {
+                if let Some(name) = guard::failed_login(request, refusal) {
+                    self.log_failed_login(&name, addresses).await;
+                }
+                return refuse(refusal);
+            }
         };
         let needs = NEEDS.iter().find(|it| it.0 == request.uri.path());
         if let Some((_, command, complaint)) = needs
@@ -103,6 +109,24 @@ impl Site {
             biased;
             response = self.get(request, &user) => response,
             () = self.instance.scripts.watchdog.busy() => refuse(BUSY),
+        }
+    }
+
+    async fn log_failed_login(&self, name: &[u8], Addresses { from, to }: Addresses) {
+        let (instance, engine) = (&*self.instance, &self.instance.engine);
+        let incident = Incident::new(Reason::Login, "toplevel", b"HTTP", name);
+        let (client, max_len) = (
+            format!("addr={from} laddr={to}"),
+            engine.config().acllog_max_len,
+        );
+        (instance.acl_log.lock()).add(incident, client, engine.clock.now(), max_len);
+        // The counters are a worker's, and a busy script holds them all.
+        tokio::select! {
+            biased;
+            mut worker = engine.workers.lock_own() => {
+                Db::new(engine, &mut worker).counters().denials[Reason::Login as usize] += 1;
+            }
+            () = instance.scripts.watchdog.busy() => {}
         }
     }
 

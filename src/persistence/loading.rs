@@ -20,7 +20,9 @@ pub enum LoadError {
     Fault(#[from] Fault),
     #[error("it has keys in database {0}, so 'databases' must be more than that")]
     Database(u64),
-    #[error("it has keys in database {0}, and with 'cluster-enabled' there is only database 0")]
+    #[error(
+        "it has keys in database {0}, and with 'cluster-enabled' there is only database 0, or as many as 'cluster-databases' says"
+    )]
     DatabaseInCluster(u64),
     #[error("one of its function libraries fails to load: {0}")]
     Library(Error),

@@ -85,7 +85,7 @@ impl Acceptor {
             false => self.reserve_slot(&config),
         };
         match (verdict, config.tls.loaded.clone().filter(|_| is_tls)) {
-            (Ok(slot), None) => slot.serve(stream, endpoints),
+            (Ok(slot), None) => slot.serve(stream, endpoints, &[]),
             (Ok(slot), Some(tls)) => _ = tokio::spawn(slot.serve_tls(stream, tls, endpoints)),
             (Err(refusal), None) => self.refuse(stream, refusal),
             (Err(refusal), Some(tls)) => self.refuse_in_tls(stream, tls, refusal),
@@ -101,7 +101,7 @@ impl Acceptor {
             descriptor: stream.as_raw_fd(),
         };
         match self.reserve_slot(&self.instance.engine.config()) {
-            Ok(slot) => slot.serve(stream, endpoints),
+            Ok(slot) => slot.serve(stream, endpoints, &[]),
             Err(refusal) => self.refuse(stream, refusal),
         }
     }
@@ -153,9 +153,14 @@ impl Acceptor {
 }
 
 impl ClientSlot {
-    fn serve(self, stream: impl Transport, endpoints: Endpoints) {
+    /// `certified` has the names of users that the client has proved to be its own.
+    fn serve(self, stream: impl Transport, endpoints: Endpoints, certified: &[Vec<u8>]) {
         let acceptor = self.0.clone();
-        let connection = SocketLoop::new(acceptor.instance.clone(), Socket::new(stream), endpoints);
+        let mut connection =
+            SocketLoop::new(acceptor.instance.clone(), Socket::new(stream), endpoints);
+        if !certified.is_empty() {
+            connection.log_in_as_one_of(certified);
+        }
         self.0.multiplexer.spawn(Box::pin(async move {
             if let Some(socket) = connection.serve().await {
                 acceptor.linger(socket.finish()).await;
@@ -174,7 +179,16 @@ impl ClientSlot {
                 return Ok(());
             }
             match TlsAcceptor::from(tls).accept(stream).into_fallible().await {
-                Ok(stream) => self.serve(stream, endpoints),
+                Ok(stream) => {
+                    let field = acceptor.instance.engine.config().tls.user_field;
+                    let own = stream
+                        .get_ref()
+                        .1
+                        .peer_certificates()
+                        .and_then(<[_]>::first);
+                    let names = own.map(|it| field.names_in(it)).unwrap_or_default();
+                    self.serve(stream, endpoints, &names);
+                }
                 Err((error, stream)) => {
                     // The alert that tells the client what was wrong must reach it too.
                     drop(self);

@@ -152,7 +152,7 @@ impl Server {
         let context = runtime.handle().enter();
 
         if config.cluster.is_enabled {
-            config.databases = 1;
+            config.databases = config.cluster.databases;
         }
         crate::commands::check_renames(&config.renames).map_err(StartError::Settings)?;
         config.tls.load().map_err(StartError::Settings)?;

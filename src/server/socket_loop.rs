@@ -58,6 +58,10 @@ impl SocketLoop {
         }
     }
 
+    pub fn log_in_as_one_of(&mut self, names: &[Vec<u8>]) {
+        self.connection.log_in_as_one_of(names);
+    }
+
     /// Returns the socket if it is still to be finished.
     pub async fn serve(mut self) -> Option<Arc<Socket>> {
         let mut seat = Seat::default();

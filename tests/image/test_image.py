@@ -64,6 +64,20 @@ class Commands(ImageTest):
         self.assert_setting(container, "timeout", 2)
         self.assert_setting(container, "maxclients", 50)
 
+    def test_config_rewrite_edits_the_users_file_and_leaves_the_defaults_out(self):
+        container = self.container({"/data/my.conf": "# mine\ntimeout 1\n"}, target="dev")
+        container.start("redis-server", "my.conf").ask("config", "set", "timeout", "2")
+        self.assertEqual(container.ask("config", "rewrite"), "OK")
+        text = container.path("/data/my.conf").read_text()
+        self.assertRegex(text, r"\A# mine\ntimeout 2\n")
+        self.assertNotRegex(text, "bind|protected-mode")
+
+    def test_a_file_in_place_of_the_defaults_is_read_once(self):
+        path = "/etc/cachesrv/cachesrv.conf"
+        for command in ([], [path]):
+            container = self.container({path: "user app on nopass"}, target="dev").start(*command)
+            self.assertEqual(container.ask("acl", "users"), "app\ndefault")
+
     def test_another_program_runs_untouched(self):
         outcome = self.container().run("sh", "-c", "id -u; umask; exit 3")
         self.assertEqual(outcome, (3, "0\n0022\n"))

@@ -23,9 +23,21 @@ pub fn cachesrv(folder: &Path, args: &[&str]) -> Command {
 
 /// Runs to the end, and gives the exit status and all that was printed.
 pub fn run(folder: &Path, args: &[&str]) -> (i32, String) {
-    let output = cachesrv(folder, args).output().unwrap();
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    (output.status.code().unwrap(), printed)
+    finish(&mut cachesrv(folder, args))
+}
+
+/// The same for any command. One that does not end is killed, and fails the test.
+pub fn finish(command: &mut Command) -> (i32, String) {
+    let folder = TempDir::new().unwrap();
+    let [out, err] = ["out", "err"].map(|name| File::create(folder.path().join(name)).unwrap());
+    let child = command.stdin(Stdio::null()).stdout(out).stderr(err).spawn();
+    let mut process = Process {
+        child: child.unwrap(),
+        folder,
+    };
+    eventually(|| process.child.try_wait().unwrap().is_some());
+    let status = process.child.wait().unwrap().code().unwrap();
+    (status, process.read("out") + &process.read("err"))
 }
 
 /// A server process in a folder of its own, with its standard output in the file `out`.
@@ -144,7 +156,10 @@ fn reads_settings_from_standard_input() {
 fn signals_stop_it_cleanly() {
     for signal in [Signal::INT, Signal::TERM] {
         let mut server = Process::start(&["--pidfile", "pid", "--unixsocket", "socket"]);
-        assert_eq!(server.wait_for("out", READY), " on socket");
+        assert_eq!(
+            server.wait_for("out", "now ready to accept connections"),
+            " on socket"
+        );
         assert_eq!(server.read("pid"), format!("{}\n", server.child.id()));
         let folder = server.folder.path().to_owned();
         assert_eq!(

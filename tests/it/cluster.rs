@@ -179,3 +179,48 @@ fn set_up_scripts_run_until_they_need_a_second_node() {
         ("CLUSTER SETSLOT 1 MIGRATING other", one_node),
     ]);
 }
+
+#[test]
+fn a_wrong_count_of_keys_fails_alone_and_the_transaction_runs() {
+    let server = cluster();
+    let mut client = server.client();
+    for wrong in [
+        "ZUNIONSTORE b 0 c",
+        "ZDIFFSTORE b 9 c",
+        "ZINTERSTORE b x c",
+        "XREAD STREAMS b c 0 0 0",
+    ] {
+        client.check(&[("MULTI", "OK"), ("SET a 1", "QUEUED"), (wrong, "QUEUED")]);
+        let reply = client.call("EXEC");
+        assert!(reply.starts_with("[OK, ERR "), "{reply}");
+    }
+}
+
+#[test]
+fn valkeys_addresses_for_clients_win() {
+    let server = TestServer::with(&[
+        ENABLED,
+        ("cluster-announce-ip", "10.1.1.1"),
+        ("cluster-announce-port", "7000"),
+        ("cluster-announce-client-ipv4", "192.0.2.1"),
+        ("cluster-announce-client-ipv6", "2001:db8::1"),
+        ("cluster-announce-client-port", "7001"),
+    ]);
+    let slots = server.client().call("CLUSTER SLOTS");
+    assert!(slots.contains("[192.0.2.1, 7001, "), "{slots}");
+}
+
+#[test]
+fn cluster_databases_gives_more_than_one_as_in_valkey() {
+    let server = TestServer::with(&[ENABLED, ("cluster-databases", "4")]);
+    server.client().check(&[
+        ("SELECT 4", "ERR DB index is out of range"),
+        ("SELECT 3", "OK"),
+        ("SET a 1", "OK"),
+        ("COPY a {a}b DB 2", "1"),
+        ("MOVE a 2", "1"),
+        ("SELECT 2", "OK"),
+        ("MGET a {a}b", "[1, 1]"),
+        ("SWAPDB 0 1", "ERR SWAPDB is not allowed in cluster mode"),
+    ]);
+}

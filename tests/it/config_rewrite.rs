@@ -162,3 +162,47 @@ fn names_the_primary_as_given_and_none_after_a_promotion() {
     let moved = after(&format!("REPLICAOF LocalHost {port}"));
     assert!(moved.contains(&format!("replicaof LocalHost {port}\n")));
 }
+
+#[test]
+fn defaults_are_overridden_by_the_file_and_stay_out_of_it() {
+    let folder = TempDir::new().unwrap();
+    let defaults = "timeout 1\nhz 2\nsave 60 1\nmaxclients 9\n";
+    fs::write(folder.path().join("base.conf"), defaults).unwrap();
+    fs::write(folder.path().join("a.conf"), "save 10 5\n").unwrap();
+    let mut server = Process::start_in(folder, &["--defaults", "base.conf", "a.conf"], "");
+    server.client().check(&[
+        ("CONFIG GET hz save", "[hz, 2, save, 10 5]"),
+        ("CONFIG SET timeout 0", "OK"),
+        ("CONFIG REWRITE", "OK"),
+    ]);
+    let text = server.read("a.conf");
+    assert!(text.contains("timeout 0\n"), "{text}");
+    assert!(
+        !text.contains("hz 2") && !text.contains("maxclients"),
+        "{text}"
+    );
+    assert_eq!(server.read("base.conf"), defaults);
+}
+
+#[test]
+fn a_user_of_an_included_file_is_not_declared_again() {
+    let files: [(_, &[u8]); 2] = [
+        ("a.conf", b"include users.conf\n"),
+        ("users.conf", b"user old on >pw +@all\n"),
+    ];
+    let text = String::from_utf8(rewritten(&files, &["ACL SETUSER new on"])).unwrap();
+    assert!(text.contains("user new") && !text.contains("user old"));
+}
+
+#[test]
+fn a_file_that_would_not_load_is_not_written() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("a.conf");
+    fs::write(&path, "").unwrap();
+    let mut server = Process::start_in(folder, &["a.conf"], "");
+    let mut client = server.client();
+    fs::write(&path, "maxmemroy 1\n").unwrap();
+    let reply = client.call("CONFIG REWRITE");
+    assert!(reply.contains("a.conf:1: unknown setting"), "{reply}");
+    assert_eq!(server.read("a.conf"), "maxmemroy 1\n");
+}

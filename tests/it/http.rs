@@ -267,6 +267,10 @@ fn a_user_sees_only_what_its_rules_allow() {
     };
     assert_eq!(get("/metrics", "scraper:wrong").0, 401);
     assert_eq!(get("/metrics", "scraper:pw").0, 200);
+    let log = client.call("ACL LOG");
+    let entry = "count, 1, reason, auth, context, toplevel, object, HTTP, username, scraper";
+    assert!(log.contains(entry) && !log.contains("wrong"), "{log}");
+    assert_eq!(client.info("acl_access_denied_auth"), 1);
     assert_eq!(get("/api/checkup", "scraper:pw").0, 403);
     assert_eq!(get(&search(":1"), "scraper:pw").0, 403);
     assert!(site.get("/api/checkup").contains("secret:"));

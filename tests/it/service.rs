@@ -1,8 +1,10 @@
 //! The binary in redis-server's place: under its name, as a daemon, and under a service manager.
 
 use std::fs;
+use std::io::Write;
 use std::net::TcpListener;
-use std::os::unix::net::UnixDatagram;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::{UnixDatagram, UnixStream};
 use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
@@ -127,4 +129,57 @@ fn force_stops_although_the_save_fails() {
     fs::create_dir(server.folder.path().join("dump.rdb")).unwrap();
     server.stop(Signal::TERM);
     assert!(server.read("out").contains("Could not save"));
+}
+
+#[test]
+fn the_log_has_the_words_that_fixtures_wait_for() {
+    let mut server = Process::start(&[]);
+    assert_eq!(
+        server.wait_for("out", "* Ready to accept connections"),
+        " tcp"
+    );
+    let log = server.read("out");
+    assert!(log.contains("The server is now ready to accept connections"));
+    assert_eq!(log.matches("Ready to accept connections").count(), 1);
+}
+
+#[test]
+fn settings_come_from_standard_input_even_if_it_is_a_socket_or_comes_last() {
+    for args in [&["-"][..], &["/dev/null", "-"], &["", "--hz", "5", "-"]] {
+        // Node gives its children sockets for pipes.
+        let (mut ours, theirs) = UnixStream::pair().unwrap();
+        ours.write_all(b"port 0\ntimeout 77\n").unwrap();
+        drop(ours);
+        let folder = TempDir::new().unwrap();
+        let out = fs::File::create(folder.path().join("out")).unwrap();
+        let mut command = cachesrv(folder.path(), args);
+        let child = command.stdin(OwnedFd::from(theirs)).stdout(out).spawn();
+        let child = child.unwrap();
+        let mut server = Process { child, folder };
+        (server.client()).check(&[("CONFIG GET timeout", "[timeout, 77]")]);
+    }
+}
+
+#[test]
+fn a_misspelt_command_in_a_user_line_is_listed_with_its_line_and_the_other_problems() {
+    let folder = TempDir::new().unwrap();
+    let text = "port x\nuser app on >hunter2 +cache.get -flushal\n";
+    fs::write(folder.path().join("a.conf"), text).unwrap();
+    let (status, printed) = run(folder.path(), &["a.conf"]);
+    assert_eq!(status, 1);
+    assert!(printed.contains("a.conf:1: port"), "{printed}");
+    assert!(printed.contains("a.conf:2: user: Error in applying operation '-flushal'"));
+    assert!(!printed.contains("hunter2"));
+}
+
+#[test]
+fn a_rotated_log_starts_anew_and_sighup_is_ignored() {
+    let mut server = Process::start(&["--logfile", "a.log"]);
+    server.wait_for("a.log", "* Ready");
+    let folder = server.folder.path();
+    fs::rename(folder.join("a.log"), folder.join("a.log.1")).unwrap();
+    kill_process(Pid::from_child(&server.child), Signal::HUP).unwrap();
+    server.client().check(&[("PING", "PONG")]);
+    server.stop(Signal::TERM);
+    assert!(server.read("a.log").contains("Stopped"));
 }

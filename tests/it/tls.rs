@@ -30,7 +30,12 @@ impl Files {
         write("ca.crt", authority.pem());
         for name in ["server", "client"] {
             let key = KeyPair::generate().unwrap();
-            let params = CertificateParams::new(["127.0.0.1".into()]).unwrap();
+            let mut params = CertificateParams::new(["127.0.0.1".into()]).unwrap();
+            params.distinguished_name = rcgen::DistinguishedName::new();
+            (params.distinguished_name).push(rcgen::DnType::OrganizationName, "shop");
+            (params.distinguished_name).push(rcgen::DnType::CommonName, name);
+            let uri = format!("spiffe://shop/{name}").try_into().unwrap();
+            params.subject_alt_names.push(rcgen::SanType::URI(uri));
             write(
                 &format!("{name}.crt"),
                 params.signed_by(&key, &authority).unwrap().pem(),
@@ -360,4 +365,31 @@ fn ping_works_with_and_without_the_certificates() {
         status == 1 && printed.contains("CertificateRequired"),
         "{printed}"
     );
+}
+
+#[test]
+fn a_certificate_logs_in_the_user_that_it_names_only_where_that_is_asked_for() {
+    let files = Files::new();
+    for (field, user, is_logged_in) in [
+        ("CN", "client on", true),
+        ("URI", "spiffe://shop/client on", true),
+        ("CN", "client off", false),
+        ("CN", "shop on", false),
+        ("URI", "client on", false),
+        ("off", "client on", false),
+    ] {
+        let server = files.serve(&[
+            ("tls-auth-clients", "optional"),
+            ("tls-auth-clients-user", field),
+            ("requirepass", "secret"),
+            ("user", &format!("{user} +ping")),
+        ]);
+        let server = server.unwrap();
+        let mut client = files.connect(&server, Some(&files));
+        assert_eq!(client.is_served(), is_logged_in, "{field} {user}");
+        let refusal = if is_logged_in { "-NOPERM" } else { "-NOAUTH" };
+        assert!(client.call("GET a").unwrap().starts_with(refusal));
+        assert!(!files.connect(&server, None).is_served());
+        assert!(!files.connect(&server, Some(&Files::new())).is_served());
+    }
 }

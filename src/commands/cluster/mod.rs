@@ -12,7 +12,14 @@ fn require_cluster(db: &Db) -> Result {
     db.config().cluster.is_enabled.then_some(()).ok_or(disabled)
 }
 
-/// For the commands that need more than database 0.
+/// For the commands that need more than database 0, which `cluster-databases` can give.
+pub fn require_databases(db: &Db, name: &str) -> Result {
+    match db.config().cluster.databases {
+        1 => refuse_in_cluster(db, name),
+        _ => Ok(()),
+    }
+}
+
 pub fn refuse_in_cluster(db: &Db, name: &str) -> Result {
     match db.config().cluster.is_enabled {
         true => Err(Error::other(format!(

@@ -33,8 +33,15 @@ impl Node {
         let loopback = SocketAddr::from((Ipv4Addr::LOCALHOST, config.port));
         let dialled = (cx.session.client.endpoints.local.parse()).unwrap_or(loopback);
         let or = |port: u16, default: u16| if port == 0 { default } else { port };
-        let tcp_port = or(cluster.announced_port, config.port);
-        let tls_port = or(cluster.announced_tls_port, config.tls.port);
+        let tcp_port = or(cluster.client_port, or(cluster.announced_port, config.port));
+        let tls_port = or(
+            cluster.client_tls_port,
+            or(cluster.announced_tls_port, config.tls.port),
+        );
+        let client_ip = match dialled.ip().to_canonical().is_ipv4() {
+            true => &cluster.client_ipv4,
+            false => &cluster.client_ipv6,
+        };
         let is_tls = config.tls.port != 0 && dialled.port() == config.tls.port;
         let named = |name: &String| Some(name.clone()).filter(|it| !it.is_empty());
         // A restart keeps the id, with no file to hold it.
@@ -42,7 +49,8 @@ impl Node {
         Ok(Self {
             id: digest(&format!("{home:?} {} {}", config.port, config.tls.port)),
             epoch: cx.instance.cluster_epoch.load(Relaxed),
-            ip: named(&cluster.announced_ip)
+            ip: named(client_ip)
+                .or_else(|| named(&cluster.announced_ip))
                 .unwrap_or_else(|| dialled.ip().to_canonical().to_string()),
             hostname: named(&cluster.announced_hostname),
             endpoint_type: cluster.endpoint_type,

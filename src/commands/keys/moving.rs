@@ -1,6 +1,6 @@
 //! Renaming, moving and copying keys.
 
-use crate::commands::cluster::refuse_in_cluster;
+use crate::commands::cluster::require_databases;
 use crate::commands::connection::database_index;
 use crate::commands::prelude::*;
 use crate::keyspace::Effect;
@@ -53,7 +53,7 @@ command!("move", arity 3, GENERIC, WRITE | FAST, keys [at(1) READ | UPDATE], mov
     "key db", "Moves a key to another database, if the name is free there.");
 
 fn move_key(cx: &mut Context, args: Args) -> Result {
-    refuse_in_cluster(&cx.db, "MOVE")?;
+    require_databases(&cx.db, "MOVE")?;
     let (key, target) = (args[1], database_index(&cx.db, args[2])?);
     if target == cx.db.selected() {
         return Err(same_object());

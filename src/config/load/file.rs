@@ -8,6 +8,7 @@ use std::{
 };
 
 use super::{
+    STANDARD_INPUT,
     directive::{Directive, LoadError, leading_name},
     redis_conf,
     text::{QUOTES, content_lines},
@@ -19,7 +20,12 @@ const MAX_FILE_SIZE: usize = 4 * MB;
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut file = File::open(path)?.take(MAX_FILE_SIZE as u64 + 1);
+    // Opening it by name would fail for a socket, or for another user's pipe.
+    let source: Box<dyn Read> = match path == STANDARD_INPUT {
+        true => Box::new(io::stdin()),
+        false => Box::new(File::open(path)?),
+    };
+    let mut file = source.take(MAX_FILE_SIZE as u64 + 1);
     if file.read_to_end(&mut bytes)? > MAX_FILE_SIZE {
         let cause = format!("a config file may be {} MB at most", MAX_FILE_SIZE / MB);
         return Err(io::Error::other(cause));

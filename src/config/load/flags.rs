@@ -4,6 +4,7 @@
 
 use std::{ffi::OsString, os::unix::ffi::OsStringExt};
 
+use super::STANDARD_INPUT;
 use super::directive::{Directive, INCLUDE, Origin, Value, normalize};
 use crate::config::Setting;
 use crate::words;
@@ -16,7 +17,15 @@ pub fn take_flags(
 ) -> (Vec<Directive>, Vec<OsString>) {
     let is_own = |arg: &[u8]| own_flags.iter().any(|own| own.as_bytes() == split(arg).0);
     let is_flag = |arg: &[u8]| arg.starts_with(b"--") || is_own(arg);
-    let mut args = args.map(OsString::into_vec).peekable();
+    let mut args = Vec::from_iter(args.map(OsString::into_vec));
+    // A last `-` that is no flag's value adds standard input to the file and the flags.
+    if let [_, .., before, last] = &mut args[..]
+        && last == b"-"
+        && !(is_flag(before) && split(before).1.is_empty())
+    {
+        *last = format!("--{INCLUDE}={STANDARD_INPUT}").into();
+    }
+    let mut args = args.into_iter().peekable();
     let (mut settings, mut others) = (Vec::new(), Vec::new());
     while let Some(arg) = args.next() {
         if !arg.starts_with(b"--") || is_own(&arg) {

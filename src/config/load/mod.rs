@@ -25,13 +25,23 @@ pub use flags::take_flags;
 pub use rewrite::Start;
 
 use super::{Config, Support};
+use crate::acl::Vocabulary;
 
 pub const STANDARD_INPUT: &str = "/dev/stdin";
 
 impl Config {
-    /// Applies the file to the defaults, then any that `--include` names, and then the flags.
-    pub(crate) fn load(file: Option<&Path>, mut flags: Vec<Directive>) -> Result<Self, LoadError> {
+    /// Applies the files of `defaults`, then `file`, then any that `--include` names, and then the
+    /// flags. `user` lines may name the commands of `vocabulary`.
+    pub(crate) fn load(
+        mut defaults: Vec<PathBuf>,
+        file: Option<&Path>,
+        mut flags: Vec<Directive>,
+        vocabulary: Vocabulary,
+    ) -> Result<Self, LoadError> {
         let mut loader = Loader::default();
+        loader.config.vocabulary = vocabulary;
+        defaults.retain(|path| Some(identity(path)) != file.map(identity));
+        loader.apply_defaults(&defaults);
         if let Some(path) = file {
             loader.apply_file(path, &Origin::CommandLine);
         }
@@ -46,7 +56,7 @@ impl Config {
         loader.apply_all(&flags);
 
         let mut config = loader.finish()?;
-        config.start = Start::new(&config, env::current_dir().unwrap_or_default());
+        config.start = Start::new(&config, env::current_dir().unwrap_or_default(), defaults);
         config.file = file.and_then(|path| std::path::absolute(path).ok());
         Ok(config)
     }
@@ -82,6 +92,14 @@ struct Loader {
 }
 
 impl Loader {
+    fn apply_defaults(&mut self, paths: &[PathBuf]) {
+        for path in paths {
+            self.apply_file(&self.base.join(path), &Origin::CommandLine);
+        }
+        // Later lines replace a default, and do not add to it.
+        self.seen.clear();
+    }
+
     fn apply_file(&mut self, path: &Path, named_at: &Origin) {
         let problem = match file::read(path) {
             _ if self.open_files.contains(&identity(path)) => {

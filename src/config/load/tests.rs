@@ -14,8 +14,13 @@ fn load_files(files: &[(&str, &[u8])], flags: &[&str]) -> Result<Config, String>
     let (flags, others) = take_flags(flags.iter().map(Into::into), &[]);
     assert!(others.is_empty());
     let prefix = format!("{}/", folder.path().display());
-    Config::load(Some(&folder.path().join(files[0].0)), flags)
-        .map_err(|error| error.to_string().replace(&prefix, ""))
+    Config::load(
+        Vec::new(),
+        Some(&folder.path().join(files[0].0)),
+        flags,
+        crate::acl::Vocabulary::Unchecked,
+    )
+    .map_err(|error| error.to_string().replace(&prefix, ""))
 }
 
 fn load(text: impl AsRef<[u8]>, flags: &[&str]) -> Config {

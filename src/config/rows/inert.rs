@@ -16,7 +16,6 @@ pub(super) const fn inert(
 
 pub(super) const INT: &Integer = &Integer(0, INT_MAX);
 pub(super) const LONG: &Integer = &Integer(0, i64::MAX);
-pub(super) const PORT: &Integer = &Integer(0, 65535);
 pub(super) const SIZE: &SizeFrom = &SizeFrom(0);
 
 const ENCODING: &str = "Collections choose their own encoding.";

@@ -19,9 +19,7 @@ const MODULES: &str = "There are no modules.";
 pub const ROWS: &[Setting] = &[
     refused("sentinel", &[], "There is no Sentinel mode: run `redis-sentinel` beside cachesrv."),
     refused("loadmodule", &[], MODULES),
-    refused("tls-auth-clients-user", &["off"], "A certificate does not log a client in; AUTH does."),
     refused("locale-collate", &["", "C", "POSIX", "C.UTF-8", "C.utf8"], "Strings are compared byte by byte."),
-    refused("cluster-databases", &["1"], "A cluster has database 0 only, as in Redis.").start_only(),
     refused("import-mode", &["no"], "Keys expire and are evicted during an import too."),
     refused("rdma-port", &["0"], "There is no RDMA."),
 ];

@@ -27,10 +27,6 @@ pub const ROWS: &[Setting] = &[
     inert("commandlog-reply-larger-than", "1048576", LIMIT, COMMAND_LOG),
     inert("commandlog-request-larger-than", "1048576", LIMIT, COMMAND_LOG),
 
-    inert("cluster-announce-client-ipv4", "", &Text, ONE_NODE),
-    inert("cluster-announce-client-ipv6", "", &Text, ONE_NODE),
-    inert("cluster-announce-client-port", "0", PORT, ONE_NODE),
-    inert("cluster-announce-client-tls-port", "0", PORT, ONE_NODE),
     inert("cluster-blacklist-ttl", "60", LONG, ONE_NODE),
     inert("cluster-config-save-behavior", "sync", &OneOf(&["sync", "best-effort"]), ONE_NODE),
     inert("cluster-manual-failover-timeout", "5000", &Integer(1, INT_MAX), ONE_NODE),

@@ -67,16 +67,8 @@ fn all(crowd: &mut [Client], line: &str) {
 
 /// Gives the exit status of `cachesrv doctor`, and all that it printed.
 fn doctor(server: &TestServer, args: &[&str], password: &str) -> (i32, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_cachesrv"))
-        .args([
-            "doctor",
-            "--port",
-            &server.addresses()[0].port().to_string(),
-        ])
-        .args(args)
-        .env("REDISCLI_AUTH", password)
-        .output()
-        .unwrap();
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    (output.status.code().unwrap(), printed)
+    let port = server.addresses()[0].port().to_string();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cachesrv"));
+    command.args(["doctor", "--port", &port]).args(args);
+    crate::cli::finish(command.env("REDISCLI_AUTH", password))
 }
