@@ -1,7 +1,7 @@
 //! Whole databases: reading them by a walk over the shards, and replacing them exclusively.
 
 use super::{Db, Exclusive};
-use crate::keyspace::{Effect, Entry, Event, OwnedKey, SHARDS, Table, Totals};
+use crate::keyspace::{Effect, Entry, Event, OwnedKey, POSITION_BITS, SHARDS, Table, Totals};
 
 impl Db<'_> {
     /// What a database holds, counting expired keys that have not been reclaimed yet.
@@ -9,6 +9,19 @@ impl Db<'_> {
         self.tables(db)
             .map(Table::totals)
             .fold(Totals::default(), Totals::plus)
+    }
+
+    /// The totals of each database, up to the highest that is in use.
+    pub fn all_totals(&mut self) -> Vec<Totals> {
+        let mut all = Vec::new();
+        for index in 0..SHARDS {
+            let keyspace = &self.walk_to(index).keyspace;
+            all.resize(all.len().max(keyspace.databases()), Totals::default());
+            for (db, sum) in all.iter_mut().enumerate() {
+                *sum = keyspace.table(db).map_or(*sum, |it| sum.plus(it.totals()));
+            }
+        }
+        all
     }
 
     /// Every live key of the selected database.
@@ -22,9 +35,10 @@ impl Db<'_> {
     }
 
     /// Visits the live ones among about `count` keys from `cursor` on, and returns the next
-    /// cursor, which is 0 at the end. A cursor is a shard and a position in it: 38 bits.
+    /// cursor, which is 0 at the end. A cursor is a shard and a position in it.
     pub fn scan(&mut self, cursor: u64, count: usize, mut visit: impl FnMut(&Entry)) -> u64 {
-        let (mut shard, mut position) = ((cursor >> 32) as usize, cursor as u32);
+        let mut shard = (cursor >> POSITION_BITS) as usize;
+        let mut position = cursor as u32 % (1 << POSITION_BITS);
         let mut seen = 0;
         while shard < SHARDS {
             self.walk_to(shard);
@@ -34,7 +48,7 @@ impl Db<'_> {
                 .filter(|it| it.totals().keys > 0);
             // Stopping only where keys are left lets a small database finish in one call.
             if table.is_some() && seen >= count {
-                return (shard as u64) << 32 | u64::from(position);
+                return (shard as u64) << POSITION_BITS | u64::from(position);
             }
             let next = table.and_then(|table| {
                 table.scan(position, count - seen, |entry| {

@@ -30,3 +30,10 @@ pub fn cpu_time() -> Option<CpuTime> {
         system: next()?,
     })
 }
+
+/// Known on Linux only.
+pub fn system_memory() -> Option<usize> {
+    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let kilobytes = info.strip_prefix("MemTotal:")?.split_whitespace().next()?;
+    Some(kilobytes.parse::<usize>().ok()? * 1024)
+}

@@ -1,6 +1,6 @@
 //! A faint memory of evicted keys, so that one that comes back is known to matter.
 
-use super::key::KeyHash;
+use super::key::{KeyHash, POSITION_BITS};
 use crate::heap::block_size;
 
 const WAYS: usize = 4;
@@ -49,7 +49,7 @@ impl Ghosts {
 
     #[inline]
     fn index(&self, hash: KeyHash) -> usize {
-        ((u64::from(hash.position()) * self.buckets.len() as u64) >> 32) as usize
+        ((u64::from(hash.position()) * self.buckets.len() as u64) >> POSITION_BITS) as usize
     }
 }
 

@@ -1,7 +1,7 @@
 //! A key with its hash, and what each part of the hash decides.
 //!
 //! ```text
-//! | 63..57 | 53..48 | 47..16                  | 15..0  |
+//! | 63..57 | 53..48 | 47..23                  | 15..0  |
 //! | tag    | shard  | position in the shard   | bucket |
 //! ```
 //! The tag and the bucket are hashbrown's.
@@ -14,6 +14,9 @@ use foldhash::{SharedSeed, quality::FoldHasher};
 
 /// More would lessen contention, but each shard's table has a fixed cost that a small cache feels.
 pub const SHARDS: usize = 64;
+
+/// With the shard's six, a SCAN cursor has 31 bits. Some clients read it as a signed 32-bit number.
+pub const POSITION_BITS: u32 = 25;
 
 /// Random, so that no list of keys collides on every server. A client that studies SCAN's cursors,
 /// which show parts of hashes, may still find keys that do. They cost time, and nothing else.
@@ -44,7 +47,7 @@ impl KeyHash {
     /// Orders the keys of a shard, whatever shape its table has.
     #[inline]
     pub fn position(self) -> u32 {
-        (self.0 >> 16) as u32
+        (self.0 >> 16) as u32 >> (u32::BITS - POSITION_BITS)
     }
 }
 

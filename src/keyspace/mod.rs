@@ -28,7 +28,7 @@ pub use edit::Edit;
 pub use entry::{Entry, Strings};
 pub use eviction::{Candidate, Victims};
 pub use journal::{Change, Effect, Event};
-pub use key::{Key, KeyHash, OwnedKey, SHARDS, ShardSet};
+pub use key::{Key, KeyHash, OwnedKey, POSITION_BITS, SHARDS, ShardSet};
 pub use op::{KeyCounts, OpContext};
 pub use prefetch::{PrefetchHint, TableLayout};
 pub use recorder::Recording;

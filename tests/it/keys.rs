@@ -125,3 +125,25 @@ fn walks_over_the_shards_see_no_half_of_a_command() {
         ("EXEC", "[OK, 2]"),
     ]);
 }
+
+#[test]
+fn a_cursor_fits_a_signed_32_bit_number() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.pipeline((0..500).map(|it| format!("SET key{it} v")));
+    let (mut cursor, mut seen) = (0, 0);
+    loop {
+        let reply = client.call(&format!("SCAN {cursor} COUNT 1"));
+        cursor = reply[1..]
+            .split(',')
+            .next()
+            .unwrap()
+            .parse::<i32>()
+            .unwrap();
+        seen += reply.matches("key").count();
+        if cursor == 0 {
+            break;
+        }
+    }
+    assert_eq!(seen, 500);
+}

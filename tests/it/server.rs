@@ -269,3 +269,11 @@ fn rows_give_key_positions_categories_and_access() {
         "{refusal}"
     );
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn info_gives_the_machines_memory() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    assert!(client.info("total_system_memory") > client.info("used_memory_rss"));
+}

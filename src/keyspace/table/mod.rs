@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::capture::{Batch, Capture};
 use super::entry::Entry;
-use super::key::KeyHash;
+use super::key::{KeyHash, POSITION_BITS};
 use super::segment::{Segment, prefetch};
 use crate::clock::{Millis, NEVER};
 
@@ -259,7 +259,7 @@ impl Table {
                 .1
                 .0;
             ahead.retain(|(at, _)| *at <= last);
-            next = last.checked_add(1);
+            next = Some(last + 1).filter(|next| next >> POSITION_BITS == 0);
         }
         ahead.into_iter().for_each(|(_, entry)| visit(entry));
         next

@@ -109,6 +109,10 @@ impl<Bytes: AsRef<[u8]> + AsMut<Vec<u8>>> HyperLogLog<Bytes> {
             self.make_dense()?;
         }
         self.forget_count();
+        if self.is_dense() {
+            dense::raise_all(&mut self.0.as_mut()[HEADER..], &union.ranks);
+            return Ok(());
+        }
         union
             .observations()
             .try_for_each(|observation| self.add(observation).map(drop))
@@ -123,9 +127,7 @@ impl<Bytes: AsRef<[u8]> + AsMut<Vec<u8>>> HyperLogLog<Bytes> {
         string.truncate(HEADER);
         string.resize(HEADER + dense::LEN, 0);
         string[ENCODING] = DENSE;
-        for observation in registers.observations() {
-            dense::raise(&mut string[HEADER..], observation);
-        }
+        dense::raise_all(&mut string[HEADER..], &registers.ranks);
         Ok(())
     }
 

@@ -37,6 +37,6 @@ fn database(out: &mut Fields, index: usize, totals: Totals, mean_ttl: Option<i12
 
 /// The databases that have keys.
 pub fn databases(db: &mut Db) -> Vec<(usize, Totals)> {
-    let all = (0..db.config().databases).map(|index| (index, db.totals(index)));
+    let all = db.all_totals().into_iter().enumerate();
     all.filter(|(_, totals)| totals.keys > 0).collect()
 }

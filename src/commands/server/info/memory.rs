@@ -1,9 +1,13 @@
 //! The section on memory.
 
+use std::sync::LazyLock;
+
 use super::databases;
 use crate::dispatch::Instance;
 use crate::engine::{Compression, Db, Exclusive};
 use crate::insight::{Fields, Figure, process};
+
+static SYSTEM_MEMORY: LazyLock<Option<usize>> = LazyLock::new(process::system_memory);
 
 pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let engine = db.engine;
@@ -45,6 +49,9 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
         "Memory of keys and values.",
     );
     out.field("used_memory_dataset_perc", percent(dataset, used));
+    if let Some(total) = *SYSTEM_MEMORY {
+        out.bytes("total_system_memory", total);
+    }
 
     compression(&engine.compression, out);
 
