@@ -121,3 +121,18 @@ fn increx_limits_a_rate() {
         ("TTL n", "-1"),
     ]);
 }
+
+#[test]
+fn overwriting_a_string_leaves_it_as_large_as_a_new_one() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    for len in [1024, 1010, 1024, 70_000, 69_000, 600, 3] {
+        let value = (len % 9).to_string().repeat(len);
+        client.pipeline(["DEL new".into(), format!("MSET old {value} new {value}")]);
+        assert_eq!(client.call("GET old"), value);
+        assert_eq!(
+            client.call("MEMORY USAGE old"),
+            client.call("MEMORY USAGE new")
+        );
+    }
+}

@@ -9,6 +9,7 @@
 
 mod compressed;
 mod lifetime;
+mod placement;
 mod string;
 
 use std::alloc::{self, Layout};
@@ -24,6 +25,7 @@ use crate::compression::FrameHeader;
 use crate::heap::block_size;
 use crate::values::{Value, Variant};
 use lifetime::Lifetime;
+use placement::inline_lengths;
 
 #[repr(C)]
 struct Header {
@@ -203,7 +205,7 @@ impl Entry {
         Self::boxed(key, value).with_history_of(&self)
     }
 
-    /// Replaces an inline string, if the new one takes a block of the same size.
+    /// Replaces a string, if the new one takes a block of the same size.
     #[inline]
     pub fn overwrite_in_place(&mut self, value: &[u8]) -> bool {
         let key_len = usize::from(self.header().key_len);
@@ -218,6 +220,21 @@ impl Entry {
                     .copy_from_nonoverlapping(value.as_ptr(), value.len())
             };
             self.header_mut().value_len = value.len() as u16;
+        }
+        fits || (self.is_boxed() && self.overwrite_boxed(value))
+    }
+
+    #[inline(never)]
+    fn overwrite_boxed(&mut self, value: &[u8]) -> bool {
+        let stays_boxed = inline_lengths(self.key(), value).is_none();
+        let Value::String(text) = self.value_mut() else {
+            return false;
+        };
+        let fits = stays_boxed
+            && value.len() <= text.capacity()
+            && block_size(value.len()) == block_size(text.capacity());
+        if fits {
+            value.clone_into(text);
         }
         fits
     }
@@ -373,24 +390,6 @@ impl Drop for Entry {
             alloc::dealloc(self.block().cast(), layout);
         }
     }
-}
-
-#[inline]
-fn inline_lengths(key: &[u8], value: &[u8]) -> Option<(u8, u16)> {
-    /// Up to here, size classes are too close together for a second block to pay.
-    const ALWAYS_INLINE: usize = 512;
-    if value.len() > ALWAYS_INLINE && is_better_boxed(key.len(), value.len()) {
-        return None;
-    }
-    Some((key.len().try_into().ok()?, value.len() as u16))
-}
-
-/// Whether a string is too long to be inline, or the header and key would push it into a larger
-/// size class: 1,000 bytes take 1,280 inline, and 1,088 in two blocks.
-#[inline(never)]
-fn is_better_boxed(key_len: usize, value_len: usize) -> bool {
-    let apart = layout(size_of::<Boxed>() + key_len).size() + block_size(value_len);
-    value_len >= COMPRESSED.into() || apart < layout(key_len + value_len).size()
 }
 
 #[inline]
