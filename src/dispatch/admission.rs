@@ -54,6 +54,20 @@ impl Context<'_> {
         self.check_subscriber(command, origin)
     }
 
+    /// The checks that come before a pause holds a request. Memory is not among them, since
+    /// nothing is evicted until the pause ends.
+    #[cold]
+    pub(super) fn admit_to_wait(&mut self, command: &Command, args: Args) -> Result {
+        command.check_arity(args)?;
+        self.check_permission(command, args, Origin::Client)?;
+        self.check_place(command, Origin::Client)?;
+        if self.db.config().cluster.is_enabled {
+            self.check_slots(command, args, Origin::Client)?;
+        }
+        self.check_role(command, Origin::Client)?;
+        self.check_subscriber(command, Origin::Client)
+    }
+
     /// Whether, once a client's request has run, the next for the same command needs no more than
     /// [`Self::admit_repeat`]. Nothing else depends on its arguments, or is changed by the first.
     #[inline]

@@ -82,9 +82,14 @@ impl Context<'_> {
     #[cold]
     pub(super) fn execute_in_modes(&mut self, request: &Request) -> ControlFlow<Stop> {
         let command = request.command;
+        let mut refusal = None;
         // A failover pauses clients until the replicas have acknowledged everything.
-        if !self.session.modes.is_replica && command.is_some_and(|it| self.wait_out_pause(it)) {
-            return ControlFlow::Break(Stop::Paused);
+        if let Some(command) = command.filter(|_| !self.session.modes.is_replica) {
+            match self.wait_out_pause(command, request.args) {
+                Ok(true) => return ControlFlow::Break(Stop::Paused),
+                Ok(false) => {}
+                Err(error) => refusal = Some((command, error)),
+            }
         }
         let modes = &mut self.session.modes;
         let replies = modes.replies;
@@ -93,7 +98,9 @@ impl Context<'_> {
             modes.replies = Replies::On;
         }
 
-        if let Err(NeedsExclusive) = self.execute(request) {
+        if let Some((command, error)) = refusal {
+            self.refuse(command, error);
+        } else if let Err(NeedsExclusive) = self.execute(request) {
             self.session.modes.replies = replies;
             self.session.modes.muted_from = None;
             return ControlFlow::Break(Stop::NeedsExclusive);

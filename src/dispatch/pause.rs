@@ -6,7 +6,10 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::{Command, Context, Flags};
+use crate::args::Args;
 use crate::engine::{Exclusive, Wait};
+use crate::error::Result;
+use crate::lua::ScriptFlags;
 
 /// It begins and ends exclusively, so that no batch is under way with the old answer.
 #[derive(Default)]
@@ -16,6 +19,7 @@ pub struct Pause {
     terms: Mutex<Option<Terms>>,
 }
 
+#[derive(Clone, Copy)]
 struct Terms {
     /// By the real clock, as for a blocking command.
     until: Instant,
@@ -46,25 +50,46 @@ impl Pause {
     pub fn end(&self, _: Exclusive) {
         *self.terms.lock() = None;
     }
+
+    /// How much longer it lasts, if it holds back a request. `may_write` is asked only if need be.
+    pub(super) fn delay(&self, may_write: impl FnOnce() -> bool) -> Option<Duration> {
+        if !self.may_be_on() {
+            return None;
+        }
+        let (guard, now) = (self.terms.lock(), Instant::now());
+        let Some(terms) = guard.filter(|terms| now < terms.until) else {
+            self.may_be_on.store(false, Relaxed);
+            return None;
+        };
+        drop(guard);
+        (terms.holds_reads || may_write()).then(|| terms.until - now)
+    }
 }
 
 impl Context<'_> {
-    /// Blocks the client if a pause holds this command back, and returns whether it did. The
-    /// request is run afresh when the wait ends.
-    pub(super) fn wait_out_pause(&mut self, command: &Command) -> bool {
-        let pause = &self.instance.pause;
-        if !pause.may_be_on() {
-            return false;
-        }
-        let (terms, now) = (pause.terms.lock(), Instant::now());
-        let Some(terms) = terms.as_ref().filter(|terms| now < terms.until) else {
-            pause.may_be_on.store(false, Relaxed);
-            return false;
+    /// Blocks the client if a pause holds this request back, and returns whether it did. The
+    /// request is run afresh when the wait ends. One that is refused anyway does not wait.
+    pub(super) fn wait_out_pause(&mut self, command: &Command, args: Args) -> Result<bool> {
+        let Some(delay) = self.instance.pause.delay(|| self.may_write(command, args)) else {
+            return Ok(false);
         };
-        let is_held = terms.holds_reads || self.flags_of(command).contains(Flags::MAY_WRITE);
-        if is_held {
-            self.wait(Wait::for_unpause(), Some(terms.until - now));
+        self.admit_to_wait(command, args)?;
+        self.wait(Wait::for_unpause(), Some(delay));
+        Ok(true)
+    }
+
+    /// EXEC answers for its queue, and a script that declares flags is judged by them.
+    fn may_write(&self, command: &Command, args: Args) -> bool {
+        if let Some(transaction) = &self.session.transaction
+            && command.is(Flags::RUNS_QUEUE)
+        {
+            return (transaction.requests()).any(|(command, args)| self.may_write(command, &args));
         }
-        is_held
+        let declared = (command.script_flags_by.zip(args.get(1)))
+            .and_then(|(find, name)| find(&self.instance.scripts, name));
+        match declared {
+            Some(flags) => !flags.contains(ScriptFlags::NO_WRITES),
+            None => command.is(Flags::MAY_WRITE),
+        }
     }
 }

@@ -5,9 +5,11 @@ use super::{Categories, Context, Flags, Group};
 use crate::args::Args;
 use crate::engine::{Db, Exclusive};
 use crate::error::{Error, Result};
+use crate::lua::{ScriptFlags, Scripts};
 
 pub type Handler = fn(&mut Context, Args) -> Result;
 pub type ExclusiveHandler = fn(&mut Context, Args, Exclusive) -> Result;
+type FindScriptFlags = fn(&Scripts, &[u8]) -> Option<ScriptFlags>;
 
 #[derive(Clone, Copy)]
 pub struct Command {
@@ -37,6 +39,8 @@ pub struct Command {
     pub secret_if: Option<fn(Args, usize) -> bool>,
     /// Runs under the locks of its keys when it is refused for lack of memory.
     pub on_oom: Option<fn(&mut Db, Args)>,
+    /// Given the first argument, the flags that the script which it names has declared.
+    pub script_flags_by: Option<FindScriptFlags>,
 
     // The table works these out.
     /// The row's place in [`Command::all`].
@@ -114,6 +118,7 @@ impl Command {
         access_by: None,
         secret_if: None,
         on_oom: None,
+        script_flags_by: None,
         id: 0,
         has_subcommands: false,
         only_key_at: None,

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::admission::Origin;
 use super::batch::TURN;
-use super::{Command, Context};
+use super::{Command, Context, Flags};
 use crate::engine::Wait;
 
 /// Does a few microseconds of work, and returns whether more is left. The last step replies.
@@ -34,7 +34,9 @@ impl Context<'_> {
     /// Goes on with a command from an earlier batch. Returns whether it is still unfinished.
     #[cold]
     pub(super) fn resume(&mut self, work: Box<Unfinished>) -> bool {
-        if self.wait_out_pause(work.command) {
+        let may_write = || work.command.is(Flags::MAY_WRITE);
+        if let Some(delay) = self.instance.pause.delay(may_write) {
+            self.wait(Wait::for_unpause(), Some(delay));
             self.session.unfinished = Some(work);
             return true;
         }

@@ -45,6 +45,9 @@ impl Transaction {
     }
 
     pub(super) fn queue(&mut self, command: &'static Command, args: Args) {
+        if self.is_doomed {
+            return;
+        }
         self.flags |= command.flags - Flags::HEALTH_CHECK;
         if command.needs_exclusive(args) {
             self.flags |= Flags::EXCLUSIVE;

@@ -19,7 +19,7 @@ use cache::Cache;
 pub use cache::Sha;
 use libraries::Libraries;
 pub use libraries::{Library, OnConflict};
-pub use shebang::ScriptFlags;
+pub use shebang::{ScriptFlags, read_script};
 use vm::{Body, Vm};
 pub use vm::{Host, Locals, ProgramType};
 pub use watchdog::{Fate, Overdue, Urgency, Watchdog};

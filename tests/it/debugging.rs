@@ -154,6 +154,68 @@ fn a_pause_of_writes_holds_them_until_it_is_lifted() {
 }
 
 #[test]
+fn a_pause_of_writes_judges_a_script_by_its_flags() {
+    let server = TestServer::start();
+    let (mut admin, mut client) = (server.client(), server.client());
+    let script = "'#!lua flags=no-writes\nreturn 1'";
+    let sha = admin.call(&format!("SCRIPT LOAD {script}"));
+    admin.check(&[
+        (
+            r#"FUNCTION LOAD '#!lua name=lib
+            local function one() return 1 end
+            redis.register_function("writer", one)
+            redis.register_function{function_name="reader", callback=one, flags={"no-writes"}}'"#,
+            "lib",
+        ),
+        ("CLIENT PAUSE 600000 WRITE", "OK"),
+    ]);
+    for request in [
+        &format!("EVAL {script} 0"),
+        &format!("EVALSHA {sha} 0"),
+        "EVAL_RO 'return 1' 0",
+        "FCALL reader 0",
+    ] {
+        client.check(&[
+            (request, "1"),
+            ("MULTI", "OK"),
+            (request, "QUEUED"),
+            ("EXEC", "[1]"),
+        ]);
+    }
+    let held = [
+        "EVAL 'return 1' 0",
+        "EVAL '#!lua\nreturn 1' 0",
+        "FCALL writer 0",
+    ];
+    let held = held.map(|request| {
+        let mut client = server.client();
+        client.send(request);
+        client
+    });
+    server.wait_for_blocked_clients(3);
+    admin.check(&[("CLIENT UNPAUSE", "OK")]);
+    assert_eq!(held.map(|mut client| client.receive()), ["1"; 3]);
+}
+
+#[test]
+fn a_pause_does_not_hold_a_request_that_is_refused_anyway() {
+    TestServer::start().client().check(&[
+        ("CLIENT PAUSE 600000 WRITE", "OK"),
+        ("MULTI", "OK"),
+        ("SET k", "ERR wrong number of arguments for 'set' command"),
+        (
+            "EXEC",
+            "EXECABORT Transaction discarded because of previous errors.",
+        ),
+        ("ACL SETUSER default -set", "OK"),
+        (
+            "SET k v",
+            "NOPERM User default has no permissions to run the 'set' command",
+        ),
+    ]);
+}
+
+#[test]
 fn a_pause_ends_by_itself() {
     TestServer::start().client().check(&[
         ("CLIENT PAUSE 20", "OK"),

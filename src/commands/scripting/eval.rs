@@ -2,14 +2,20 @@
 
 use crate::commands::prelude::*;
 use crate::dispatch::{ScriptCall, ScriptMode};
-use crate::lua::{ProgramType, Sha};
+use crate::lua::{ProgramType, ScriptFlags, Scripts, Sha, read_script};
 
 command!("eval", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | STALE | MAY_WRITE | EXCLUSIVE,
     keys [counted(2) READ | UPDATE], |cx, args| eval(cx, args, ScriptMode::ReadWrite),
-    "script numkeys [key...] [arg...]", "Runs a Lua script as one atomic step.");
+    "script numkeys [key...] [arg...]", "Runs a Lua script as one atomic step.",
+    script_flags_by: flags_of_source);
 command!("eval_ro", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | READONLY | STALE | EXCLUSIVE,
     keys [counted(2) READ], |cx, args| eval(cx, args, ScriptMode::ReadOnly),
-    "script numkeys [key...] [arg...]", "Runs a Lua script that may not write.");
+    "script numkeys [key...] [arg...]", "Runs a Lua script that may not write.",
+    script_flags_by: flags_of_source);
+
+fn flags_of_source(_: &Scripts, source: &[u8]) -> Option<ScriptFlags> {
+    read_script(source).ok()?.0
+}
 
 fn eval(cx: &mut Context, args: Args, mode: ScriptMode) -> Result {
     let request = ScriptCall::new(args, args[2].integer()?, mode)?;
@@ -20,10 +26,16 @@ fn eval(cx: &mut Context, args: Args, mode: ScriptMode) -> Result {
 
 command!("evalsha", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | STALE | MAY_WRITE | EXCLUSIVE,
     keys [counted(2) READ | UPDATE], |cx, args| evalsha(cx, args, ScriptMode::ReadWrite),
-    "sha1 numkeys [key...] [arg...]", "Runs a cached Lua script, named by its SHA-1.");
+    "sha1 numkeys [key...] [arg...]", "Runs a cached Lua script, named by its SHA-1.",
+    script_flags_by: flags_of_cached);
 command!("evalsha_ro", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | READONLY | STALE | EXCLUSIVE,
     keys [counted(2) READ], |cx, args| evalsha(cx, args, ScriptMode::ReadOnly),
-    "sha1 numkeys [key...] [arg...]", "Runs a cached Lua script that may not write.");
+    "sha1 numkeys [key...] [arg...]", "Runs a cached Lua script that may not write.",
+    script_flags_by: flags_of_cached);
+
+fn flags_of_cached(scripts: &Scripts, name: &[u8]) -> Option<ScriptFlags> {
+    scripts.cache.lock().get(&sha(name)?)?.flags
+}
 
 fn evalsha(cx: &mut Context, args: Args, mode: ScriptMode) -> Result {
     let unknown = || Error::coded("NOSCRIPT No matching script. Please use EVAL.");

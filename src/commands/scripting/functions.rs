@@ -2,15 +2,21 @@
 
 use crate::commands::prelude::*;
 use crate::dispatch::{ScriptCall, ScriptMode};
-use crate::lua::{Library, OnConflict, ProgramType};
+use crate::lua::{Library, OnConflict, ProgramType, ScriptFlags, Scripts};
 use crate::rdb::payload::{self, Payload};
 
 command!("fcall", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | STALE | MAY_WRITE | EXCLUSIVE,
     keys [counted(2) READ | UPDATE], |cx, args| fcall(cx, args, ScriptMode::ReadWrite),
-    "function numkeys [key...] [arg...]", "Runs a library's function as one atomic step.");
+    "function numkeys [key...] [arg...]", "Runs a library's function as one atomic step.",
+    script_flags_by: flags_of_function);
 command!("fcall_ro", arity -3, SCRIPTING, NOSCRIPT | RUNS_SCRIPT | READONLY | STALE | EXCLUSIVE,
     keys [counted(2) READ], |cx, args| fcall(cx, args, ScriptMode::ReadOnly),
-    "function numkeys [key...] [arg...]", "Runs a function that has the no-writes flag.");
+    "function numkeys [key...] [arg...]", "Runs a function that has the no-writes flag.",
+    script_flags_by: flags_of_function);
+
+fn flags_of_function(scripts: &Scripts, name: &[u8]) -> Option<ScriptFlags> {
+    scripts.libraries.lock().function(name)?.flags
+}
 
 fn fcall(cx: &mut Context, args: Args, mode: ScriptMode) -> Result {
     let program = cx.instance.scripts.libraries.lock().function(args[1]);
