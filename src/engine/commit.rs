@@ -22,7 +22,7 @@ impl Db<'_> {
     fn commit_journal(&mut self) {
         let changes = std::mem::take(&mut self.worker.op.journal.changes);
         if self.engine.tracking.has_prefixes() {
-            self.engine.tracking.broadcast(&changes, self.writer);
+            (self.engine.tracking).gather(&changes, self.writer, &mut self.worker.outbox);
         }
         self.keep_old_values();
         for change in changes {

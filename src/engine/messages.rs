@@ -4,10 +4,37 @@
 //! fixed could write a key that has expired, so nothing slow may hold it.
 
 use super::Db;
+use super::tracking::ChangedNames;
 use crate::pubsub::Broker;
 
-/// Messages that wait for the release.
-pub type Outbox = Vec<Box<dyn FnOnce(&Broker) + Send>>;
+type Message = Box<dyn FnOnce(&Broker) + Send>;
+
+/// What waits for the release.
+#[derive(Default)]
+pub struct Outbox {
+    /// One flag for both kinds, since every release looks.
+    is_used: bool,
+    messages: Vec<Message>,
+    changed_names: ChangedNames,
+}
+
+impl Outbox {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.is_used
+    }
+
+    /// For broadcast tracking.
+    pub fn changed_names(&mut self) -> &mut ChangedNames {
+        self.is_used = true;
+        &mut self.changed_names
+    }
+
+    fn push(&mut self, message: Message) {
+        self.is_used = true;
+        self.messages.push(message);
+    }
+}
 
 impl Db<'_> {
     /// Takes the channels' lock after the shards', for a quick transaction that will use them.
@@ -35,9 +62,17 @@ impl Db<'_> {
         }
     }
 
+    pub(super) fn broadcast_changes(&mut self) {
+        let changed = std::mem::take(&mut self.worker.outbox.changed_names);
+        self.engine.tracking.broadcast(changed);
+    }
+
     #[cold]
     pub(super) fn send_outbox(&mut self) {
-        let outbox = std::mem::take(&mut self.worker.outbox);
-        self.with_broker(|broker| outbox.into_iter().for_each(|send| send(broker)));
+        self.broadcast_changes();
+        let Outbox { messages, .. } = std::mem::take(&mut self.worker.outbox);
+        if !messages.is_empty() {
+            self.with_broker(|broker| messages.into_iter().for_each(|send| send(broker)));
+        }
     }
 }

@@ -5,6 +5,7 @@
 //! readers have been told.
 
 use std::collections::BTreeMap;
+use std::ops::Bound::{Included, Unbounded};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -12,6 +13,7 @@ use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 use smallvec::SmallVec;
 
+use super::messages::Outbox;
 use super::{Db, Exclusive};
 use crate::clients::{ClientId, Tracker};
 use crate::heap::block_size;
@@ -19,6 +21,9 @@ use crate::keyspace::{Change, Effect, Event, KeyHash, SHARDS};
 
 /// Ordered by address, so that a key with thousands of readers is still quick to search.
 type Trackers = SmallVec<[Arc<Tracker>; 1]>;
+
+/// The keys that a request has changed, each with its author if it had only one.
+pub type ChangedNames = BTreeMap<Box<[u8]>, Option<ClientId>>;
 
 /// The readers of one shard's keys.
 #[derive(Default)]
@@ -113,22 +118,35 @@ impl Tracking {
         }
     }
 
-    /// Sends the followers of each prefix one message for all of a command's changes.
-    pub(super) fn broadcast(&self, changes: &[Change], writer: Option<ClientId>) {
+    /// Notes the changes that someone follows by prefix.
+    pub(super) fn gather(&self, changes: &[Change], writer: Option<ClientId>, outbox: &mut Outbox) {
+        let prefixes = self.prefixes.read();
+        for change in changes {
+            let (name, author) = (&change.key.name, author(change, writer));
+            if change.event.effect.outdates_reads()
+                && prefixes.keys().any(|it| name.starts_with(it))
+            {
+                let known = outbox.changed_names().entry(name.clone()).or_insert(author);
+                known.take_if(|known| Some(*known) != author);
+            }
+        }
+    }
+
+    /// Sends the followers of each prefix one message for all these changes.
+    pub(super) fn broadcast(&self, changed: ChangedNames) {
+        if changed.is_empty() {
+            return;
+        }
         for (prefix, trackers) in self.prefixes.read().iter() {
-            let matching = changes
-                .iter()
-                .filter(|it| it.event.effect.outdates_reads() && it.key.name.starts_with(prefix));
+            let matching = changed
+                .range::<[u8], _>((Included(&**prefix), Unbounded))
+                .take_while(|(name, _)| name.starts_with(prefix));
             if matching.clone().next().is_none() {
                 continue;
             }
             for tracker in trackers {
-                let news = matching
-                    .clone()
-                    .filter(|it| !tracker.ignores(author(it, writer)));
-                let mut names: Vec<_> = news.map(|it| &*it.key.name).collect();
-                names.sort_unstable();
-                names.dedup();
+                let news = matching.clone().filter(|(_, by)| !tracker.ignores(**by));
+                let mut names: Vec<_> = news.map(|(name, _)| &**name).collect();
                 tracker.keep_permitted(&mut names);
                 if !names.is_empty() {
                     tracker.invalidate(&names);

@@ -112,6 +112,8 @@ impl Db<'_> {
     /// Serving one waiter can make another key ready, as when BLMOVE pushes.
     #[cold]
     pub(super) fn serve_waiters(&mut self) {
+        // A client that is woken must not go on with a copy of what its waker has changed.
+        self.broadcast_changes();
         while let Some(key) = self.worker.ready.pop() {
             let queues = self.wait_queues(key.hash).into_iter();
             let queues: Vec<_> = queues

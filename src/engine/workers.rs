@@ -46,7 +46,7 @@ impl Worker {
             evictor: Evictor::default(),
             layouts: TableLayouts::default(),
             ready: ReadyKeys::default(),
-            outbox: Outbox::new(),
+            outbox: Outbox::default(),
             op: OpContext::default(),
             counters: Counters::default(),
             sampler: Sampler::default(),

@@ -141,6 +141,37 @@ fn broadcast_follows_prefixes_without_reads() {
 }
 
 #[test]
+fn broadcast_sends_one_message_for_each_prefix_of_a_transaction_or_script() {
+    let server = TestServer::start();
+    let mut follower = tracker(&server, "BCAST NOLOOP PREFIX a PREFIX b");
+    let transaction = [
+        "MULTI", "INCR b2", "INCR a2", "INCR c", "INCR a1", "INCR a2", "EXEC",
+    ];
+    let script = r#"EVAL 'for i = 1, 5 do redis.call("incr", KEYS[i]) end' 5 b2 a2 c a1 a2"#;
+    for requests in [&transaction[..], &[script]] {
+        let lines = || requests.iter().map(|it| it.to_string());
+        server.client().pipeline(lines());
+        assert_eq!(invalidations(&mut follower), ["a1, a2", "b2"]);
+        follower.pipeline(lines());
+        assert_eq!(invalidations(&mut follower), NONE);
+    }
+}
+
+#[test]
+fn a_broadcast_comes_before_the_reply_to_a_client_that_the_transaction_wakes() {
+    let server = TestServer::start();
+    let mut follower = tracker(&server, "BCAST PREFIX a");
+    follower.send("BLPOP jobs 0");
+    server.wait_for_blocked_clients(1);
+    let transaction = ["MULTI", "RPUSH jobs x", "SET a 1", "EXEC"];
+    server.client().pipeline(transaction.map(String::from));
+    assert_eq!(
+        [follower.receive(), follower.receive()],
+        ["[invalidate, [a]]", "[jobs, x]"]
+    );
+}
+
+#[test]
 fn noloop_hides_own_writes_but_not_expiry() {
     for mode in ["NOLOOP", "NOLOOP BCAST"] {
         let server = TestServer::start();
