@@ -134,8 +134,9 @@ fn sort(cx: &mut Context, args: Args, may_store: bool) -> Result {
         is_denied_keys: !cx.may_touch(args, Keys::All, Access::READ),
     };
     let mut query = Query::parse(args, may_store, reach)?;
+    let needs_order = query.destination_at.is_some() || cx.is_in_script();
     let mut elements = match cx.db.entry(args[1]) {
-        Some(entry) => elements_of(entry, &mut query)?,
+        Some(entry) => elements_of(entry, &mut query, needs_order)?,
         None => Vec::new(),
     };
     if !query.is_unsorted {
@@ -182,11 +183,11 @@ fn gather(db: &mut Db, elements: &[Vec<u8>], gets: &[Pattern]) -> Result<List> {
 }
 
 /// All the elements if they are to be sorted, or else just those wanted, in their final order.
-fn elements_of(entry: &Entry, query: &mut Query) -> Result<Vec<Vec<u8>>> {
+fn elements_of(entry: &Entry, query: &mut Query, needs_order: bool) -> Result<Vec<Vec<u8>>> {
     let value = entry.value().ok_or(Error::WrongType)?;
     if Set::of(value).is_some() && query.is_unsorted {
-        // A set has no order of its own to reverse, or to store.
-        if query.destination_at.is_some() {
+        // A set has no order of its own to reverse, to store, or for a script to rely on.
+        if needs_order {
             (query.is_unsorted, query.is_alphabetic, query.by) = (false, true, None);
         } else {
             query.is_descending = false;

@@ -31,6 +31,8 @@ pub struct Context<'a> {
     pub(super) replay_failure: Option<Error>,
     /// In cluster mode, the slot that the request's scripts must keep to.
     pub(super) spread: Spread,
+    /// What TIME has told the transaction or script that is running.
+    pub(super) told_micros: Option<i128>,
 }
 
 impl<'a> Context<'a> {
@@ -57,6 +59,7 @@ impl<'a> Context<'a> {
             must_save: false,
             replay_failure: None,
             spread: Spread::NoKeys,
+            told_micros: None,
         }
     }
 
@@ -64,6 +67,16 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn is_nested(&self) -> bool {
         !matches!(self.origin, Origin::Client)
+    }
+
+    pub fn is_in_script(&self) -> bool {
+        matches!(self.origin, Origin::Script(_))
+    }
+
+    /// The time, which stands still to the microsecond during a transaction or script.
+    pub fn now_micros(&mut self) -> i128 {
+        let told = self.told_micros.filter(|_| self.is_nested());
+        *(self.told_micros).insert(told.unwrap_or_else(|| self.db.now_micros()))
     }
 
     /// The proof that a command gets when its row's `exclusive_if` holds for the request.

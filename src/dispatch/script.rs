@@ -56,6 +56,9 @@ impl Context<'_> {
                 return Err(Error::OutOfMemory);
             }
         }
+        if !self.is_nested() {
+            self.told_micros = None;
+        }
         let (keys, args) = request.words[3..].split_at(request.key_count);
         let memory_limit = self.db.config().script_memory_limit;
         let (selected, protocol) = (self.db.selected(), self.reply.protocol);

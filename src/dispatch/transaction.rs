@@ -100,6 +100,7 @@ impl Transaction {
 impl Context<'_> {
     /// Runs the queued commands, each of which is timed and logged in place of EXEC.
     pub fn run_transaction(&mut self, transaction: &Transaction) {
+        self.told_micros = None;
         self.reply.array(transaction.len());
         for (command, args) in transaction.requests() {
             if let Err(error) = self.admit(command, &args, Origin::Exec) {

@@ -20,7 +20,7 @@ command!("time", arity 1, SERVER, FAST | ANYTIME | RANDOM, keys [], time,
     "", "Returns the server's clock, as Unix seconds and microseconds.");
 
 fn time(cx: &mut Context, _: Args) -> Result {
-    let micros = cx.db.now_micros();
+    let micros = cx.now_micros();
     cx.reply.array(2);
     cx.reply.bulk_integer(micros / 1_000_000);
     cx.reply.bulk_integer(micros % 1_000_000);

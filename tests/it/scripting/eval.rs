@@ -1,6 +1,6 @@
 use std::thread;
 
-use crate::support::TestServer;
+use crate::support::{TestServer, eventually};
 
 const RETURN_1: &str = "e0e1f9fabfc9d4800c877a703b823ac0578ff8db";
 const NOSCRIPT: &str = "NOSCRIPT No matching script. Please use EVAL.";
@@ -253,4 +253,40 @@ fn no_client_sees_half_of_a_script() {
         }
     });
     assert_eq!(server.client().call("GET b"), "1000");
+}
+
+#[test]
+fn time_stands_still_to_the_microsecond_and_moves_on_afterwards() {
+    let server = TestServer::with(&[("test-clock", "yes")]);
+    let mut client = server.client();
+    client.check(&[("CACHE.CLOCK RESUME", "OK")]);
+    let script = r#"local first = table.concat(redis.call("time"), " ")
+        for _ = 1, 500 do
+          if table.concat(redis.call("time"), " ") ~= first then return "moved" end
+        end
+        return first"#;
+    let first = client.eval(script);
+    assert_ne!(first, "moved");
+    eventually(|| {
+        let later = client.eval(script);
+        assert_ne!(later, "moved");
+        later != first
+    });
+}
+
+#[test]
+fn a_script_gets_a_set_in_order_from_sort_by_nosort() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.call("SADD s c a b 10 9");
+    client.check_scripts(&[
+        (
+            r#"return redis.call("sort", "s", "by", "nosort")"#,
+            "[10, 9, a, b, c]",
+        ),
+        (
+            r#"return redis.call("sort_ro", "s", "by", "nosort", "desc", "limit", 0, 2)"#,
+            "[c, b]",
+        ),
+    ]);
 }
