@@ -95,3 +95,24 @@ fn the_dialect_is_that_of_redis() {
         ),
     ]);
 }
+
+#[test]
+fn as_many_values_as_in_redis_pass_through_unpack_and_a_protected_call() {
+    let values = "local t = {} for i = 1, 7999 do t[i] = i end";
+    let server = TestServer::start();
+    let mut client = server.client();
+    for (rest, expected) in [
+        ("return #{pcall(unpack, t)}", "8000"),
+        (
+            "return #{xpcall(function() return unpack(t) end, error)}",
+            "8000",
+        ),
+        (r#"return redis.call("rpush", "list", unpack(t))"#, "7999"),
+        (
+            "t[8000] = 1 return unpack(t)",
+            "ERR user_script:1: too many results to unpack",
+        ),
+    ] {
+        assert_eq!(client.eval(&format!("{values} {rest}")), expected, "{rest}");
+    }
+}
