@@ -102,7 +102,10 @@ fn unpack(params: &Params, limit: i64, offset: i64) -> Result<MultiValue> {
         let (mut reader, mut values) = (Reader { cap, rest }, MultiValue::new());
         while !reader.rest.is_empty() && (wants_all || values.len() < limit) {
             if values.len() == MAX_RESULTS {
-                return Err(Error::runtime("too many values: use unpack_limit"));
+                return Err(Error::runtime(
+                    "stack overflow (too many return values at once; use unpack_one or unpack_limit \
+                     instead.)",
+                ));
             }
             values.push_back(reader.value(0)?);
         }

@@ -57,8 +57,24 @@ pub fn plain(lua: &Lua, error: Value) -> mlua::Result<Value> {
     })
 }
 
+/// What the caller of the running library function calls it. `pcall` has no name for it.
+pub fn called_name(lua: &Lua) -> Option<String> {
+    lua.inspect_stack(0, |frame| Some(frame.names().name?.into_owned()))?
+}
+
+/// The line that has called the running library function, unless `pcall` or the like has.
+pub fn calling_line(lua: &Lua) -> Option<String> {
+    lua.inspect_stack(1, |frame| {
+        Some(format!(
+            "{}:{}",
+            frame.source().short_src?,
+            frame.current_line()?
+        ))
+    })?
+}
+
 /// The script's innermost line that is running, such as `user_script:3`.
-pub fn position(lua: &Lua) -> Option<String> {
+fn position(lua: &Lua) -> Option<String> {
     (1..DEEPEST_CALLER).find_map(|level| {
         lua.inspect_stack(level, |frame| {
             let source = frame.source().source?;

@@ -2,17 +2,17 @@
 
 use mlua::{BorrowedBytes, Error, IntoLuaMulti, Lua, MultiValue, Result, Table, Value};
 
-use super::errors::position;
+use super::errors::{called_name, calling_line};
 
 /// Adds a function to a library. Its runtime errors get the caller's line in front.
 pub fn define<R: IntoLuaMulti>(
     lua: &Lua,
     library: &Table,
-    name: &'static str,
+    name: &str,
     function: impl Fn(Params) -> Result<R> + Send + 'static,
 ) -> Result<()> {
     let function = lua.create_function(move |lua, values| {
-        function(Params { lua, name, values }).map_err(|error| match (error, position(lua)) {
+        function(Params { lua, values }).map_err(|error| match (error, calling_line(lua)) {
             (Error::RuntimeError(cause), Some(line)) => Error::runtime(format!("{line}: {cause}")),
             (error, _) => error,
         })
@@ -23,7 +23,6 @@ pub fn define<R: IntoLuaMulti>(
 /// A call's arguments, counted from 1.
 pub struct Params<'a> {
     pub lua: &'a Lua,
-    name: &'static str,
     pub values: MultiValue,
 }
 
@@ -65,7 +64,8 @@ impl Params<'_> {
     }
 
     pub fn bad(&self, place: usize, why: &str) -> Error {
-        Error::runtime(format!("bad argument #{place} to '{}' ({why})", self.name))
+        let name = called_name(self.lua).unwrap_or_else(|| "?".into());
+        Error::runtime(format!("bad argument #{place} to '{name}' ({why})"))
     }
 
     fn expected(&self, place: usize, wanted: &str) -> Error {

@@ -58,11 +58,14 @@ function coroutine.resume(...)
   return caught(resume(...))
 end
 
--- Lua's own would catch its reader's errors, a kill among them.
+-- Lua's own would catch a kill among its reader's errors.
 function globals.load(reader, name)
+  if type(reader) ~= "function" then return load(reader) end
   local pieces = {}
-  for piece in function() return reader() end do
-    if piece == "" then break end
+  while true do
+    local succeeded, piece = caught(pcall(reader))
+    if not succeeded then return nil, piece end
+    if piece == nil or piece == "" then break end
     pieces[#pieces + 1] = piece
   end
   return loadstring(table.concat(pieces), name or "=(load)")

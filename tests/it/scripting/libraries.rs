@@ -102,3 +102,25 @@ fn a_seed_gives_the_numbers_that_redis_gives() {
         "[267, 684]",
     )]);
 }
+
+#[test]
+fn a_library_error_names_the_line_and_the_function_as_its_caller_knows_them() {
+    TestServer::start().client().check_scripts(&[
+        (
+            r#"return {pcall(cjson.decode, "{")}"#,
+            "[nil, Expected object key string but found T_END at character 2]",
+        ),
+        (
+            r#"return {pcall(bit.band, "x")}"#,
+            "[nil, bad argument #1 to '?' (number expected, got string)]",
+        ),
+        (
+            "local parse = cjson.decode parse({})",
+            "ERR user_script:1: bad argument #1 to 'parse' (string expected, got table)",
+        ),
+        (
+            r#"return select(2, load(function() error("x") end))"#,
+            "user_script:1: x",
+        ),
+    ]);
+}
