@@ -95,6 +95,7 @@ SCRIPTS = [
     "cjson.encode_number_precision(3) local json = cjson.encode($data)"
     " cjson.encode_number_precision(14) return json",
     "return cmsgpack.pack(cjson.decode([==[$json]==]))",
+    "local own = cjson.new() own.encode_number_precision(3) return own.encode($data)",
     "return cmsgpack.pack($data, $data)",
     "return cjson.encode{cmsgpack.unpack(cmsgpack.pack($data, $data):sub(1, 12))}",
     "return cjson.encode{cmsgpack.unpack_one(cmsgpack.pack($data, 1))}",

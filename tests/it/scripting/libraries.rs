@@ -124,3 +124,13 @@ fn a_library_error_names_the_line_and_the_function_as_its_caller_knows_them() {
         ),
     ]);
 }
+
+#[test]
+fn cjson_new_has_settings_of_its_own() {
+    TestServer::start().client().check_scripts(&[(
+        "cjson.encode_number_precision(5) \
+         local short, plain = cjson.new(), cjson.new().new() short.encode_number_precision(2) \
+         return {short.encode(1/3), cjson.encode(1/3), plain.encode(1/3)}",
+        "[0.33, 0.33333, 0.33333333333333]",
+    )]);
+}

@@ -7,12 +7,14 @@ mod decode;
 mod encode;
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use mlua::{Lua, LuaString, Result, Table, Value};
+use mlua::{IntoLuaMulti, Lua, LuaString, Result, Table, Value};
+use parking_lot::Mutex;
 
 use super::memory::uncapped;
 use super::params::{Params, define};
-use super::{MAX_DEPTH, with_locals};
+use super::{MAX_DEPTH, spend, with_locals};
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -58,66 +60,100 @@ impl Default for Settings {
 /// The field of a metatable that makes its table an array.
 const ARRAY_MARK: &str = "__is_cjson_array";
 const ANY: usize = i32::MAX as usize;
+const WORK_PER_LIBRARY: usize = 4096;
+
+/// Where a library's settings are kept. Those of the global `cjson` end with the run, and one
+/// from `cjson.new` has its own.
+#[derive(Clone)]
+struct Home(Option<Arc<Mutex<Settings>>>);
+
+impl Home {
+    fn with<R>(&self, act: impl FnOnce(&mut Settings) -> R) -> R {
+        match &self.0 {
+            Some(own) => act(&mut own.lock()),
+            None => with_locals(|locals| act(&mut locals.json)),
+        }
+    }
+
+    fn define<R: IntoLuaMulti + 'static>(
+        &self,
+        lua: &Lua,
+        cjson: &Table,
+        name: &str,
+        function: fn(Params, &Home) -> Result<R>,
+    ) -> Result<()> {
+        let home = self.clone();
+        define(lua, cjson, name, move |params| function(params, &home))
+    }
+}
 
 pub fn library(lua: &Lua) -> Result<Table> {
+    library_at(lua, Home(None))
+}
+
+fn library_at(lua: &Lua, home: Home) -> Result<Table> {
     let cjson = lua.create_table_from([("_NAME", "cjson"), ("_VERSION", "2.1.0")])?;
     cjson.set("null", Value::NULL)?;
-    define(lua, &cjson, "encode", encode)?;
-    define(lua, &cjson, "decode", decode)?;
-    define(lua, &cjson, "encode_sparse_array", |it| {
+    home.define(lua, &cjson, "encode", encode)?;
+    home.define(lua, &cjson, "decode", decode)?;
+    home.define(lua, &cjson, "encode_sparse_array", |it, home| {
         Ok((
-            switch(&it, |json| &mut json.encodes_sparse_as_object)?,
-            number(&it, 2, 0..=ANY, |json| &mut json.sparse_ratio)?,
-            number(&it, 3, 0..=ANY, |json| &mut json.sparse_safe_len)?,
+            switch(&it, home, |json| &mut json.encodes_sparse_as_object)?,
+            number(&it, home, 2, 0..=ANY, |json| &mut json.sparse_ratio)?,
+            number(&it, home, 3, 0..=ANY, |json| &mut json.sparse_safe_len)?,
         ))
     })?;
-    define(lua, &cjson, "encode_max_depth", |it| {
-        number(&it, 1, 1..=ANY, |json| &mut json.encode_depth)
+    home.define(lua, &cjson, "encode_max_depth", |it, home| {
+        number(&it, home, 1, 1..=ANY, |json| &mut json.encode_depth)
     })?;
-    define(lua, &cjson, "decode_max_depth", |it| {
-        number(&it, 1, 1..=ANY, |json| &mut json.decode_depth)
+    home.define(lua, &cjson, "decode_max_depth", |it, home| {
+        number(&it, home, 1, 1..=ANY, |json| &mut json.decode_depth)
     })?;
-    define(lua, &cjson, "encode_number_precision", |it| {
-        number(&it, 1, 1..=14, |json| &mut json.digits)
+    home.define(lua, &cjson, "encode_number_precision", |it, home| {
+        number(&it, home, 1, 1..=14, |json| &mut json.digits)
     })?;
-    define(lua, &cjson, "encode_keep_buffer", |it| {
-        switch(&it, |json| &mut json.keeps_buffer)
+    home.define(lua, &cjson, "encode_keep_buffer", |it, home| {
+        switch(&it, home, |json| &mut json.keeps_buffer)
     })?;
-    define(lua, &cjson, "encode_invalid_numbers", |it| {
-        switch(&it, |json| &mut json.encodes_invalid_numbers)
+    home.define(lua, &cjson, "encode_invalid_numbers", |it, home| {
+        switch(&it, home, |json| &mut json.encodes_invalid_numbers)
     })?;
-    define(lua, &cjson, "decode_invalid_numbers", |it| {
-        switch(&it, |json| &mut json.decodes_invalid_numbers)
+    home.define(lua, &cjson, "decode_invalid_numbers", |it, home| {
+        switch(&it, home, |json| &mut json.decodes_invalid_numbers)
     })?;
-    define(lua, &cjson, "decode_array_with_array_mt", |it| {
-        switch(&it, |json| &mut json.marks_arrays)
+    home.define(lua, &cjson, "decode_array_with_array_mt", |it, home| {
+        switch(&it, home, |json| &mut json.marks_arrays)
+    })?;
+    define(lua, &cjson, "new", |it| {
+        spend(WORK_PER_LIBRARY)?;
+        library_at(it.lua, Home(Some(Arc::default())))
     })?;
     Ok(cjson)
 }
 
-fn encode(params: Params) -> Result<LuaString> {
-    let settings = settings(&params)?;
+fn encode(params: Params, home: &Home) -> Result<LuaString> {
+    let settings = settings(&params, home)?;
     uncapped(params.lua, |cap| {
         (cap.lua).create_string(encode::to_json(cap, settings, &params.values[0])?)
     })
 }
 
-fn decode(params: Params) -> Result<Value> {
-    let (settings, text) = (settings(&params)?, params.bytes(1)?);
+fn decode(params: Params, home: &Home) -> Result<Value> {
+    let (settings, text) = (settings(&params, home)?, params.bytes(1)?);
     uncapped(params.lua, |cap| decode::from_json(cap, settings, &text))
 }
 
-fn settings(params: &Params) -> Result<Settings> {
+fn settings(params: &Params, home: &Home) -> Result<Settings> {
     match params.len() {
-        1 => Ok(with_locals(|locals| locals.json)),
+        1 => Ok(home.with(|json| *json)),
         _ => Err(params.bad(1, "expected 1 argument")),
     }
 }
 
 /// Changes a setting if there is a new value, and returns it.
-fn update<T: Copy>(new: Option<T>, field: fn(&mut Settings) -> &mut T) -> T {
-    with_locals(|locals| {
-        let setting = field(&mut locals.json);
+fn update<T: Copy>(home: &Home, new: Option<T>, field: fn(&mut Settings) -> &mut T) -> T {
+    home.with(|json| {
+        let setting = field(json);
         *setting = new.unwrap_or(*setting);
         *setting
     })
@@ -125,6 +161,7 @@ fn update<T: Copy>(new: Option<T>, field: fn(&mut Settings) -> &mut T) -> T {
 
 fn number(
     params: &Params,
+    home: &Home,
     place: usize,
     range: RangeInclusive<usize>,
     field: fn(&mut Settings) -> &mut usize,
@@ -134,10 +171,10 @@ fn number(
         let (least, most) = range.into_inner();
         return Err(params.bad(1, &format!("expected integer between {least} and {most}")));
     }
-    Ok(update(new, field))
+    Ok(update(home, new, field))
 }
 
-fn switch(params: &Params, field: fn(&mut Settings) -> &mut Switch) -> Result<Value> {
+fn switch(params: &Params, home: &Home, field: fn(&mut Settings) -> &mut Switch) -> Result<Value> {
     let new = match params.get(1) {
         None => None,
         Some(Value::Boolean(true)) => Some(Switch::On),
@@ -149,7 +186,7 @@ fn switch(params: &Params, field: fn(&mut Settings) -> &mut Switch) -> Result<Va
             other => return Err(params.bad(1, &format!("invalid option '{other}'"))),
         }),
     };
-    Ok(match update(new, field) {
+    Ok(match update(home, new, field) {
         Switch::Null => Value::String(params.lua.create_string("null")?),
         switch => Value::Boolean(switch == Switch::On),
     })
