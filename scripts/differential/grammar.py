@@ -18,8 +18,10 @@ Anything else runs on a side connection, which is reset after the sequence:
 
     @1 SUBSCRIBE news   runs on side connection 1, and compares every frame that it has received
     @1 PING             is thus the way to collect messages
-    @1 BLPOP q 0 &      runs until it blocks; its reply is compared when the sequence ends, after
-                        a CLIENT UNBLOCK if it is still waiting
+    @1 BLPOP q 0 &      runs until it blocks or is answered, and compares which; its reply is
+                        compared when the sequence ends, after a CLIENT UNBLOCK if it still waits
+    @1 AWAIT            is not sent: it waits for that reply and compares it now
+    @2 ... id-of-1      names side connection 1, once that has run a command, by its CLIENT ID
 """
 
 import re

@@ -11,8 +11,11 @@ from harness.servers import Server
 
 REPLY_TIMEOUT_SECONDS = 10
 MAX_PAGES = 10_000
+AWAIT = b"AWAIT"
 FENCE = b"end-of-frames"
 CLOSED = Reply("(connection closed)")
+WAITS = Reply("(it waits)")
+ANSWERED = Reply("(it is answered at once)")
 QUEUED = Reply("+", b"QUEUED")
 
 Frames = tuple[Reply, ...]
@@ -42,6 +45,7 @@ class Player:
         self._cursors = cursors
         self._stack = stack
         self._sides: dict[int, Connection] = {}
+        self._ids: dict[int, bytes] = {}
         self._in_transaction: set[int] = set()
         self.main = self._connect()
         self.main.call("FLUSHALL")
@@ -85,19 +89,24 @@ class Player:
 
     def _converse(self, steps: Steps) -> Iterator[Exchange]:
         """One step at a time, so that the order across connections is certain."""
-        blocked: list[tuple[Step, bytes]] = []
+        blocked: Steps = []
         for step in steps:
             self._current = step
             if step.blocks:
-                blocked.append((step, self._block(step)))
+                blocked.append(step)
+                yield Exchange(step, (self._block(step),))
+            elif step.name == AWAIT:
+                (waiting,) = (each for each in blocked if each.client == step.client)
+                blocked.remove(waiting)
+                yield Exchange(waiting, (self._side(waiting).read(),))
             elif step.client != MAIN:
                 yield Exchange(step, self._ask_side(step))
             elif self._starts_walk(step):
                 yield Exchange(step, (self._walk(step),))
             else:
                 yield from self._pipeline([step])
-        for self._current, client_id in blocked:
-            self.main.call("CLIENT", "UNBLOCK", client_id)
+        for self._current in blocked:
+            self.main.call("CLIENT", "UNBLOCK", self._ids[self._current.client])
             yield Exchange(self._current, (self._side(self._current).read(),))
         for client in {step.client for step in steps} & self._sides.keys():
             self._sides[client].call("RESET")
@@ -106,12 +115,18 @@ class Player:
 
     def _side(self, step: Step) -> Connection:
         if step.client not in self._sides:
-            self._sides[step.client] = self._connect()
+            side = self._sides[step.client] = self._connect()
+            self._ids[step.client] = side.call("CLIENT", "ID").data
         return self._sides[step.client]
+
+    def _words(self, step: Step) -> list[bytes]:
+        """The command, with this server's id for each side connection that it names."""
+        ids = {b"id-of-%d" % client: client_id for client, client_id in self._ids.items()}
+        return [ids.get(word, word) for word in step.command]
 
     def _ask_side(self, step: Step) -> Frames:
         side = self._side(step)
-        (first,) = side.pipeline([step.command])
+        (first,) = side.pipeline([self._words(step)])
         if step.name == b"MULTI" and not first.is_error:
             self._in_transaction.add(step.client)
         elif step.name == b"EXEC" or (step.name in (b"DISCARD", b"RESET") and not first.is_error):
@@ -124,15 +139,15 @@ class Player:
             del self._sides[step.client]
             return (first, CLOSED)
 
-    def _block(self, step: Step) -> bytes:
-        """Send a command, wait until it blocks or is answered, and return its client's id."""
+    def _block(self, step: Step) -> Reply:
+        """Send a command, wait until it blocks or is answered, and return which."""
         side = self._side(step)
-        client_id = side.call("CLIENT", "ID").data
         before = self._blocked_clients()
         side.send([step.command])
-        while not select.select([side.socket], [], [], 0)[0] and self._blocked_clients() <= before:
-            pass
-        return client_id
+        while not select.select([side.socket], [], [], 0)[0]:
+            if self._blocked_clients() > before:
+                return WAITS
+        return ANSWERED
 
     def _blocked_clients(self) -> int:
         return int(self.main.info("clients")["blocked_clients"])
