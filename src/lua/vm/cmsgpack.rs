@@ -10,7 +10,7 @@ use super::{MAX_DEPTH, spend};
 
 /// A table deeper than this is packed as nil, which also ends a cycle.
 const MAX_PACKED_DEPTH: usize = 16;
-/// Lua 5.1's limit on what a function returns.
+/// Lua 5.1's limit on a function's arguments and results together.
 const MAX_RESULTS: usize = 8000;
 
 pub fn library(lua: &Lua) -> Result<Table> {
@@ -101,7 +101,7 @@ fn unpack(params: &Params, limit: i64, offset: i64) -> Result<MultiValue> {
     uncapped(params.lua, |cap| {
         let (mut reader, mut values) = (Reader { cap, rest }, MultiValue::new());
         while !reader.rest.is_empty() && (wants_all || values.len() < limit) {
-            if values.len() == MAX_RESULTS {
+            if params.len() + values.len() >= MAX_RESULTS {
                 return Err(Error::runtime(
                     "stack overflow (too many return values at once; use unpack_one or unpack_limit \
                      instead.)",

@@ -7,7 +7,7 @@ use super::params::{Params, as_number, define};
 use super::spend;
 
 const WIDEST_INTEGER: usize = 32;
-/// Lua 5.1's limit on what a function returns.
+/// Lua 5.1's limit on a function's arguments and results together.
 const MAX_RESULTS: usize = 8000;
 
 pub fn library(lua: &Lua) -> Result<Table> {
@@ -192,7 +192,7 @@ fn unpack(params: Params) -> Result<MultiValue> {
             Field::Chars | Field::ZeroTerminated => Value::String(params.lua.create_string(bytes)?),
             _ => Value::Number(read_number(&format, field, bytes)),
         });
-        if values.len() >= MAX_RESULTS {
+        if params.len() + values.len() >= MAX_RESULTS {
             return fail("stack overflow (too many results)");
         }
     }

@@ -95,9 +95,9 @@ fn numbers_keep_their_digits_and_calls_take_thousands_of_arguments() {
             "0.30000000000000004",
         ),
         (
-            r#"local t = {} for i = 1, 7900 do t[i] = "m" .. i end
+            r#"local t = {} for i = 1, 7999 do t[i] = "m" .. i end
             return redis.call("rpush", "l", unpack(t))"#,
-            "7900",
+            "7999",
         ),
     ]);
 }

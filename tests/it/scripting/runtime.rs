@@ -109,6 +109,15 @@ fn as_many_values_as_in_redis_pass_through_unpack_and_a_protected_call() {
         ),
         (r#"return redis.call("rpush", "list", unpack(t))"#, "7999"),
         (
+            r#"return #{struct.unpack(("c"):rep(7997), ("a"):rep(8000))}"#,
+            "7998",
+        ),
+        (r#"return #{cmsgpack.unpack(("\161a"):rep(7999))}"#, "7999"),
+        (
+            r#"return ("a"):rep(7998):byte(1, -1)"#,
+            "ERR user_script:1: stack overflow (string slice too long)",
+        ),
+        (
             "t[8000] = 1 return unpack(t)",
             "ERR user_script:1: too many results to unpack",
         ),
