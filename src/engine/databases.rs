@@ -11,6 +11,11 @@ impl Db<'_> {
             .fold(Totals::default(), Totals::plus)
     }
 
+    /// How many hashes of a database have a field with a deadline.
+    pub fn with_field_deadlines(&mut self, db: usize) -> usize {
+        self.tables(db).map(Table::with_field_deadlines).sum()
+    }
+
     /// The totals of each database, up to the highest that is in use.
     pub fn all_totals(&mut self) -> Vec<Totals> {
         let mut all = Vec::new();

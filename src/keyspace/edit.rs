@@ -19,6 +19,7 @@ pub struct Edit<'a, T: ValueType> {
     key: Key<'a>,
     slot: Slot,
     before: Counted,
+    had_field_deadlines: bool,
     is_tentative: bool,
     kind: PhantomData<T>,
 }
@@ -34,6 +35,7 @@ impl<'a, T: ValueType> Edit<'a, T> {
     ) -> Self {
         let entry = keyspace.tables[key.db].get_mut(slot);
         let before = Counted::of(entry);
+        let had_field_deadlines = entry.has_field_deadlines();
         // This moves an inline string out of line.
         entry.value_mut();
         Self {
@@ -42,6 +44,7 @@ impl<'a, T: ValueType> Edit<'a, T> {
             key,
             slot,
             before,
+            had_field_deadlines,
             is_tentative: false,
             kind: PhantomData,
         }
@@ -101,6 +104,8 @@ impl<T: ValueType> Drop for Edit<'_, T> {
     #[inline]
     fn drop(&mut self) {
         self.keyspace.recount(self.key.db, self.slot, self.before);
+        let (had_any, has_any) = (self.had_field_deadlines, self.entry().has_field_deadlines());
+        self.keyspace.tables[self.key.db].recount_field_deadlines(had_any, has_any);
         if self.is_tentative || self.entry().value().is_some_and(Value::must_be_deleted) {
             self.keyspace
                 .change_table(self.key.db, |table| table.remove(self.slot));

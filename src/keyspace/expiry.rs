@@ -76,7 +76,9 @@ fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, op: &mut OpCon
             let before = Counted::of(entry);
             let removed = entry.value_mut().remove_some_expired(now, limit);
             op.counts.expired_fields += removed as u64;
+            let has_any = entry.has_field_deadlines();
             table.recount(slot, before);
+            table.recount_field_deadlines(true, has_any);
             return removed;
         };
         op.counts.expired_fields += len as u64;

@@ -146,14 +146,21 @@ impl Keyspace {
             self.insert(key, entry, op);
             return op.journal.record(key, Event::NEW);
         };
-        self.change_entry(key.db, slot, |entry| {
-            if !entry.overwrite_in_place(value) {
-                let new = Entry::from_string(key.name, value).with_history_of(entry);
-                op.discard(std::mem::replace(entry, new));
+        let table = &mut self.tables[key.db];
+        let mut entry = table.get_mut(slot);
+        let before = Counted::of(entry);
+        if !entry.overwrite_in_place(value) {
+            let new = Entry::from_string(key.name, value).with_history_of(entry);
+            let old = std::mem::replace(entry, new);
+            if !old.is_string() {
+                table.recount_field_deadlines(old.has_field_deadlines(), false);
+                op.discard(old);
+                entry = table.get_mut(slot);
             }
-            set_expiry(entry);
-            entry.set_usage(op.meter.used(entry.usage()));
-        });
+        }
+        set_expiry(entry);
+        entry.set_usage(op.meter.used(entry.usage()));
+        self.recount(key.db, slot, before);
     }
 
     /// Puts a value in place of whatever the key holds. One that has no usage yet starts as new.
@@ -186,7 +193,9 @@ impl Keyspace {
             }
             None => op.journal.record(key, Event::NEW),
         }
+        let has_field_deadlines = entry.has_field_deadlines();
         self.insert(key, entry, op);
+        self.tables[key.db].recount_field_deadlines(false, has_field_deadlines);
     }
 
     pub fn set_deadline(

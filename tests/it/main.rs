@@ -43,6 +43,7 @@ mod sort;
 mod sorted_sets;
 mod stampede;
 mod start_up_lines;
+mod statistics;
 mod stream_delivery;
 mod streams;
 mod strings;

@@ -30,7 +30,7 @@ fn info_counts_what_happened_until_it_is_reset() {
         "total_commands_processed:8\r",
         "instantaneous_ops_per_sec:7\r",
         "errorstat_ERR:count=2\r",
-        "db0:keys=2,expires=1,avg_ttl=99000\r",
+        "db0:keys=2,expires=1,avg_ttl=99000,subexpiry=0\r",
         "cmdstat_set:calls=3,",
         &format!("tcp_port:{}\r", server.addresses()[0].port()),
     ] {

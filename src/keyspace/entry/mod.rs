@@ -282,6 +282,11 @@ impl Entry {
         self.value().map_or("string", Value::type_name)
     }
 
+    #[inline]
+    pub fn has_field_deadlines(&self) -> bool {
+        self.value().and_then(Value::next_deadline).is_some()
+    }
+
     /// The first deadline of the key or of anything in it.
     #[inline]
     pub fn due(&self) -> Millis {

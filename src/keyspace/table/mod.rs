@@ -100,6 +100,8 @@ pub struct Table {
     /// Present while a snapshot has yet to take some of the entries.
     capture: Option<Box<Capture>>,
     segments: Vec<Segment>,
+    /// Hashes that have a field with a deadline. Apart from the totals, which every SET updates.
+    with_field_deadlines: usize,
 }
 
 impl Table {
@@ -158,6 +160,20 @@ impl Table {
         after.due
     }
 
+    pub fn with_field_deadlines(&self) -> usize {
+        self.with_field_deadlines
+    }
+
+    /// Follows whatever may have added, changed or replaced a hash.
+    #[inline]
+    pub fn recount_field_deadlines(&mut self, had_any: bool, has_any: bool) {
+        match (had_any, has_any) {
+            (false, true) => self.with_field_deadlines += 1,
+            (true, false) => self.with_field_deadlines -= 1,
+            _ => {}
+        }
+    }
+
     /// Adds an entry whose key is not in the table.
     #[inline]
     pub fn insert(&mut self, hash: KeyHash, entry: Entry) -> Slot {
@@ -188,6 +204,7 @@ impl Table {
         let segment = self.segment_mut(slot);
         let entry = segment.remove(slot.bucket).expect("the slot is current");
         self.totals.subtract(Counted::of(&entry));
+        self.recount_field_deadlines(entry.has_field_deadlines(), false);
         entry
     }
 

@@ -9,16 +9,23 @@ pub fn keyspace(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let databases = databases(db);
     if databases.is_empty() {
         // A dashboard should show an empty cache as 0 keys, not as a gap.
-        database(out, 0, Totals::default(), None).metrics_only();
+        database(out, 0, Totals::default(), None, 0).metrics_only();
     }
     for (index, totals) in databases {
         let mean_deadline = totals.deadline_sum.checked_div(totals.volatile as i128);
         let mean_ttl = (mean_deadline.unwrap_or(0) - i128::from(db.now())).max(0);
-        database(out, index, totals, Some(mean_ttl));
+        let hashes = db.with_field_deadlines(index);
+        database(out, index, totals, Some(mean_ttl), hashes);
     }
 }
 
-fn database(out: &mut Fields, index: usize, totals: Totals, mean_ttl: Option<i128>) -> &mut Field {
+fn database(
+    out: &mut Fields,
+    index: usize,
+    totals: Totals,
+    mean_ttl: Option<i128>,
+    with_field_deadlines: usize,
+) -> &mut Field {
     let name = format!("db{index}");
     out.record(name.clone(), ("db", &name), |out| {
         out.field("keys", totals.keys)
@@ -32,6 +39,10 @@ fn database(out: &mut Fields, index: usize, totals: Totals, mean_ttl: Option<i12
                 "The mean time that those have left.",
             );
         }
+        out.field("subexpiry", with_field_deadlines).metric(
+            "redis_db_keys_with_expiring_items",
+            "Hashes that have a field with a TTL.",
+        );
     })
 }
 
