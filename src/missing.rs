@@ -29,7 +29,6 @@ pub const GAPS: &[Gap] = &[
         "a cachesrv cluster has one node, so it has no slots to move or to balance"),
     gap("failover", "cachesrv does not swap roles by itself: use Sentinel, or REPLICAOF on both servers"),
     gap("latency|graph latency|histogram", "cachesrv has no latency monitor"),
-    gap("memory|malloc-stats memory|purge", "cachesrv does not use jemalloc, which these work on"),
 ];
 
 /// Why there is no command of this name, which is in lower case.

@@ -1,5 +1,6 @@
 //! The connections, as others see and reach them.
 
+mod activity;
 mod budget;
 mod mailbox;
 mod monitors;
@@ -21,6 +22,7 @@ pub use tracker::{Route, Tracker};
 use crate::acl::{DEFAULT_USER, User};
 use crate::clock::Millis;
 use crate::config::Config;
+use activity::Activity;
 use budget::{Account, Budget};
 use stopwatch::Stopwatch;
 
@@ -56,6 +58,7 @@ pub struct Client {
     pub mailbox: Mailbox,
     pub profile: Mutex<Profile>,
     pub account: Account,
+    pub activity: Activity,
     /// Runs while the connection does nothing and has no reason to.
     pub idle: Stopwatch,
     peer: Weak<dyn Peer>,
@@ -140,6 +143,7 @@ impl Registry {
                 ..Profile::default()
             }),
             account: Account::default(),
+            activity: Activity::default(),
             idle: Stopwatch::default(),
             peer,
             registry: Arc::downgrade(self),

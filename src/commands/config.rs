@@ -131,6 +131,7 @@ command!("config|resetstat", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [
 
 fn resetstat(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
     cx.db.reset_statistics(exclusive);
+    cx.instance.slow_log.lock().reset_statistics();
     cx.reply.ok();
     Ok(())
 }

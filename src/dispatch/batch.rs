@@ -74,6 +74,7 @@ impl Context<'_> {
                 break Stop::Drained;
             }
             let flow = self.run_window(reader, &mut progress);
+            self.session.client.activity.commands.add(progress.done);
             reader.consume(std::mem::take(&mut progress.done));
             if let ControlFlow::Break(stop) = flow {
                 break stop;

@@ -157,6 +157,7 @@ impl Connection {
         let received = buffer.len() - before;
         buffers::return_reader(&mut self.reader);
         self.traffic.0 += received as u64;
+        self.session.client.activity.bytes_in.add(received);
         self.has_requests |= received > 0;
         // The last read does not count before login, as it may start with the AUTH.
         let is_over_limit = backlog + received > self.input_limit
@@ -234,6 +235,7 @@ impl Connection {
         let output = &mut self.reply.bytes;
         self.sent += bytes;
         self.traffic.1 += bytes as u64;
+        self.session.client.activity.bytes_out.add(bytes);
         if self.sent == output.len() {
             self.sent = 0;
             buffers::return_output(output);

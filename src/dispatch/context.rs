@@ -104,7 +104,8 @@ impl<'a> Context<'a> {
         if self.is_nested() {
             return (wait.on_timeout)(self.reply);
         }
-        let wait = self.fit_to_modes(wait);
+        let mut wait = self.fit_to_modes(wait);
+        wait.has_timeout = timeout.is_some();
         let waiter = self.db.wait(&self.session.client, wait);
         let until = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         self.session.waiting = Some(Waiting { waiter, until });

@@ -6,8 +6,8 @@ use super::Context;
 use crate::clients::Client;
 
 impl Context<'_> {
-    /// Has every field of Redis's line, since client libraries parse it by name. Those for buffers
-    /// that we do not have are zero.
+    /// Has every field of Redis 7.4's line, since client libraries parse it by name. Those for
+    /// buffers that we do not have are zero.
     pub fn describe_client(&self, client: &Client) -> String {
         let Self { db, instance, .. } = self;
         let (profile, ends) = (client.profile.lock().clone(), &client.endpoints);
@@ -36,9 +36,11 @@ impl Context<'_> {
             "id={id} addr={remote} laddr={local} fd={descriptor} name={name} age={age} idle={idle} \
              flags={flags} db={selected} sub={channels} psub={patterns} ssub={shard_channels} \
              multi={queued} watch={watched} qbuf={input} qbuf-free=0 argv-mem=0 \
-             multi-mem={queued_bytes} rbs=0 rbp=0 obl=0 oll=0 omem={output} tot-mem={memory} \
+             multi-mem={queued_bytes} rbs=0 rbp=0 obl=0 oll=0 omem={output} omem-shared=0 \
+             omem-unshared={output} tot-mem={memory} \
              events={events} cmd={command} user={user} redir={redirect} resp={protocol} \
-             lib-name={library} lib-ver={library_version}",
+             lib-name={library} lib-ver={library_version} tot-net-in={bytes_in} \
+             tot-net-out={bytes_out} tot-cmds={commands}",
             id = client.id,
             remote = ends.remote,
             local = ends.local,
@@ -60,6 +62,9 @@ impl Context<'_> {
             protocol = client.mailbox.protocol() as u8,
             library = profile.library,
             library_version = profile.library_version,
+            bytes_in = client.activity.bytes_in.get(),
+            bytes_out = client.activity.bytes_out.get(),
+            commands = client.activity.commands.get(),
         )
     }
 }

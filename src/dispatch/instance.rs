@@ -1,6 +1,6 @@
 //! One running server, as commands see it.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -27,6 +27,10 @@ pub struct Instance {
     pub log: Arc<Log>,
     pub loading: Loading,
     pub started: Instant,
+    /// The memory in use before any key was.
+    pub startup_memory: usize,
+    /// Set by the binary. A program that embeds the server has an allocator of its own.
+    pub uses_mimalloc: AtomicBool,
     /// Differs from one start to the next.
     pub run_id: String,
     /// What CLUSTER SET-CONFIG-EPOCH has set.
@@ -51,6 +55,8 @@ impl Instance {
         Self {
             roles: Arc::new(Roles::new(&engine.config())),
             snapshots: Snapshots::new(engine.clock.now()),
+            startup_memory: engine.used_memory(),
+            uses_mimalloc: AtomicBool::new(false),
             engine,
             names,
             log,

@@ -32,7 +32,7 @@ impl Context<'_> {
         self.instance
             .slow_log
             .lock()
-            .add(slow, self.db.config().slowlog_max_len);
+            .add(command.id, slow, self.db.config().slowlog_max_len);
     }
 
     pub(super) fn charge_keys(

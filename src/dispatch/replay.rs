@@ -235,6 +235,7 @@ impl Context<'_> {
         }
         (self.lock_for(command, request)).map_err(|NeedsExclusive| Halt::NeedsExclusive)?;
         self.call_from(Origin::Replay, command, args);
+        self.session.client.activity.commands.add(1);
         self.db.release();
         self.reply.bytes.clear();
         if self.must_save && source == Source::Primary {

@@ -236,6 +236,7 @@ impl Host for Run<'_, '_> {
         self.cx.db.mute_feed(is_local);
         self.cx.call_from(origin, command, args);
         self.cx.db.mute_feed(false);
+        self.cx.session.client.activity.commands.add(1);
         Ok(&self.cx.reply.bytes[self.reply_start..])
     }
 

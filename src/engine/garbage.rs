@@ -21,6 +21,8 @@ struct Pile {
     bytes: usize,
     /// What data and garbage together may take, until the pile is next empty.
     ceiling: Option<usize>,
+    /// How many values have left the pile.
+    freed: usize,
 }
 
 impl Pile {
@@ -33,6 +35,20 @@ impl Pile {
 }
 
 impl Garbage {
+    /// How many values wait to be freed.
+    pub fn pending(&self) -> usize {
+        let pile = self.0.lock();
+        pile.entries.len() + pile.tables.iter().map(|it| it.totals().keys).sum::<usize>()
+    }
+
+    pub fn freed(&self) -> usize {
+        self.0.lock().freed
+    }
+
+    pub fn reset_statistics(&self) {
+        self.0.lock().freed = 0;
+    }
+
     pub fn add_table(&self, table: Table) {
         if table.size() > 0 {
             let mut pile = self.0.lock();
@@ -57,6 +73,7 @@ impl Garbage {
                 return;
             }
             let entry = pile.entries.pop();
+            pile.freed += usize::from(entry.is_some());
             pile.subtract(entry.as_ref().map_or(0, Entry::size));
             drop(pile);
             if entry.is_none() {
@@ -76,6 +93,7 @@ impl Garbage {
         let (large, small): (Vec<_>, Vec<_>) = entries.partition(Entry::is_slow_to_free);
         let large_bytes: usize = large.iter().map(Entry::size).sum();
         pile.entries.extend(large);
+        pile.freed += small.len();
         pile.subtract(before - table.size() - large_bytes);
         if table.size() > 0 {
             pile.tables.push(table);
@@ -89,6 +107,7 @@ impl Garbage {
     pub fn take_entries(&self) -> Vec<Entry> {
         let mut pile = self.0.lock();
         let entries = std::mem::take(&mut pile.entries);
+        pile.freed += entries.len();
         pile.subtract(entries.iter().map(Entry::size).sum());
         entries
     }

@@ -38,7 +38,7 @@ mod workers;
 mod writes;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
@@ -90,6 +90,8 @@ pub struct Engine {
     /// An upper bound on the memory in use: shards reserve a little ahead of what they need.
     reserved: OwnLine<AtomicUsize>,
     peak_memory: AtomicUsize,
+    /// When that was reached.
+    pub peak_time: AtomicI64,
     /// Set when the reserved memory changes, until someone has waited for that.
     has_memory_moved: AtomicBool,
     memory_mover: Notify,
@@ -97,7 +99,7 @@ pub struct Engine {
     grace_memory: OwnLine<AtomicUsize>,
     /// The adaptive policy's clock.
     tick: AtomicU32,
-    garbage: Garbage,
+    pub garbage: Garbage,
 }
 
 impl Engine {
@@ -121,6 +123,7 @@ impl Engine {
             shards: shards.try_into().ok().expect("there are SHARDS of them"),
             reserved: OwnLine(Self::FIXED_MEMORY.into()),
             peak_memory: AtomicUsize::default(),
+            peak_time: AtomicI64::default(),
             has_memory_moved: AtomicBool::default(),
             memory_mover: Notify::new(),
             lease_memory: OwnLine::default(),
@@ -151,6 +154,10 @@ impl Engine {
     /// The most memory that has been in use, to within a small slack.
     pub fn peak_memory(&self) -> usize {
         let used = self.used_memory();
-        self.peak_memory.fetch_max(used, Relaxed).max(used)
+        let earlier = self.peak_memory.fetch_max(used, Relaxed);
+        if used > earlier {
+            self.peak_time.store(self.clock.now(), Relaxed);
+        }
+        earlier.max(used)
     }
 }

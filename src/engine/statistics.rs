@@ -38,6 +38,7 @@ impl Db<'_> {
         }
         self.reset_traces(exclusive);
         self.engine.clients.reset_statistics();
+        self.engine.garbage.reset_statistics();
         self.engine.peak_memory.store(0, Relaxed);
     }
 }

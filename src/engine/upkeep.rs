@@ -93,7 +93,11 @@ impl Db<'_> {
         let expires_actively = self.config().expires_actively;
         if expires_actively {
             let (shard, op) = self.open(index);
+            let before = op.counts;
             shard.keyspace.sweep(op);
+            let (after, counters) = (op.counts, self.counters());
+            counters.swept_keys += after.expired - before.expired;
+            counters.swept_fields += after.expired_fields - before.expired_fields;
         }
         self.sweep_leases(index);
         self.sweep_retries(index);

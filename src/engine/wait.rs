@@ -1,6 +1,6 @@
 //! A blocked client: what it waits for, and the ways in which its wait ends.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -41,6 +41,7 @@ pub struct Wait {
     pub is_muted: bool,
     /// Whether the client's later requests run meanwhile. The reply is then kept with the waiter.
     pub is_parked: bool,
+    pub has_timeout: bool,
 }
 
 impl Wait {
@@ -58,6 +59,7 @@ impl Wait {
             needs_exclusive: false,
             is_muted: false,
             is_parked: false,
+            has_timeout: false,
         }
     }
 
@@ -89,6 +91,7 @@ pub struct Waiter {
     pub request: OnceLock<Vec<Box<[u8]>>>,
     is_muted: bool,
     on_timeout: OnTimeout,
+    has_timeout: bool,
     /// Taken by whoever ends the wait, so that it ends exactly once.
     pub(super) serve: Mutex<Option<Serve>>,
 }
@@ -135,6 +138,13 @@ impl Waiter {
     }
 }
 
+pub struct WaitCounts {
+    pub clients_with_timeout: usize,
+    pub keys: usize,
+    /// The keys whose deletion would end a wait.
+    pub keys_of_groups: usize,
+}
+
 /// Every waiting client.
 #[derive(Default)]
 pub struct Blocked {
@@ -146,6 +156,21 @@ pub struct Blocked {
 impl Blocked {
     pub fn len(&self) -> usize {
         self.waiters.lock().len()
+    }
+
+    pub fn counts(&self) -> WaitCounts {
+        let waits = self.all_waits();
+        let keys = |is_counted: fn(&Waiter) -> bool| {
+            let counted = waits.iter().filter(|it| is_counted(it));
+            let keys = counted.flat_map(|it| it.names.iter().map(|name| (it.db, name)));
+            keys.collect::<HashSet<_>>().len()
+        };
+        let timed = waits.iter().filter(|it| it.has_timeout);
+        WaitCounts {
+            clients_with_timeout: timed.map(|it| it.client.id).collect::<HashSet<_>>().len(),
+            keys: keys(|_| true),
+            keys_of_groups: keys(|it| matches!(it.awaited, Awaited::GroupEntry(_))),
+        }
     }
 
     pub fn contains(&self, client: ClientId) -> bool {
@@ -202,6 +227,7 @@ impl Blocked {
             request: OnceLock::new(),
             is_muted: wait.is_muted,
             on_timeout: wait.on_timeout,
+            has_timeout: wait.has_timeout,
             serve: Mutex::new(Some(wait.serve)),
         });
         let mut waiters = self.waiters.lock();

@@ -1,6 +1,6 @@
 //! WATCH: who wants to know that a key has changed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Db;
 use crate::clients::registration_size;
-use crate::keyspace::Key;
+use crate::keyspace::{Key, SHARDS};
 
 /// The keys that one connection watches.
 #[derive(Default)]
@@ -65,6 +65,17 @@ impl Watchers {
 }
 
 impl Db<'_> {
+    pub fn watched_key_count(&mut self) -> usize {
+        let in_shard = |index| {
+            let observers = self.walk_to(index).observers.iter();
+            let keys = observers.flat_map(|it| it.watchers.keys());
+            keys.map(|key| (key.db, key.name))
+                .collect::<HashSet<_>>()
+                .len()
+        };
+        (0..SHARDS).map(in_shard).sum()
+    }
+
     pub fn watch(&mut self, watch: &mut Watch, name: &[u8]) {
         // A key that has already expired must not trip the watch when it is reclaimed.
         self.peek(name);

@@ -84,6 +84,9 @@ pub struct Counters {
     /// What ACL has refused, by [`Reason`].
     pub denials: [u64; Reason::COUNT],
     pub stampede: StampedeCounts,
+    /// The keys and hash fields whose expiry no command met first.
+    pub swept_keys: u64,
+    pub swept_fields: u64,
     /// The work of the last whole second, for the `instantaneous_*` fields of INFO.
     pub pace: Load,
     /// The current second, and the work done before it.
@@ -143,6 +146,8 @@ impl Counters {
             *sum += count;
         }
         self.stampede.add(&other.stampede);
+        self.swept_keys += other.swept_keys;
+        self.swept_fields += other.swept_fields;
         self.pace.commands += other.pace.commands;
         self.pace.bytes_in += other.pace.bytes_in;
         self.pace.bytes_out += other.pace.bytes_out;

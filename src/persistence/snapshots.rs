@@ -56,6 +56,8 @@ pub struct Status {
     pub last_duration: Option<Duration>,
     /// When a save that reports to no client failed, if no save has succeeded since.
     pub failed_at: Option<Millis>,
+    /// The saves that have failed since the last that succeeded.
+    pub failed_saves: u64,
     pub keys_loaded: u64,
     pub keys_expired_at_load: u64,
     /// Whether the snapshot that precedes a stop has begun, and has not failed.
@@ -164,6 +166,7 @@ impl Snapshots {
             info!("Gave up the save that was running");
         } else if let Some(cause) = &status.last_error {
             warn!("Could not save {}: {cause}", path.display());
+            status.failed_saves += 1;
             if job.is_background {
                 status.failed_at = Some(now);
             }
@@ -174,7 +177,7 @@ impl Snapshots {
                 took.unwrap_or_default()
             );
             (status.saved_at, status.saved_writes) = (now, job.writes);
-            status.failed_at = None;
+            (status.failed_at, status.failed_saves) = (None, 0);
         }
         let may_refuse = status.is_closed || status.failed_at.is_some();
         self.may_refuse.store(may_refuse, Relaxed);

@@ -202,7 +202,9 @@ impl Feeder {
         let stalled = |_| io::Error::other("it took nothing within 'repl-timeout'");
         while !bytes.is_empty() {
             let write = poll_fn(|cx| self.outlet.poll_write(cx, bytes));
-            bytes = &bytes[timeout(patience, write).await.map_err(stalled)??..];
+            let sent = timeout(patience, write).await.map_err(stalled)??;
+            self.client.activity.bytes_out.add(sent);
+            bytes = &bytes[sent..];
         }
         let flush = poll_fn(|cx| self.outlet.poll_flush(cx));
         timeout(patience, flush).await.map_err(stalled)?

@@ -150,7 +150,7 @@ async fn follow(
                 acknowledge(&mut link, upstream, &mut synced).await?;
             }
             received = link.receive(replayer.buffer()) => {
-                received?;
+                client.activity.bytes_in.add(received?);
                 (silent_seconds, upstream.status().heard_at) = (0, Some(Instant::now()));
                 let refusal = |cause| Break::Data(format!("it sent what can't be run here: {cause}"));
                 replayer.run().await.map_err(refusal)?;

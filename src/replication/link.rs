@@ -151,11 +151,11 @@ impl Link {
     }
 
     /// Appends some of the stream. Nothing is lost if the wait is given up.
-    pub async fn receive(&mut self, into: &mut Vec<u8>) -> io::Result<()> {
+    pub async fn receive(&mut self, into: &mut Vec<u8>) -> io::Result<usize> {
         into.reserve(BUFFER);
         match self.stream.read_buf(into).await? {
             0 => Err(hang_up()),
-            _ => Ok(()),
+            received => Ok(received),
         }
     }
 

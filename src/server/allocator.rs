@@ -3,6 +3,7 @@
 //! Only the binary runs this: it alone owns its process and knows that the allocator is mimalloc.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use tokio::task::spawn_blocking;
@@ -20,6 +21,7 @@ const IDLE_INTERVAL: Duration = Duration::from_secs(1);
 const REST_PER_WORK: u32 = 10;
 
 pub async fn tend(instance: Arc<Instance>) {
+    instance.uses_mimalloc.store(true, Relaxed);
     let engine = &instance.engine;
     let (mut compactor, mut was_moving) = (Compactor::default(), false);
     loop {

@@ -37,8 +37,8 @@ fn info_counts_what_happened_until_it_is_reset() {
         assert!(info.contains(&format!("\n{line}")), "no {line} in {info}");
     }
     let counts = |name| info.lines().find(|line| line.starts_with(name)).unwrap();
-    assert!(counts("cmdstat_get:").ends_with("rejected_calls=1,failed_calls=0"));
-    assert!(counts("cmdstat_incr:").ends_with("rejected_calls=0,failed_calls=1"));
+    assert!(counts("cmdstat_get:").contains("rejected_calls=1,failed_calls=0"));
+    assert!(counts("cmdstat_incr:").contains("rejected_calls=0,failed_calls=1"));
     assert!(client.info("used_memory_rss") > client.info("used_memory"));
     assert_eq!(client.info("process_id"), u64::from(std::process::id()));
 

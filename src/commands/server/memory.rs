@@ -1,7 +1,10 @@
 //! MEMORY.
 
-use super::info::databases;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::info::{Buffers, databases};
 use crate::commands::prelude::*;
+use crate::insight::process::resident_bytes;
 use crate::keyspace::{Entry, Totals};
 
 command!("memory|usage", arity -3, SERVER, READONLY, keys [at(2) INSPECT], usage,
@@ -34,12 +37,22 @@ fn stats(cx: &mut Context, _: Args) -> Result {
         .iter()
         .map(|it| it.1)
         .fold(Totals::default(), Totals::plus);
-    let clients: usize = engine.clients.all().iter().map(|it| it.memory()).sum();
+    let (buffers, scripts) = (Buffers::of(cx.instance), cx.instance.scripts.counts());
+    let resident = resident_bytes();
     let reply = &mut *cx.reply;
-    reply.map(9 + databases.len());
+    reply.map(14 + databases.len() + 2 * usize::from(resident.is_some()));
     reply.field("peak.allocated").integer(peak);
     reply.field("total.allocated").integer(used);
-    reply.field("clients.normal").integer(clients);
+    reply
+        .field("startup.allocated")
+        .integer(cx.instance.startup_memory);
+    reply.field("replication.backlog").integer(buffers.backlog);
+    reply.field("clients.slaves").integer(buffers.replicas);
+    reply.field("clients.normal").integer(buffers.clients);
+    reply.field("aof.buffer").integer(buffers.log);
+    reply
+        .field("script.VMs")
+        .integer(scripts.script_memory + scripts.function_memory);
     for (db, totals) in databases {
         reply.field(&format!("db.{db}")).map(1);
         reply
@@ -61,6 +74,39 @@ fn stats(cx: &mut Context, _: Args) -> Result {
     reply
         .field("peak.percentage")
         .double(100.0 * used as f64 / peak as f64);
+    if let Some(resident) = resident {
+        reply
+            .field("fragmentation")
+            .double(resident as f64 / used as f64);
+        reply
+            .field("fragmentation.bytes")
+            .integer(resident as i64 - used as i64);
+    }
+    Ok(())
+}
+
+command!("memory|purge", arity 2, SERVER, NONE, keys [], purge,
+    "", "Returns free pages to the system now.",
+    routing: &["all_shards", "all_succeeded"]);
+
+fn purge(cx: &mut Context, _: Args) -> Result {
+    if cx.instance.uses_mimalloc.load(Relaxed) {
+        mimalloc::collect(true);
+    }
+    cx.reply.ok();
+    Ok(())
+}
+
+command!("memory|malloc-stats", arity 2, SERVER, RANDOM, keys [], malloc_stats,
+    "", "Returns the statistics of the allocator, mimalloc, as JSON.",
+    routing: &["all_shards", "special"]);
+
+fn malloc_stats(cx: &mut Context, _: Args) -> Result {
+    let is_in_use = cx.instance.uses_mimalloc.load(Relaxed);
+    match is_in_use.then(mimalloc::stats_json).flatten() {
+        Some(json) => cx.reply.verbatim(json.as_str()),
+        None => cx.reply.verbatim("The allocator gives no statistics.\n"),
+    }
     Ok(())
 }
 

@@ -212,14 +212,15 @@ impl Table {
         self.segments.iter().flat_map(Segment::iter)
     }
 
-    /// Takes one segment's entries out of a table that is being thrown away. Only its size stays
-    /// right, and is zero after the last.
+    /// Takes one segment's entries out of a table that is being thrown away. Only its size and
+    /// its count of keys stay right, and are zero after the last.
     pub fn dismantle(&mut self) -> impl Iterator<Item = Entry> + use<> {
         let segment = self.segments.pop();
         if self.segments.is_empty() {
             self.totals = Totals::default();
         } else if let Some(segment) = &segment {
             self.totals.entry_bytes -= segment.iter().map(Entry::size).sum::<usize>();
+            self.totals.keys -= segment.len();
             self.totals.table_bytes -= segment.size();
         }
         segment.into_iter().flat_map(Segment::into_entries)

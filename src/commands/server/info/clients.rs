@@ -42,4 +42,19 @@ pub fn clients(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
         .metric("redis_pubsub_clients", "Clients with subscriptions.");
     out.field("watching_clients", count(|it| it.watched > 0))
         .metric("redis_watching_clients", "Clients that watch keys.");
+    out.field("total_watched_keys", db.watched_key_count())
+        .metric("redis_total_watched_keys", "Keys that clients watch.");
+    let waits = db.engine.blocked.counts();
+    out.field("clients_in_timeout_table", waits.clients_with_timeout)
+        .metric(
+            "redis_clients_in_timeout_table",
+            "Blocked clients that have a timeout.",
+        );
+    out.field("total_blocking_keys", waits.keys)
+        .metric("redis_total_blocking_keys", "Keys that clients wait for.");
+    out.field("total_blocking_keys_on_nokey", waits.keys_of_groups)
+        .metric(
+            "redis_total_blocking_keys_on_nokey",
+            "Those whose deletion would end a wait.",
+        );
 }

@@ -1,6 +1,7 @@
 //! The section on memory.
 
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::databases;
 use crate::dispatch::Instance;
@@ -8,6 +9,36 @@ use crate::engine::{Compression, Db, Exclusive};
 use crate::insight::{Fields, Figure, process};
 
 static SYSTEM_MEMORY: LazyLock<Option<usize>> = LazyLock::new(process::system_memory);
+
+/// Memory that `used_memory` leaves out.
+pub struct Buffers {
+    pub clients: usize,
+    pub replicas: usize,
+    pub backlog: usize,
+    /// What the append-only log has yet to write.
+    pub log: u64,
+}
+
+impl Buffers {
+    pub fn of(instance: &Instance) -> Self {
+        let (engine, log) = (&instance.engine, &instance.log);
+        let (mut clients, mut replicas) = (0, 0);
+        for client in engine.clients.all() {
+            match instance.roles.is_replica(client.id) {
+                true => replicas += client.memory(),
+                false => clients += client.memory(),
+            }
+        }
+        let has_backlog = instance.roles.replicas().history.has_backlog();
+        let unwritten = engine.feed.end().saturating_sub(log.written());
+        Self {
+            clients,
+            replicas,
+            backlog: if has_backlog { engine.feed.size() } else { 0 },
+            log: if log.is_open() { unwritten } else { 0 },
+        }
+    }
+}
 
 pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let engine = db.engine;
@@ -38,11 +69,20 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
         "redis_memory_used_peak_bytes",
         "The most memory that has been in use.",
     );
+    out.field(
+        "used_memory_peak_time",
+        engine.peak_time.load(Relaxed) / 1000,
+    );
     out.field("used_memory_peak_perc", percent(used, peak));
     out.field("used_memory_overhead", used.saturating_sub(dataset))
         .metric(
             "redis_memory_used_overhead_bytes",
             "Memory of tables and leases.",
+        );
+    out.field("used_memory_startup", instance.startup_memory)
+        .metric(
+            "redis_memory_used_startup_bytes",
+            "Memory in use before any key was.",
         );
     out.field("used_memory_dataset", dataset).metric(
         "redis_memory_used_dataset_bytes",
@@ -60,6 +100,10 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
         .metric("redis_memory_used_lua_bytes", "Memory of Lua scripts.");
     out.field("used_memory_vm_eval", scripts.script_memory);
     out.field("used_memory_vm_functions", scripts.function_memory);
+    out.bytes(
+        "used_memory_vm_total",
+        scripts.script_memory + scripts.function_memory,
+    );
     out.field("number_of_cached_scripts", scripts.cached_scripts)
         .metric(
             "redis_number_of_cached_scripts",
@@ -68,15 +112,52 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
     out.field("number_of_functions", scripts.functions);
     out.field("number_of_libraries", scripts.libraries);
 
-    let buffers: usize = engine.clients.all().iter().map(|it| it.memory()).sum();
     out.bytes("maxmemory", db.config().maxmemory)
         .metric("redis_memory_max_bytes", "The memory limit, or 0.")
         .metric("redis_config_maxmemory", "The maxmemory setting.");
     out.field("maxmemory_policy", db.config().maxmemory_policy.to_string())
         .instance_label();
-    out.field("mem_clients_normal", buffers)
-        .metric("redis_mem_clients_normal", "Bytes in clients' buffers.");
+    buffers(&Buffers::of(instance), out);
     out.field("mem_tracking_table", engine.tracking.size());
+    if instance.uses_mimalloc.load(Relaxed) {
+        out.field("mem_allocator", "mimalloc");
+    }
+    out.field("lazyfree_pending_objects", engine.garbage.pending())
+        .metric(
+            "redis_lazyfree_pending_objects",
+            "Values that wait to be freed.",
+        );
+    out.field("lazyfreed_objects", engine.garbage.freed())
+        .metric("redis_lazyfreed_objects", "Values freed in the background.");
+}
+
+fn buffers(buffers: &Buffers, out: &mut Fields) {
+    // Tools subtract this from `used_memory`, all of which counts here.
+    out.field("mem_not_counted_for_evict", 0).metric(
+        "redis_mem_not_counted_for_eviction_bytes",
+        "Used memory that maxmemory overlooks.",
+    );
+    out.field("mem_replication_backlog", buffers.backlog)
+        .metric(
+            "redis_mem_replication_backlog_bytes",
+            "Memory of the changes kept for replicas.",
+        );
+    out.field(
+        "mem_total_replication_buffers",
+        buffers.backlog + buffers.replicas,
+    )
+    .metric(
+        "redis_mem_total_replication_buffers_bytes",
+        "That, and replicas' buffers.",
+    );
+    out.field("mem_clients_slaves", buffers.replicas)
+        .metric("redis_mem_clients_slaves", "Bytes in replicas' buffers.");
+    out.field("mem_clients_normal", buffers.clients)
+        .metric("redis_mem_clients_normal", "Bytes in clients' buffers.");
+    out.field("mem_aof_buffer", buffers.log).metric(
+        "redis_mem_aof_buffer_bytes",
+        "Bytes that the log has yet to write.",
+    );
 }
 
 fn compression(compression: &Compression, out: &mut Fields) {

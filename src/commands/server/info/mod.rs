@@ -21,6 +21,7 @@ use crate::commands::prelude::*;
 use crate::dispatch::Instance;
 use crate::insight::{Fields, Section};
 pub use keyspace::databases;
+pub use memory::Buffers;
 
 /// Adds a section's fields. It is called only if the section is asked for.
 type Collect = fn(&Instance, &mut Db, Exclusive, &mut Fields);

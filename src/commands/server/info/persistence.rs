@@ -47,6 +47,7 @@ pub fn persistence(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: 
     out.field("rdb_current_bgsave_time_sec", seconds(running));
     out.field("rdb_saves", status.saves)
         .metric("redis_rdb_saves_total", "Snapshots taken.");
+    out.field("rdb_saves_consecutive_failures", status.failed_saves);
     out.field("rdb_last_load_keys_expired", status.keys_expired_at_load);
     out.field("rdb_last_load_keys_loaded", status.keys_loaded);
     drop(status);

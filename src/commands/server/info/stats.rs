@@ -1,6 +1,7 @@
 //! The sections on what clients have done.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use crate::acl::Reason;
 use crate::dispatch::Command;
@@ -42,6 +43,8 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
     );
     out.field("expired_keys", keys.expired)
         .metric("redis_expired_keys_total", "Keys whose TTL ran out.");
+    out.field("expired_subkeys_active", counters.swept_fields);
+    out.field("expired_keys_active", counters.swept_keys);
     out.field("evicted_keys", keys.evicted).metric(
         "redis_evicted_keys_total",
         "Keys evicted at the memory limit.",
@@ -118,9 +121,36 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
         "redis_acl_access_denied_channel_total",
         "Requests denied for a channel.",
     );
+    slow_log(instance, out);
 }
 
-pub fn commands(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
+fn slow_log(instance: &Instance, out: &mut Fields) {
+    let log = instance.slow_log.lock();
+    out.field("slowlog_commands_count", log.totals.count)
+        .metric(
+            "redis_slowlog_commands_total",
+            "Commands that entered the slow log.",
+        );
+    out.field("slowlog_commands_time_ms_max", millis(log.totals.longest))
+        .scaled_metric(
+            "redis_slowlog_commands_duration_seconds_max",
+            1e3,
+            "The longest of them.",
+        );
+    out.field("slowlog_commands_time_ms_sum", millis(log.totals.time))
+        .scaled_metric(
+            "redis_slowlog_commands_duration_seconds_total",
+            1e3,
+            "Their time together.",
+        );
+}
+
+fn millis(time: Duration) -> Figure {
+    Figure::Decimal(time.as_secs_f64() * 1e3, 2)
+}
+
+pub fn commands(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
+    let slow_log = instance.slow_log.lock();
     let all = Command::all()
         .iter()
         .zip(db.total_counters(exclusive).commands);
@@ -144,6 +174,24 @@ pub fn commands(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Field
                 "redis_commands_failed_calls_total",
                 "Calls that ended in an error.",
             );
+            if let Some(slow) = slow_log.totals_by_command.get(&command.id) {
+                out.field("slowlog_count", slow.count).metric(
+                    "redis_commands_slowlog_total",
+                    "Calls that entered the slow log.",
+                );
+                out.field("slowlog_time_ms_sum", millis(slow.time))
+                    .scaled_metric(
+                        "redis_commands_slowlog_duration_seconds_total",
+                        1e3,
+                        "Their time together.",
+                    );
+                out.field("slowlog_time_ms_max", millis(slow.longest))
+                    .scaled_metric(
+                        "redis_commands_slowlog_duration_seconds_max",
+                        1e3,
+                        "The longest of them.",
+                    );
+            }
         });
     }
 }
