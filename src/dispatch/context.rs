@@ -106,6 +106,7 @@ impl<'a> Context<'a> {
         }
         let mut wait = self.fit_to_modes(wait);
         wait.has_timeout = timeout.is_some();
+        wait.command = (wait.awaited != Awaited::Unpause).then_some(self.command.id);
         let waiter = self.db.wait(&self.session.client, wait);
         let until = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         self.session.waiting = Some(Waiting { waiter, until });

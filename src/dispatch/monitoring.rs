@@ -1,7 +1,7 @@
 //! Showing requests to monitors, the slow log and HOTKEYS.
 
 use std::fmt::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::admission::Origin;
 use super::{Command, Context, Flags};
@@ -9,6 +9,17 @@ use crate::args::Args;
 use crate::insight::{Cost, SlowCommand, abridge};
 
 impl Context<'_> {
+    /// Runs an admitted command of a transaction or script, and puts its time down to it.
+    pub(super) fn call_timed(&mut self, origin: Origin, command: &'static Command, args: Args) {
+        let started = Instant::now();
+        self.call_from(origin, command, args);
+        let duration = started.elapsed();
+        self.db.counters().command(command.id).time += duration;
+        if self.is_slow(duration) {
+            self.log_slow(command, args, duration);
+        }
+    }
+
     #[inline]
     pub(super) fn is_slow(&self, duration: Duration) -> bool {
         let threshold = u64::try_from(self.db.config().slowlog_log_slower_than);

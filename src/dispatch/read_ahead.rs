@@ -164,6 +164,7 @@ impl Context<'_> {
         let mut wait = Wait::new(vec![name.into()], Awaited::Change, serve, Reply::null);
         wait.is_parked = true;
         wait.has_timeout = true;
+        wait.command = Some(self.command.id);
         let wait = self.fit_to_modes(wait);
         let waiter = self.db.wait(&self.session.client, wait);
         (waiter.request).get_or_init(|| vec![self.command.name.as_bytes().into(), name.into()]);

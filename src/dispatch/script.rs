@@ -234,7 +234,7 @@ impl Host for Run<'_, '_> {
         self.cx.reply.limit = self.reply_start.saturating_add(room);
         let is_local = (self.locals.skips_log | self.locals.skips_replicas) && self.is_local();
         self.cx.db.mute_feed(is_local);
-        self.cx.call_from(origin, command, args);
+        self.cx.call_timed(origin, command, args);
         self.cx.db.mute_feed(false);
         self.cx.session.client.activity.commands.add(1);
         Ok(&self.cx.reply.bytes[self.reply_start..])

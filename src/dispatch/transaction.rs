@@ -1,7 +1,5 @@
 //! The commands that MULTI queues and the keys that WATCH guards them with.
 
-use std::time::Instant;
-
 use super::admission::Origin;
 use super::{Command, Context, Flags};
 use crate::args::Args;
@@ -107,13 +105,7 @@ impl Context<'_> {
                 self.refuse(command, error);
                 continue;
             }
-            let started = Instant::now();
-            self.call_from(Origin::Exec, command, &args);
-            let duration = started.elapsed();
-            self.db.counters().command(command.id).time += duration;
-            if self.is_slow(duration) {
-                self.log_slow(command, &args, duration);
-            }
+            self.call_timed(Origin::Exec, command, &args);
         }
     }
 

@@ -42,6 +42,8 @@ pub struct Wait {
     /// Whether the client's later requests run meanwhile. The reply is then kept with the waiter.
     pub is_parked: bool,
     pub has_timeout: bool,
+    /// The place in the table of the command that waits, unless it has yet to run.
+    pub command: Option<usize>,
 }
 
 impl Wait {
@@ -60,6 +62,7 @@ impl Wait {
             is_muted: false,
             is_parked: false,
             has_timeout: false,
+            command: None,
         }
     }
 
@@ -92,6 +95,9 @@ pub struct Waiter {
     is_muted: bool,
     on_timeout: OnTimeout,
     has_timeout: bool,
+    pub(super) command: Option<usize>,
+    /// The error that cut the wait short, until a worker has counted it.
+    pub(super) interruption: Mutex<Option<String>>,
     /// Taken by whoever ends the wait, so that it ends exactly once.
     pub(super) serve: Mutex<Option<Serve>>,
 }
@@ -228,6 +234,8 @@ impl Blocked {
             is_muted: wait.is_muted,
             on_timeout: wait.on_timeout,
             has_timeout: wait.has_timeout,
+            command: wait.command,
+            interruption: Mutex::default(),
             serve: Mutex::new(Some(wait.serve)),
         });
         let mut waiters = self.waiters.lock();
@@ -281,7 +289,10 @@ impl Blocked {
     /// Ends one wait with `error`, or as if it had timed out. Returns whether it had not ended.
     pub fn end(&self, waiter: &Waiter, error: Option<&str>) -> bool {
         self.finish(waiter, &mut waiter.serve.lock(), |mail| match error {
-            Some(error) => mail.error(error),
+            Some(error) => {
+                *waiter.interruption.lock() = Some(error.into());
+                mail.error(error);
+            }
             None => (waiter.on_timeout)(mail),
         })
     }

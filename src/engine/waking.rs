@@ -57,6 +57,9 @@ impl Db<'_> {
     /// Ends a wait if it has not ended, and takes it out of its queues. No shard may be held.
     pub fn stop_waiting(&mut self, waiter: &Waiter) {
         self.engine.blocked.end(waiter, None);
+        if let Some(error) = waiter.interruption.lock().take() {
+            self.count_failure(waiter, &error);
+        }
         self.lock(waiter.names.iter().map(|name| &**name));
         for name in &waiter.names {
             if let Some(observers) = &mut self.open(KeyHash::of(name).shard()).0.observers {
@@ -174,8 +177,7 @@ impl Db<'_> {
             self.append_to_feed();
             waiter.fed_to.store(self.fed_to(), Relaxed);
             if let Some(error) = reply.bytes.strip_prefix(b"-") {
-                let error = String::from_utf8_lossy(error);
-                self.worker.counters.count_error(&error);
+                self.count_failure(waiter, &String::from_utf8_lossy(error));
             }
             self.engine.blocked.finish(waiter, &mut state, |mail| {
                 mail.bytes.append(&mut reply.bytes)
@@ -184,6 +186,13 @@ impl Db<'_> {
         drop(state);
         self.commit();
         is_over
+    }
+
+    fn count_failure(&mut self, waiter: &Waiter, error: &str) {
+        self.counters().count_error(error);
+        if let Some(command) = waiter.command {
+            self.counters().command(command).failed += 1;
+        }
     }
 
     fn wait_queues(&self, hash: KeyHash) -> Option<&WaitQueues> {

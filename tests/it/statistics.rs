@@ -108,3 +108,41 @@ fn client_list_gives_a_connections_traffic() {
             .contains(" tot-net-in=12 tot-net-out=14 tot-cmds=2\n")
     });
 }
+
+#[test]
+fn a_scripts_commands_are_timed_and_logged() {
+    let server = TestServer::with(&[("slowlog-log-slower-than", "0")]);
+    let mut client = server.client();
+    client.call("EVAL 'for i = 1, 1000 do redis.call([[incr]], [[n]]) end' 0");
+    assert_ne!(part(&mut client, "cmdstat_incr", "usec"), 0);
+    assert_eq!(part(&mut client, "cmdstat_incr", "slowlog_count"), 1000);
+}
+
+#[test]
+fn an_error_that_ends_a_wait_is_a_failed_call() {
+    let server = TestServer::start();
+    let (mut client, mut waiter) = (server.client(), server.client());
+    let unblock = format!("CLIENT UNBLOCK {} ERROR", waiter.call("CLIENT ID"));
+    client.call("XGROUP CREATE s g $ MKSTREAM");
+    for (wait, end, command, code) in [
+        (
+            "BLPOP a 0",
+            &*unblock,
+            "cmdstat_blpop",
+            "errorstat_UNBLOCKED",
+        ),
+        (
+            "XREADGROUP GROUP g c BLOCK 0 STREAMS s >",
+            "XGROUP DESTROY s g",
+            "cmdstat_xreadgroup",
+            "errorstat_NOGROUP",
+        ),
+    ] {
+        waiter.send(wait);
+        server.wait_for_blocked_clients(1);
+        client.call(end);
+        waiter.receive();
+        eventually(|| part(&mut client, command, "failed_calls") == 1);
+        assert_eq!(part(&mut client, code, "count"), 1);
+    }
+}

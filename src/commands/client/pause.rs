@@ -52,9 +52,6 @@ fn unblock(cx: &mut Context, args: Args) -> Result {
     };
     let client = args[2].integer()? as ClientId;
     let was_blocked = cx.db.engine.blocked.unblock(client, error);
-    if let Some(error) = error.filter(|_| was_blocked) {
-        cx.db.counters().count_error(error);
-    }
     cx.reply.integer(was_blocked);
     Ok(())
 }
