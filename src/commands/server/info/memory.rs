@@ -90,7 +90,8 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
     );
     out.field("used_memory_dataset_perc", percent(dataset, used));
     if let Some(total) = *SYSTEM_MEMORY {
-        out.bytes("total_system_memory", total);
+        out.bytes("total_system_memory", total)
+            .metric("redis_total_system_memory_bytes", "The machine's memory.");
     }
 
     compression(&engine.compression, out);
@@ -98,8 +99,16 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
     let scripts = instance.scripts.counts();
     out.bytes("used_memory_lua", scripts.script_memory)
         .metric("redis_memory_used_lua_bytes", "Memory of Lua scripts.");
-    out.field("used_memory_vm_eval", scripts.script_memory);
-    out.field("used_memory_vm_functions", scripts.function_memory);
+    out.field("used_memory_vm_eval", scripts.script_memory)
+        .metric(
+            "redis_memory_used_vm_eval_bytes",
+            "Memory of the Lua state of EVAL.",
+        );
+    out.field("used_memory_vm_functions", scripts.function_memory)
+        .metric(
+            "redis_memory_used_vm_functions_bytes",
+            "Memory of the Lua state of FCALL.",
+        );
     out.bytes(
         "used_memory_vm_total",
         scripts.script_memory + scripts.function_memory,
@@ -109,8 +118,10 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
             "redis_number_of_cached_scripts",
             "Scripts in the script cache.",
         );
-    out.field("number_of_functions", scripts.functions);
-    out.field("number_of_libraries", scripts.libraries);
+    out.field("number_of_functions", scripts.functions)
+        .metric("redis_number_of_functions", "Functions loaded.");
+    out.field("number_of_libraries", scripts.libraries)
+        .metric("redis_number_of_libraries", "Libraries loaded.");
 
     out.bytes("maxmemory", db.config().maxmemory)
         .metric("redis_memory_max_bytes", "The memory limit, or 0.")

@@ -43,13 +43,29 @@ pub fn persistence(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: 
         "redis_rdb_last_bgsave_status",
         "Whether the last snapshot succeeded.",
     );
-    out.field("rdb_last_bgsave_time_sec", seconds(status.last_duration));
-    out.field("rdb_current_bgsave_time_sec", seconds(running));
+    out.field("rdb_last_bgsave_time_sec", seconds(status.last_duration))
+        .metric(
+            "redis_rdb_last_bgsave_duration_sec",
+            "How long the last snapshot took, or -1.",
+        );
+    out.field("rdb_current_bgsave_time_sec", seconds(running))
+        .metric(
+            "redis_rdb_current_bgsave_duration_sec",
+            "How long this one has taken, or -1.",
+        );
     out.field("rdb_saves", status.saves)
         .metric("redis_rdb_saves_total", "Snapshots taken.");
     out.field("rdb_saves_consecutive_failures", status.failed_saves);
-    out.field("rdb_last_load_keys_expired", status.keys_expired_at_load);
-    out.field("rdb_last_load_keys_loaded", status.keys_loaded);
+    out.field("rdb_last_load_keys_expired", status.keys_expired_at_load)
+        .metric(
+            "redis_rdb_last_load_expired_keys",
+            "Keys that had expired when loaded.",
+        );
+    out.field("rdb_last_load_keys_loaded", status.keys_loaded)
+        .metric(
+            "redis_rdb_last_load_loaded_keys",
+            "Keys loaded from the snapshot.",
+        );
     drop(status);
     log(instance, db, out);
 }
@@ -79,8 +95,16 @@ fn log(instance: &Instance, db: &Db, out: &mut Fields) {
     out.field(
         "aof_last_rewrite_time_sec",
         seconds(status.last_rewrite_duration),
+    )
+    .metric(
+        "redis_aof_last_rewrite_duration_sec",
+        "How long the last rewrite took, or -1.",
     );
-    out.field("aof_current_rewrite_time_sec", seconds(running));
+    out.field("aof_current_rewrite_time_sec", seconds(running))
+        .metric(
+            "redis_aof_current_rewrite_duration_sec",
+            "How long this one has taken, or -1.",
+        );
     out.field(
         "aof_last_bgrewrite_status",
         Figure::Success(status.failed_rewrites == 0),
@@ -108,11 +132,19 @@ fn log(instance: &Instance, db: &Db, out: &mut Fields) {
             "redis_aof_base_size_bytes",
             "Their size after the last rewrite.",
         );
-        out.field("aof_pending_rewrite", is_wanted.is_some() && !is_beginning);
+        out.field("aof_pending_rewrite", is_wanted.is_some() && !is_beginning)
+            .metric(
+                "redis_aof_pending_rewrite",
+                "Whether a rewrite is waiting to begin.",
+            );
         let unwritten = db.engine.feed.end().saturating_sub(log.written());
         out.field(
             "aof_buffer_length",
             if log.is_open() { unwritten } else { 0 },
+        )
+        .metric(
+            "redis_aof_buffer_length",
+            "Bytes that the log has yet to write.",
         );
     }
 }

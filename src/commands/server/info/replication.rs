@@ -48,16 +48,33 @@ pub fn replication(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fie
     out.field(
         "second_repl_offset",
         previous.map_or(-1, |it| next(it.offset)),
+    )
+    .metric(
+        "redis_second_repl_offset",
+        "Where the previous history ends, or -1.",
     );
-    out.field("repl_backlog_active", history.has_backlog());
-    out.field("repl_backlog_size", settings.backlog_size);
+    out.field("repl_backlog_active", history.has_backlog())
+        .metric(
+            "redis_repl_backlog_is_active",
+            "Whether there is a backlog.",
+        );
+    out.field("repl_backlog_size", settings.backlog_size)
+        .metric(
+            "redis_replication_backlog_bytes",
+            "The repl-backlog-size setting.",
+        );
     let first_byte = if history.has_backlog() {
         next(start)
     } else {
         0
     };
-    out.field("repl_backlog_first_byte_offset", first_byte);
-    out.field("repl_backlog_histlen", end - start);
+    out.field("repl_backlog_first_byte_offset", first_byte)
+        .metric(
+            "redis_repl_backlog_first_byte_offset",
+            "Where the backlog starts.",
+        );
+    out.field("repl_backlog_histlen", end - start)
+        .metric("redis_repl_backlog_history_bytes", "Bytes in the backlog.");
     out.field("repl_backlog_memory", feed.size());
 }
 
@@ -75,10 +92,18 @@ fn link(upstream: &Upstream, config: &Config, out: &mut Fields) {
     out.field(
         "master_last_io_seconds_ago",
         age(status.heard_at.filter(|_| is_up)),
+    )
+    .metric(
+        "redis_master_last_io_seconds_ago",
+        "Time since the primary was heard from, or -1.",
     );
     out.field(
         "master_sync_in_progress",
         status.stage == LinkStage::Syncing,
+    )
+    .metric(
+        "redis_master_sync_in_progress",
+        "Whether the primary is sending a snapshot.",
     );
     let offset = status.position.as_ref().map_or(0, |it| it.offset);
     out.field("slave_repl_offset", offset).metric(
@@ -91,7 +116,8 @@ fn link(upstream: &Upstream, config: &Config, out: &mut Fields) {
             out.field("master_link_error", cause.replace(char::is_control, " "));
         }
     }
-    out.field("slave_priority", settings.priority);
+    out.field("slave_priority", settings.priority)
+        .metric("redis_slave_priority", "The replica-priority setting.");
     out.field("slave_read_only", settings.is_read_only);
     out.field("replica_announced", settings.is_announced);
 }
@@ -107,7 +133,10 @@ fn replica(index: usize, replica: &Replica, out: &mut Fields) {
             Stage::Online => "online",
         };
         out.field("state", state);
-        out.field("offset", replica.acks.applied);
+        out.field("offset", replica.acks.applied).metric(
+            "redis_connected_slave_offset_bytes",
+            "What a replica has applied.",
+        );
         out.field("lag", replica.heard_at.elapsed().as_secs())
             .metric(
                 "redis_connected_slave_lag_seconds",
@@ -119,7 +148,15 @@ fn replica(index: usize, replica: &Replica, out: &mut Fields) {
 /// The fields that Redis has under Stats.
 pub fn syncs(instance: &Instance, out: &mut Fields) {
     let replicas = instance.roles.replicas();
-    out.field("sync_full", replicas.full_syncs);
-    out.field("sync_partial_ok", replicas.partial_syncs);
-    out.field("sync_partial_err", replicas.refused_partial_syncs);
+    out.field("sync_full", replicas.full_syncs)
+        .metric("redis_replica_resyncs_full", "Full syncs of replicas.");
+    out.field("sync_partial_ok", replicas.partial_syncs).metric(
+        "redis_replica_partial_resync_accepted",
+        "Partial syncs accepted.",
+    );
+    out.field("sync_partial_err", replicas.refused_partial_syncs)
+        .metric(
+            "redis_replica_partial_resync_denied",
+            "Partial syncs refused.",
+        );
 }

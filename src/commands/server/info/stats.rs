@@ -57,10 +57,18 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
     out.field(
         "client_query_buffer_limit_disconnections",
         clients.budget.over_input_limit.load(Relaxed),
+    )
+    .metric(
+        "redis_client_query_buffer_limit_disconnections_total",
+        "Clients closed for their input.",
     );
     out.field(
         "client_output_buffer_limit_disconnections",
         clients.budget.over_output_limit.load(Relaxed),
+    )
+    .metric(
+        "redis_client_output_buffer_limit_disconnections_total",
+        "Clients closed for their output.",
     );
     out.field("evicted_scripts", instance.scripts.counts().evicted_scripts)
         .metric(
@@ -89,9 +97,18 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
             "redis_tracking_total_keys",
             "Keys remembered for client-side caching.",
         );
-    out.field("tracking_total_items", tracking.item_count());
-    out.field("tracking_total_prefixes", tracking.prefix_count());
-    out.field("total_error_replies", counters.errors);
+    out.field("tracking_total_items", tracking.item_count())
+        .metric(
+            "redis_tracking_total_items",
+            "Reads remembered for client-side caching.",
+        );
+    out.field("tracking_total_prefixes", tracking.prefix_count())
+        .metric(
+            "redis_tracking_total_prefixes",
+            "Prefixes that clients follow.",
+        );
+    out.field("total_error_replies", counters.errors)
+        .metric("redis_total_error_replies", "Error replies.");
     out.field(
         "acl_access_denied_auth",
         counters.denials[Reason::Login as usize],
@@ -126,6 +143,21 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
 
 fn slow_log(instance: &Instance, out: &mut Fields) {
     let log = instance.slow_log.lock();
+    let (last_id, last_time) =
+        (log.entries.front()).map_or((0, Duration::ZERO), |(id, it)| (*id, it.duration));
+    out.field("slowlog_length", log.entries.len())
+        .metric("redis_slowlog_length", "Entries in the slow log.")
+        .metrics_only();
+    out.field("slowlog_last_id", last_id)
+        .metric("redis_slowlog_last_id", "The number of the latest.")
+        .metrics_only();
+    out.field("slowlog_last_usec", last_time.as_micros())
+        .scaled_metric(
+            "redis_last_slow_execution_duration_seconds",
+            1e6,
+            "How long it took.",
+        )
+        .metrics_only();
     out.field("slowlog_commands_count", log.totals.count)
         .metric(
             "redis_slowlog_commands_total",
