@@ -9,6 +9,7 @@ from random import Random
 from differential import differences, replication
 from differential.episode import Episode
 from differential.family import discover
+from differential.fields import compare_fields
 from differential.generator import Generator
 from differential.judge import Difference, Judge
 from differential.player import Frames
@@ -83,6 +84,8 @@ def main() -> None:
         failures = run(generator, judge, arguments)
         if not arguments.families:
             failures += check_coverage(generator, subject) + compare_rows(reference, subject)
+        if not arguments.families or "server" in arguments.families:
+            failures += compare_fields(reference, subject)
     sys.exit(1 if failures else 0)
 
 

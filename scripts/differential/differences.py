@@ -20,6 +20,10 @@ def is_exempt(name: str) -> bool:
     return any(fnmatchcase(name, glob) for glob in _LIST["exempt"])
 
 
+def lacking_fields() -> list[str]:
+    return [glob for entry in _LIST["lacking"] for glob in entry["fields"].split()]
+
+
 def is_avoided(command: Sequence[bytes]) -> bool:
     line = b" ".join(command)
     return any(pattern.search(line) for pattern in _AVOIDED)

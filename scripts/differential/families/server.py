@@ -24,7 +24,7 @@ FAMILY = Family(
         "CLIENT UNBLOCK (987654321 || ten) [TIMEOUT | ERROR || LATER]",
         "SLOWLOG (GET (0 || -2 | ten) | LEN | RESET)",
         "LATENCY (LATEST | HISTORY command | RESET [command] | DOCTOR)",
-        "MEMORY (STATS | DOCTOR)",
+        "MEMORY (STATS | DOCTOR | PURGE | MALLOC-STATS)",
         Template(
             """HOTKEYS START METRICS (1 NET | 2 CPU NET | 1 CPU || 3 CPU | 2 NET NET | 1 DISK)
             {[COUNT (1..64 || 0 | 65)] [DURATION (900 || 0)] [SAMPLE (1 || 0)]} (|| SLOTS 1 1) ;
@@ -51,7 +51,7 @@ FAMILY = Family(
     rules={
         "HOTKEYS|GET": same_measures,
         "ACL|GENPASS SLOWLOG|LEN LOLWUT LATENCY|DOCTOR MEMORY|DOCTOR": same_shape,
-        "ACL|CAT MEMORY|STATS MODULE|LIST SLOWLOG|GET": same_type,
+        "ACL|CAT MEMORY|STATS MEMORY|MALLOC-STATS MODULE|LIST SLOWLOG|GET": same_type,
     },
     nestable=False,
 )

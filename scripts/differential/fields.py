@@ -1,0 +1,59 @@
+"""Compares the names of the fields that tools read from INFO, CLIENT, MEMORY and SLOWLOG."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from differential import differences
+from differential.rules import pairs
+from harness.resp import Reply
+from harness.servers import Server
+
+
+def _parts(text: str, separator: str) -> list[str]:
+    return [part.partition("=")[0] for part in text.split(separator) if "=" in part]
+
+
+def _info(reply: Reply) -> Iterator[str]:
+    for line in reply.data.decode().splitlines():
+        name, colon, value = line.partition(":")
+        if colon:
+            yield name
+            yield from (f"{name}/{part}" for part in _parts(value, ","))
+
+
+def _map(reply: Reply, prefix: str) -> Iterator[str]:
+    for name, value in pairs(reply):
+        yield prefix + name.data.decode()
+        yield from _map(value, f"{prefix}{name.data.decode()}/")
+
+
+def _names(server: Server) -> set[str]:
+    with server.connect() as connection:
+        call = connection.call
+        call("FLUSHALL")
+        call("CONFIG", "SET", "slowlog-log-slower-than", 0)
+        call("CONFIG", "RESETSTAT")
+        call("HSETEX", "hash", "EX", 1000, "FIELDS", 1, "field", "value")
+        connection.pipeline([["GET", "hash"]])
+        (slow,) = call("SLOWLOG", "GET", 1).items
+        return {
+            *_info(call("INFO", "everything")),
+            *(f"client/{name}" for name in _parts(call("CLIENT", "INFO").data.decode(), " ")),
+            *_map(call("MEMORY", "STATS"), "memory/"),
+            f"slowlog/entry of {len(slow.items)}",
+        }
+
+
+def compare_fields(reference: Server, subject: Server) -> int:
+    """Print what we lack for no stated reason and the reasons that are void, and count both."""
+    expected = _names(reference)
+    lacking, excused = expected - _names(subject), differences.lacking_fields()
+    unexplained = [name for name in lacking if not any(fnmatchcase(name, it) for it in excused)]
+    void = [glob for glob in excused if not any(fnmatchcase(name, glob) for name in lacking)]
+    for name in sorted(unexplained):
+        print(f"Redis has the field {name}, and we lack it")
+    for glob in void:
+        print(f"{differences.PATH.name} lists {glob}, but we lack no such field")
+    failures = len(unexplained) + len(void)
+    print(f"{len(expected)} names of fields: {failures} differences")
+    return failures
