@@ -28,7 +28,6 @@ pub const GAPS: &[Gap] = &[
     gap("cluster|migration cluster|syncslots cluster|slot-stats trimslots restore-asking",
         "a cachesrv cluster has one node, so it has no slots to move or to balance"),
     gap("failover", "cachesrv does not swap roles by itself: use Sentinel, or REPLICAOF on both servers"),
-    gap("latency|graph latency|histogram", "cachesrv has no latency monitor"),
 ];
 
 /// Why there is no command of this name, which is in lower case.

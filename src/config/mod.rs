@@ -8,6 +8,7 @@ mod cache_rules;
 mod cluster;
 mod events;
 mod formats;
+mod latency;
 mod limits;
 mod load;
 mod log;
@@ -140,6 +141,7 @@ pub struct Config {
     /// 0 is no limit.
     pub tracking_table_max_keys: usize,
     /// In microseconds; -1 is off.
+    pub latency: latency::LatencySettings,
     pub slowlog_log_slower_than: i64,
     pub slowlog_max_len: usize,
     pub slowlog_entry_max_argc: usize,
@@ -232,6 +234,7 @@ impl Default for Config {
             cache_rules: Rules::default(),
             notify_keyspace_events: EventClasses::empty(),
             tracking_table_max_keys: 1_000_000,
+            latency: Default::default(),
             slowlog_log_slower_than: 10_000,
             slowlog_max_len: 128,
             slowlog_entry_max_argc: 32,

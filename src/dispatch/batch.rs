@@ -40,6 +40,8 @@ struct Progress {
     largest_in_run: usize,
     reply_limit: usize,
     done: usize,
+    /// What `done` was at `lap`.
+    timed: usize,
 }
 
 impl Context<'_> {
@@ -68,6 +70,7 @@ impl Context<'_> {
             largest_in_run: self.largest_in_run(),
             reply_limit,
             done: 0,
+            timed: 0,
         };
         let stop = loop {
             if !self.parse_window(reader) {
@@ -76,6 +79,7 @@ impl Context<'_> {
             let flow = self.run_window(reader, &mut progress);
             self.session.client.activity.commands.add(progress.done);
             reader.consume(std::mem::take(&mut progress.done));
+            progress.timed = 0;
             if let ControlFlow::Break(stop) = flow {
                 break stop;
             }
@@ -168,7 +172,8 @@ impl Context<'_> {
     fn end_lap(&mut self, command: &Command, args: Args, progress: &mut Progress) {
         let now = Instant::now();
         let elapsed = now - std::mem::replace(&mut progress.lap, now);
-        self.db.counters().command(command.id).time += elapsed;
+        let requests = progress.done - std::mem::replace(&mut progress.timed, progress.done);
+        self.count_time(command, requests, elapsed);
         progress.largest_in_run = self.largest_in_run();
         if self.is_slow(elapsed) && self.has_just_run(command, args) {
             self.log_slow(command, args, elapsed);

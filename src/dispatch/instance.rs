@@ -13,7 +13,7 @@ use crate::acl;
 use crate::clients::Monitors;
 use crate::config::Config;
 use crate::engine::{Db, Engine, Exclusive};
-use crate::insight::{KeyCosts, SlowLog};
+use crate::insight::{KeyCosts, LatencyMonitor, SlowLog};
 use crate::lua::{OnConflict, Scripts, Urgency};
 use crate::persistence::{LoadError, Loading, Log, Snapshots};
 
@@ -42,6 +42,7 @@ pub struct Instance {
     pub roles: Arc<Roles>,
     pub key_costs: KeyCosts,
     pub slow_log: Mutex<SlowLog>,
+    pub latency_monitor: Mutex<LatencyMonitor>,
     pub acl_log: Mutex<acl::Log>,
     stop: Notify,
 }
@@ -70,6 +71,7 @@ impl Instance {
             pause: Pause::default(),
             key_costs: KeyCosts::default(),
             slow_log: Mutex::default(),
+            latency_monitor: Mutex::default(),
             acl_log: Mutex::default(),
             stop: Notify::new(),
         }

@@ -1,4 +1,4 @@
-//! Showing requests to monitors, the slow log and HOTKEYS.
+//! Showing requests to monitors, the slow log, LATENCY and HOTKEYS.
 
 use std::fmt::Write;
 use std::time::{Duration, Instant};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::admission::Origin;
 use super::{Command, Context, Flags};
 use crate::args::Args;
-use crate::insight::{Cost, SlowCommand, abridge};
+use crate::insight::{Cost, SlowCommand, Spike, abridge};
 
 impl Context<'_> {
     /// Runs an admitted command of a transaction or script, and puts its time down to it.
@@ -14,10 +14,41 @@ impl Context<'_> {
         let started = Instant::now();
         self.call_from(origin, command, args);
         let duration = started.elapsed();
-        self.db.counters().command(command.id).time += duration;
+        self.count_time(command, 1, duration);
         if self.is_slow(duration) {
             self.log_slow(command, args, duration);
         }
+    }
+
+    /// Counts the time that some requests for one command have taken together.
+    #[inline]
+    pub(super) fn count_time(&mut self, command: &Command, requests: usize, time: Duration) {
+        let settings = &self.db.config().latency;
+        let (is_tracking, threshold) = (settings.is_tracking, settings.monitor_threshold);
+        let counters = self.db.counters();
+        let counts = counters.command(command.id);
+        counts.time += time;
+        if is_tracking {
+            let calls = counts.calls;
+            counters.latencies.record(command.id, calls, requests, time);
+        }
+        if threshold != 0 && time >= Duration::from_millis(threshold) {
+            self.note_spike(command, time);
+        }
+    }
+
+    #[cold]
+    fn note_spike(&self, command: &Command, time: Duration) {
+        let event = if command.is(Flags::FAST) {
+            "fast-command"
+        } else {
+            "command"
+        };
+        let (at, millis) = (self.db.now() / 1000, time.as_millis());
+        self.instance
+            .latency_monitor
+            .lock()
+            .add(event, Spike { at, millis });
     }
 
     #[inline]

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use hdrhistogram::Histogram;
+
 use super::{Db, Exclusive};
 use crate::insight::Counters;
 use crate::keyspace::KeyCounts;
@@ -14,6 +16,14 @@ impl Db<'_> {
             sum.add(&worker.counters);
         }
         sum
+    }
+
+    /// A command's times in nanoseconds, if it has any.
+    pub fn latencies(&mut self, id: usize, exclusive: Exclusive) -> Option<Histogram<u64>> {
+        let workers = self.workers_mut(exclusive);
+        let mut histograms = workers.filter_map(|it| it.counters.latencies.get(id));
+        let first = histograms.next()?.clone();
+        Some(histograms.fold(first, |sum, it| sum + it))
     }
 
     pub fn key_counts(&mut self, exclusive: Exclusive) -> KeyCounts {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::latency::Latencies;
 use crate::acl::Reason;
 use crate::clock::Millis;
 
@@ -77,6 +78,8 @@ pub struct Load {
 pub struct Counters {
     /// By the command's place in the table.
     pub commands: Vec<CommandCounts>,
+    /// Left out of sums, as they are large.
+    pub latencies: Latencies,
     pub errors: u64,
     pub errors_by_code: BTreeMap<String, u64>,
     pub bytes_in: u64,

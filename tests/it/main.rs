@@ -26,6 +26,7 @@ mod hot_keys;
 mod http;
 mod hyperloglog;
 mod keys;
+mod latency;
 mod layering;
 mod limits;
 mod linearizability;

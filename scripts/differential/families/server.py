@@ -24,6 +24,13 @@ FAMILY = Family(
         "CLIENT UNBLOCK (987654321 || ten) [TIMEOUT | ERROR || LATER]",
         "SLOWLOG (GET (0 || -2 | ten) | LEN | RESET)",
         "LATENCY (LATEST | HISTORY command | RESET [command] | DOCTOR)",
+        Template("LATENCY (GRAPH command | HISTOGRAM unknown)", garble=False),
+        Template(
+            """CONFIG SET latency-tracking-info-percentiles ('0 99.90 100' | '' || 101 | x) ;
+            CONFIG GET latency-tracking-info-percentiles ;
+            CONFIG SET latency-tracking-info-percentiles '50 99 99.9' """,
+            garble=False,
+        ),
         "MEMORY (STATS | DOCTOR | PURGE | MALLOC-STATS)",
         Template(
             """HOTKEYS START METRICS (1 NET | 2 CPU NET | 1 CPU || 3 CPU | 2 NET NET | 1 DISK)

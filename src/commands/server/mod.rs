@@ -4,6 +4,7 @@ mod acl;
 mod command;
 mod hot_keys;
 mod info;
+mod latency;
 mod memory;
 mod modules;
 mod monitor;

@@ -1,4 +1,4 @@
-//! SLOWLOG, and LATENCY.
+//! SLOWLOG.
 
 use crate::commands::prelude::*;
 
@@ -44,40 +44,5 @@ command!("slowlog|reset", arity 2, SERVER, ADMIN | ANYTIME, keys [], reset,
 fn reset(cx: &mut Context, _: Args) -> Result {
     cx.instance.slow_log.lock().entries.clear();
     cx.reply.ok();
-    Ok(())
-}
-
-// Exporters and dashboards poll these, and get what a Redis gives with its latency monitor off.
-command!("latency|latest", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME | RANDOM, keys [],
-    no_latency_events,
-    "", "Returns nothing: there is no latency monitor.",
-    routing: &["all_nodes", "special"]);
-command!("latency|history", arity 3, SERVER, ADMIN | NOSCRIPT | ANYTIME | RANDOM, keys [],
-    no_latency_events,
-    "event", "Returns nothing: there is no latency monitor.",
-    routing: &["all_nodes", "special"]);
-
-fn no_latency_events(cx: &mut Context, _: Args) -> Result {
-    cx.reply.array(0);
-    Ok(())
-}
-
-command!("latency|reset", arity -2, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], reset_latency,
-    "[event...]", "Returns 0: there is no latency monitor.",
-    routing: &["all_nodes", "agg_sum"]);
-
-fn reset_latency(cx: &mut Context, _: Args) -> Result {
-    cx.reply.integer(0);
-    Ok(())
-}
-
-command!("latency|doctor", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME | RANDOM, keys [],
-    latency_doctor,
-    "", "Says where else to look.",
-    routing: &["all_nodes", "special"]);
-
-fn latency_doctor(cx: &mut Context, _: Args) -> Result {
-    cx.reply
-        .verbatim("cachesrv has no latency monitor. Try SLOWLOG GET and INFO commandstats.\n");
     Ok(())
 }

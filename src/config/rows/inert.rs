@@ -79,9 +79,6 @@ pub const ROWS: &[Setting] = &[
     inert("hide-user-data-from-log", "no", &YesNo, DIAGNOSTICS),
     inert("ignore-warnings", "", &Text, DIAGNOSTICS),
     inert("key-memory-histograms", "no", &YesNo, DIAGNOSTICS),
-    inert("latency-monitor-threshold", "0", LONG, DIAGNOSTICS),
-    inert("latency-tracking", "yes", &YesNo, DIAGNOSTICS),
-    inert("latency-tracking-info-percentiles", "50 99 99.9", &AnyWords, DIAGNOSTICS),
 
     inert("enable-module-command", "no", &OneOf(&["no", "yes", "local"]), "There are no modules.").start_only(),
 

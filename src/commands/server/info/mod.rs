@@ -38,12 +38,13 @@ const SECTIONS: &[(&str, Collect)] = &[
     ("Modules", |_, _, _, _| {}),
     ("Commandstats", stats::commands),
     ("Errorstats", stats::errors),
+    ("Latencystats", stats::latencies),
     ("Cluster", server::cluster),
     ("Keyspace", keyspace::keyspace),
 ];
 
 /// Sections that are given only when asked for.
-const LONG_SECTIONS: &[&str] = &["Commandstats"];
+const LONG_SECTIONS: &[&str] = &["Commandstats", "Latencystats"];
 
 command!("info", arity -1, SERVER, ANYTIME | RANDOM, keys [], exclusive info,
     "[section...]", "Returns the server's state and statistics.",

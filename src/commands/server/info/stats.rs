@@ -236,3 +236,23 @@ pub fn errors(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields)
         });
     }
 }
+
+pub fn latencies(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
+    let settings = db.config().latency.clone();
+    for command in Command::all().iter().filter(|_| settings.is_tracking) {
+        let Some(histogram) = db.latencies(command.id, exclusive) else {
+            continue;
+        };
+        let name = command.name;
+        out.record(
+            format!("latency_percentiles_usec_{name}"),
+            ("cmd", name),
+            |out| {
+                for percentile in &settings.percentiles {
+                    let micros = histogram.value_at_percentile(*percentile) as f64 / 1e3;
+                    out.field(format!("p{percentile}"), Figure::Decimal(micros, 3));
+                }
+            },
+        );
+    }
+}
