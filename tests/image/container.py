@@ -147,6 +147,7 @@ class Container:
         return self.process.wait(timeout=60)
 
     def kill(self):
-        if self.process:
-            self.process.kill()
-            self.process.wait()
+        """Like `docker kill`. Killing `unshare` would spare a child that has changed its user."""
+        if self.process and self.process.poll() is None:
+            os.kill(self.first_process(), signal.SIGKILL)
+            self.process.wait(timeout=60)

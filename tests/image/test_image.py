@@ -28,6 +28,14 @@ class ImageTest(unittest.TestCase):
         self.assertRegex(status, r"CapPrm:\t0+\n")
 
 
+class Harness(ImageTest):
+    def test_no_server_outlives_its_container(self):
+        container = self.container().start()
+        server = container.first_process()
+        container.kill()
+        self.assertFalse(Path(f"/proc/{server}").exists())
+
+
 class Commands(ImageTest):
     def test_every_form_of_command_starts_a_reachable_server_that_is_not_root(self):
         paths = ("/etc/my.conf", "/etc/settings", "/data/near.conf")
