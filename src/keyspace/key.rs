@@ -110,6 +110,11 @@ pub struct OwnedKey {
 }
 
 impl OwnedKey {
+    #[inline]
+    pub fn is(&self, key: Key) -> bool {
+        self.db == key.db && *self.name == *key.name
+    }
+
     pub fn as_key(&self) -> Key<'_> {
         Key {
             db: self.db,

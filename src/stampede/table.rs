@@ -18,10 +18,6 @@ struct Load {
 }
 
 impl Load {
-    fn is_of(&self, key: Key) -> bool {
-        self.key.db == key.db && *self.key.name == *key.name
-    }
-
     fn place_of(&self, token: Token) -> Option<usize> {
         self.leases.iter().position(|lease| lease.token == token)
     }
@@ -62,7 +58,7 @@ impl Leases {
     }
 
     pub fn live(&mut self, key: Key, now: Millis) -> Option<&mut Lease> {
-        let load = self.loads.find_mut(key.hash.0, |load| load.is_of(key))?;
+        let load = self.loads.find_mut(key.hash.0, |load| load.key.is(key))?;
         load.leases.last_mut().filter(|lease| lease.is_live(now))
     }
 
@@ -83,7 +79,7 @@ impl Leases {
         self.timers.insert(lease.timer(), key.hash);
         let load = self
             .loads
-            .entry(key.hash.0, |load| load.is_of(key), |load| load.key.hash.0)
+            .entry(key.hash.0, |load| load.key.is(key), |load| load.key.hash.0)
             .or_insert_with(|| Load {
                 key: key.into(),
                 leases: SmallVec::new(),
@@ -94,7 +90,7 @@ impl Leases {
 
     /// Ends one lease, and leaves the key's others.
     pub fn release(&mut self, key: Key, token: Token) {
-        let Some(load) = self.loads.find_mut(key.hash.0, |load| load.is_of(key)) else {
+        let Some(load) = self.loads.find_mut(key.hash.0, |load| load.key.is(key)) else {
             return;
         };
         match load.place_of(token) {
@@ -109,7 +105,7 @@ impl Leases {
 
     /// Ends all of a key's leases.
     pub fn void(&mut self, key: Key) {
-        let Ok(found) = self.loads.find_entry(key.hash.0, |load| load.is_of(key)) else {
+        let Ok(found) = self.loads.find_entry(key.hash.0, |load| load.key.is(key)) else {
             return;
         };
         for lease in found.remove().0.leases {
@@ -138,7 +134,7 @@ impl Leases {
     }
 
     fn fillers(&self, key: Key, now: Millis) -> impl Iterator<Item = &Lease> {
-        let load = self.loads.find(key.hash.0, |load| load.is_of(key));
+        let load = self.loads.find(key.hash.0, |load| load.key.is(key));
         let leases = load.into_iter().flat_map(|load| &load.leases);
         leases.filter(move |lease| lease.may_fill(now))
     }

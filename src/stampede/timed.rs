@@ -18,12 +18,6 @@ struct Item<T> {
     value: T,
 }
 
-impl<T> Item<T> {
-    fn is_of(&self, key: Key) -> bool {
-        self.key.db == key.db && *self.key.name == *key.name
-    }
-}
-
 pub struct Timed<T> {
     items: HashTable<Item<T>>,
     timers: BTreeMap<Timer, KeyHash>,
@@ -63,7 +57,7 @@ impl<T> Timed<T> {
 
     /// A key's item and its time, which may have come.
     pub fn get(&self, key: Key) -> Option<(&T, Millis)> {
-        let item = self.items.find(key.hash.0, |item| item.is_of(key))?;
+        let item = self.items.find(key.hash.0, |item| item.key.is(key))?;
         Some((&item.value, item.timer.0))
     }
 
@@ -85,7 +79,7 @@ impl<T> Timed<T> {
     }
 
     pub fn remove(&mut self, key: Key) {
-        self.take(key.hash, |item| item.is_of(key));
+        self.take(key.hash, |item| item.key.is(key));
     }
 
     /// Takes out the item whose time is first, unless that is after `time`.
