@@ -60,6 +60,10 @@ impl Clock {
         self.adjust(|clock| clock.frozen_at = Some(now));
     }
 
+    pub fn is_frozen(&self) -> bool {
+        self.adjustment.lock().frozen_at.is_some()
+    }
+
     /// Lets the clock run again from where it stands.
     pub fn resume(&self) {
         self.adjust(|clock| {

@@ -28,6 +28,7 @@ mod dial;
 mod dispatch;
 mod engine;
 mod error;
+mod fault;
 mod glob;
 mod heap;
 mod http;
@@ -49,6 +50,7 @@ mod values;
 mod version;
 mod words;
 
+pub use fault::{Fault, FaultId, FaultStatus, InvalidFault};
 #[doc(hidden)]
 pub use server::offline;
 pub use server::{Server, StartError};

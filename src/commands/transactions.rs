@@ -3,8 +3,8 @@
 use super::prelude::*;
 use crate::dispatch::Transaction;
 
-command!("multi", arity 1, TRANSACTIONS, FAST | NOSCRIPT | ALLOW_BUSY | UNQUEUED | ANYTIME, keys [],
-    multi,
+command!("multi", arity 1, TRANSACTIONS,
+    FAST | NOSCRIPT | ALLOW_BUSY | UNQUEUED | OPENS_QUEUE | ANYTIME, keys [], multi,
     "", "Starts queueing commands for EXEC.");
 
 fn multi(cx: &mut Context, _: Args) -> Result {

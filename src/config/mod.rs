@@ -152,6 +152,7 @@ pub struct Config {
     pub doctor_tracking: bool,
     pub test_clock: bool,
     pub test_compression: bool,
+    pub test_faults: bool,
 
     /// What settings without effect were set to, kept only for CONFIG GET.
     pub(crate) inert: BTreeMap<&'static str, Vec<u8>>,
@@ -243,6 +244,7 @@ impl Default for Config {
             script_memory_limit: 512 * MB,
             doctor_tracking: true,
             test_clock: false,
+            test_faults: false,
             test_compression: false,
 
             inert: BTreeMap::new(),

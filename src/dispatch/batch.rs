@@ -63,6 +63,9 @@ impl Context<'_> {
         {
             return Stop::Paused;
         }
+        if self.has_modes && self.close_if_reply_was_lost() {
+            return Stop::Drained;
+        }
         let (started, reply_limit) = (Instant::now(), self.reply.bytes.len() + REPLY_BYTES);
         let mut progress = Progress {
             turn_ends: started + TURN,

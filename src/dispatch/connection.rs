@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use super::batch::Stop;
+use super::faults::FaultState;
 use super::login::Login;
 use super::roles::NewReplica;
 use super::session::Session;
@@ -98,6 +99,11 @@ impl Connection {
     #[inline]
     pub fn is_blocked(&self) -> bool {
         (self.session.waiting.as_ref()).is_some_and(|it| !it.waiter.is_finished())
+    }
+
+    /// Whether its next request waits because of a DELAY fault.
+    pub fn is_delayed(&self) -> bool {
+        matches!(self.session.modes.fault, FaultState::Delayed { .. })
     }
 
     /// When a blocking command times out. [`Self::run`] then gives its reply.

@@ -8,6 +8,7 @@ use super::{Command, Instance};
 use crate::args::Args;
 use crate::engine::{Awaited, Db, Exclusive, Wait, WorkerGuard};
 use crate::error::{Error, Result};
+use crate::fault::Fault;
 use crate::resp::Reply;
 use crate::slot::Spread;
 
@@ -33,6 +34,8 @@ pub struct Context<'a> {
     pub(super) spread: Spread,
     /// What TIME has told the transaction or script that is running.
     pub(super) told_micros: Option<i128>,
+    /// The MISS that has hit the request, until its shards are locked.
+    pub(super) miss: Option<Box<Fault>>,
 }
 
 impl<'a> Context<'a> {
@@ -60,6 +63,7 @@ impl<'a> Context<'a> {
             replay_failure: None,
             spread: Spread::NoKeys,
             told_micros: None,
+            miss: None,
         }
     }
 

@@ -64,6 +64,12 @@ bitflags::bitflags! {
         const RANDOM = 1 << 27;
         /// The same for the order of its reply's elements only.
         const UNORDERED = 1 << 28;
+        /// Starts a transaction.
+        const OPENS_QUEUE = 1 << 29;
+        /// No fault of CACHE.FAULT hits it.
+        const NO_FAULT = 1 << 30;
+        /// A MISS fault applies although it may write: it changes no key that is hidden.
+        const MAY_MISS = 1 << 31;
     }
 }
 

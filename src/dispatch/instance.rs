@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::roles::{Roles, random_id};
-use super::{CommandNames, Pause};
+use super::{CommandNames, Faults, Pause};
 use crate::acl;
 use crate::clients::Monitors;
 use crate::config::Config;
@@ -39,6 +39,7 @@ pub struct Instance {
     pub config_observer: OnceLock<ConfigObserver>,
     pub monitors: Arc<Monitors>,
     pub pause: Pause,
+    pub faults: Faults,
     pub roles: Arc<Roles>,
     pub key_costs: KeyCosts,
     pub slow_log: Mutex<SlowLog>,
@@ -69,6 +70,7 @@ impl Instance {
             config_observer: OnceLock::new(),
             monitors: Arc::default(),
             pause: Pause::default(),
+            faults: Faults::default(),
             key_costs: KeyCosts::default(),
             slow_log: Mutex::default(),
             latency_monitor: Mutex::default(),

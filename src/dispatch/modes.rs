@@ -1,5 +1,5 @@
-//! The slow path of a request, which is taken for the connection's own modes, a monitor, a pause
-//! or HOTKEYS.
+//! The slow path of a request, which is taken for the connection's own modes, a monitor, a pause,
+//! a fault or HOTKEYS.
 //!
 //! One flag, [`Context::has_modes`], stands for them all, so that they cost the same two branches
 //! however many there are.
@@ -11,11 +11,13 @@ use std::time::Instant;
 
 use super::batch::Stop;
 use super::execute::NeedsExclusive;
+use super::faults::FaultState;
 use super::window::Request;
 use super::{Command, Context, Flags, Tracking};
 use crate::args::Args;
 use crate::clients::Tracker;
 use crate::engine::Wait;
+use crate::error::Error;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Replies {
@@ -36,6 +38,7 @@ pub struct Modes {
     /// It has asked to sync, and its replies are off for good.
     pub is_replica: bool,
     pub tracking: Option<Tracking>,
+    pub(super) fault: FaultState,
 }
 
 impl Modes {
@@ -44,7 +47,15 @@ impl Modes {
     }
 
     pub fn has_any(&self) -> bool {
-        self.replies != Replies::On || self.no_touch || self.is_monitor || self.tracking.is_some()
+        self.replies != Replies::On
+            || self.no_touch
+            || self.is_monitor
+            || self.tracking.is_some()
+            || self.has_fault()
+    }
+
+    fn has_fault(&self) -> bool {
+        !matches!(self.fault, FaultState::None)
     }
 }
 
@@ -65,6 +76,7 @@ impl Context<'_> {
             || self.instance.loading.is_on()
             || self.instance.log.is_failing()
             || self.instance.key_costs.may_be_on()
+            || self.instance.faults.has_any()
             || self.instance.pause.may_be_on();
     }
 
@@ -81,24 +93,38 @@ impl Context<'_> {
     /// [`Self::execute`], on the slow path. If it breaks, the request has not run.
     #[cold]
     pub(super) fn execute_in_modes(&mut self, request: &Request) -> ControlFlow<Stop> {
-        let command = request.command;
-        let mut refusal = None;
         // A failover pauses clients until the replicas have acknowledged everything.
-        if let Some(command) = command.filter(|_| !self.session.modes.is_replica) {
-            match self.wait_out_pause(command, request.args) {
-                Ok(true) => return ControlFlow::Break(Stop::Paused),
-                Ok(false) => {}
-                Err(error) => refusal = Some((command, error)),
+        let Some(command) = request.command.filter(|_| !self.session.modes.is_replica) else {
+            return self.execute_or_refuse(request, None, false);
+        };
+        match self.wait_out_pause(command, request.args) {
+            Ok(true) => ControlFlow::Break(Stop::Paused),
+            Ok(false) if self.instance.faults.has_any() || self.session.modes.has_fault() => {
+                self.execute_under_faults(command, request)
+            }
+            Ok(false) => self.execute_or_refuse(request, None, false),
+            Err(error) => {
+                self.session.modes.fault = FaultState::None;
+                self.execute_or_refuse(request, Some(error), false)
             }
         }
-        let modes = &mut self.session.modes;
+    }
+
+    /// Takes the reply back if the connection's modes say so, or `is_muted` does.
+    pub(super) fn execute_or_refuse(
+        &mut self,
+        request: &Request,
+        refusal: Option<Error>,
+        is_muted: bool,
+    ) -> ControlFlow<Stop> {
+        let (command, modes) = (request.command, &mut self.session.modes);
         let replies = modes.replies;
-        modes.muted_from = (replies != Replies::On).then_some(self.reply.bytes.len());
+        modes.muted_from = (is_muted || replies != Replies::On).then_some(self.reply.bytes.len());
         if replies == Replies::SkipNext {
             modes.replies = Replies::On;
         }
 
-        if let Some((command, error)) = refusal {
+        if let Some((command, error)) = command.zip(refusal) {
             self.refuse(command, error);
         } else if let Err(NeedsExclusive) = self.execute(request) {
             self.session.modes.replies = replies;
@@ -133,10 +159,15 @@ impl Context<'_> {
         let is_measured = self.instance.key_costs.may_be_on() && !command.runs_others();
         let start = is_measured.then(|| (Instant::now(), self.reply.bytes.len()));
         let writer = self.db.set_writer(Some(self.session.client.id));
-        if self.session.modes.no_touch && !command.is(Flags::TOUCHES) && !command.runs_others() {
-            self.call_without_touch(command, args);
-        } else {
-            self.call_handler(command, args);
+        let no_touch =
+            self.session.modes.no_touch && !command.is(Flags::TOUCHES) && !command.runs_others();
+        let call = |cx: &mut Self| match no_touch {
+            true => cx.call_without_touch(command, args),
+            false => cx.call_handler(command, args),
+        };
+        match self.miss.take() {
+            Some(miss) => self.with_miss(&miss, (command, args), call),
+            None => call(self),
         }
         self.db.set_writer(writer);
         if let Some((time, reply_start)) = start {

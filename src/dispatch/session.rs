@@ -174,6 +174,7 @@ impl Context<'_> {
     pub fn recover_from_panic(&mut self, first_reply: usize) {
         let client = &self.session.client.endpoints.remote;
         tracing::error!("A command panicked; closing the connection from {client}");
+        self.db.reveal_hidden();
         // Serving a waiter may be what panicked.
         _ = catch_unwind(AssertUnwindSafe(|| self.db.release()));
         self.reply.bytes.truncate(first_reply);

@@ -1,6 +1,7 @@
 //! The commands that MULTI queues and the keys that WATCH guards them with.
 
 use super::admission::Origin;
+use super::faults::QueuedFaults;
 use super::{Command, Context, Flags};
 use crate::args::Args;
 use crate::engine::{Db, Watch};
@@ -19,6 +20,7 @@ pub struct Transaction {
     is_doomed: bool,
     /// The slots of their keys, in cluster mode.
     pub(super) spread: Spread,
+    pub(super) faults: QueuedFaults,
 }
 
 impl Transaction {
@@ -100,12 +102,16 @@ impl Context<'_> {
     pub fn run_transaction(&mut self, transaction: &Transaction) {
         self.told_micros = None;
         self.reply.array(transaction.len());
-        for (command, args) in transaction.requests() {
+        for (place, (command, args)) in transaction.requests().enumerate() {
             if let Err(error) = self.admit(command, &args, Origin::Exec) {
                 self.refuse(command, error);
                 continue;
             }
-            self.call_timed(Origin::Exec, command, &args);
+            let call = |cx: &mut Self| cx.call_timed(Origin::Exec, command, &args);
+            match transaction.faults.miss_at(place) {
+                Some(miss) => self.with_miss(miss, (command, &args), call),
+                None => call(self),
+            }
         }
     }
 

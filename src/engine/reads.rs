@@ -79,6 +79,25 @@ impl Db<'_> {
         self.worker.op.counts.misses += 1;
     }
 
+    /// Makes a key read as absent until [`Self::reveal_hidden`], which comes before the release.
+    pub fn hide(&mut self, name: &[u8]) {
+        let key = self.key(name);
+        let (shard, op) = self.open(key.hash.shard());
+        shard.keyspace.hide(key, op);
+    }
+
+    pub fn reveal_hidden(&mut self) {
+        while let Some(hidden) = self.worker.op.hidden.pop() {
+            self.open(hidden.shard()).0.keyspace.reveal(hidden);
+        }
+    }
+
+    /// Writes find a hidden key all the same, so a command with the flag MAY_MISS has to ask.
+    #[inline]
+    pub fn is_hidden(&self, name: &[u8]) -> bool {
+        !self.worker.op.hidden.is_empty() && self.worker.op.hides(self.key(name))
+    }
+
     /// Several entries at once.
     pub fn entries(&mut self, names: &[&[u8]]) -> Vec<Option<&Entry>> {
         names.iter().for_each(|name| _ = self.entry(name));

@@ -110,7 +110,9 @@ impl Keyspace {
     #[inline(always)]
     pub fn read(&mut self, key: Key, op: &mut OpContext) -> Option<&Entry> {
         if self.due < op.now {
-            if op.hides_expired() {
+            if op.hides(key) {
+                return None;
+            } else if op.hides_expired() {
                 return self.read_hiding(key, op.now);
             }
             let slot = self.find(key, op)?;

@@ -1,5 +1,6 @@
 //! What a worker brings to each operation on a keyspace, and what the operation leaves behind.
 
+use super::hiding::Hidden;
 use super::journal::Journal;
 use super::{Entry, Meter, PrefetchHint};
 use crate::clock::Millis;
@@ -26,6 +27,8 @@ pub struct OpContext {
     pub inserted_bytes: usize,
     /// The compressed string that was read last.
     pub(super) plain: Vec<u8>,
+    /// The keys that the running command reads as absent, under a MISS fault.
+    pub hidden: Vec<Hidden>,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -15,15 +15,15 @@ mod snapshots;
 mod socket;
 mod socket_loop;
 mod stopper;
+mod testing;
 
 use std::io;
 use std::net::SocketAddr;
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
 
 use tokio::runtime::{self, Runtime};
 
@@ -72,6 +72,9 @@ pub struct Server {
     tls_addresses: Vec<SocketAddr>,
     runtime: runtime::Handle,
     thread: Option<JoinHandle<bool>>,
+    /// With the ports that it was given, for a restart.
+    config_at_start: Config,
+    has_file: bool,
 }
 
 impl Server {
@@ -114,36 +117,13 @@ impl Server {
         &self.tls_addresses
     }
 
-    /// Moves the server's clock forward. TTLs, leases and TIME follow it, and whatever falls due
-    /// has expired when this returns.
-    pub fn advance_clock(&self, by: Duration) {
-        let instance = self.instance.clone();
-        // The caller may be async, and then it may not block on a runtime.
-        let (finished, wait) = mpsc::channel::<()>();
-        self.runtime.spawn(async move {
-            let millis = by.as_millis().try_into().unwrap_or(i64::MAX);
-            instance
-                .engine
-                .exclusively(|db, exclusive| db.advance_clock(millis, exclusive))
-                .await;
-            instance.engine.alarm.ring();
-            instance.snapshots.changed.notify_one();
-            drop(finished);
-        });
-        _ = wait.recv();
-    }
-
-    /// Stops the server's clock, so that only [`Self::advance_clock`] moves it.
-    pub fn freeze_clock(&self) {
-        self.instance.engine.clock.freeze();
-    }
-
     /// Setting `interrupt` ends a load that is under way.
     pub(crate) fn launch(
         mut config: Config,
         has_file: bool,
         interrupt: &AtomicBool,
     ) -> Result<Self, StartError> {
+        let mut config_at_start = config.clone();
         let workers = match config.threads {
             0 => thread::available_parallelism().map_or(1, NonZero::get),
             threads => threads,
@@ -179,6 +159,7 @@ impl Server {
         let (addresses, tls_addresses) = (listeners::addresses(&tcp)?, listeners::addresses(&tls)?);
         config.port = addresses.first().map_or(config.port, SocketAddr::port);
         let http = listeners::bind_http(&mut config)?;
+        (config_at_start.port, config_at_start.http_port) = (config.port, config.http_port);
         let unix = config.unixsocket.as_ref().map(|path| {
             UnixSocket::bind(path, &config)
                 .map_err(|error| StartError::Listen(path.display().to_string(), error))
@@ -230,6 +211,8 @@ impl Server {
             tls_addresses,
             runtime: handle,
             thread: Some(thread),
+            config_at_start,
+            has_file,
         })
     }
 

@@ -137,6 +137,9 @@ impl SocketLoop {
                 return if self.connection.has_parked_reads() {
                     self.connection.give_up_parked_reads();
                     self.exchange(cx)
+                } else if self.connection.is_delayed() {
+                    // A slow server still runs the request of a client that has given up.
+                    Poll::Pending
                 } else if is_blocked {
                     Poll::Ready(Ok(Next::Close))
                 } else if is_flushed {

@@ -20,6 +20,7 @@ mod embedding;
 mod encodings;
 mod eviction;
 mod expiry;
+mod faults;
 mod geo;
 mod hashes;
 mod hot_keys;

@@ -144,7 +144,7 @@ fn hsetex(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hgetex", arity -5, HASH, WRITE | FAST, keys [at(1) READ | UPDATE], hgetex,
+command!("hgetex", arity -5, HASH, WRITE | FAST | MAY_MISS, keys [at(1) READ | UPDATE], hgetex,
     "key [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds | \
      PERSIST] FIELDS numfields field...",
     "Returns the values of fields, and changes their TTL.");
@@ -177,7 +177,7 @@ fn hgetex(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("hgetdel", arity -5, HASH, WRITE | FAST, keys [at(1) READ | DELETE], hgetdel,
+command!("hgetdel", arity -5, HASH, WRITE | FAST | MAY_MISS, keys [at(1) READ | DELETE], hgetdel,
     "key FIELDS numfields field...", "Returns the values of fields, and deletes them.");
 
 fn hgetdel(cx: &mut Context, args: Args) -> Result {
@@ -203,7 +203,9 @@ fn get_and_change<'a>(
 ) -> Result<Fields<'a>> {
     let mut changed = Fields::new();
     cx.reply.array(fields.len());
-    let Some(mut hash) = cx.db.edit::<Hash>(key)? else {
+    let is_hidden = cx.db.is_hidden(key);
+    let hash = (!is_hidden).then(|| cx.db.edit::<Hash>(key)).transpose()?;
+    let Some(mut hash) = hash.flatten() else {
         fields.iter().for_each(|_| cx.reply.null());
         return Ok(changed);
     };

@@ -5,11 +5,12 @@ use crate::config::host_name;
 use crate::dispatch::Replies;
 use crate::dispatch::roles::{Acks, Handshake, SyncRequest};
 
-command!("sync", arity 1, SERVER, ADMIN | NOSCRIPT | NO_ASYNC_LOADING | NO_MULTI, keys [],
-    |cx, _| become_replica(cx, SyncRequest::Plain),
+command!("sync", arity 1, SERVER, ADMIN | NOSCRIPT | NO_ASYNC_LOADING | NO_MULTI | NO_FAULT,
+    keys [], |cx, _| become_replica(cx, SyncRequest::Plain),
     "", "Sends a snapshot, and then every change.");
 
-command!("psync", arity -3, SERVER, ADMIN | NOSCRIPT | NO_ASYNC_LOADING | NO_MULTI, keys [], psync,
+command!("psync", arity -3, SERVER, ADMIN | NOSCRIPT | NO_ASYNC_LOADING | NO_MULTI | NO_FAULT,
+    keys [], psync,
     "replicationid offset", "Sends every change from an offset on, or else does as SYNC.");
 
 fn psync(cx: &mut Context, args: Args) -> Result {
@@ -38,7 +39,8 @@ fn become_replica(cx: &mut Context, request: SyncRequest) -> Result {
     Ok(())
 }
 
-command!("replconf", arity -1, SERVER, ADMIN | NOSCRIPT | ANYTIME | ALLOW_BUSY, keys [], replconf,
+command!("replconf", arity -1, SERVER, ADMIN | NOSCRIPT | ANYTIME | ALLOW_BUSY | NO_FAULT,
+    keys [], replconf,
     "[(option value)...]", "Carries what a replica and its primary tell each other.");
 
 fn replconf(cx: &mut Context, args: Args) -> Result {

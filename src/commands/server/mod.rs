@@ -11,6 +11,7 @@ mod monitor;
 mod slow_log;
 mod syntax;
 mod test_clock;
+mod test_faults;
 
 use super::prelude::*;
 use crate::lua::Urgency;

@@ -4,14 +4,14 @@ use crate::clock::{LATEST, Millis};
 use crate::commands::prelude::*;
 
 // Time stands still within a transaction or script, so they cannot move it.
-command!("cache.clock|advance", arity 3, SERVER, ADMIN | NOSCRIPT | NO_MULTI, keys [],
+command!("cache.clock|advance", arity 3, SERVER, ADMIN | NOSCRIPT | NO_MULTI | NO_FAULT, keys [],
     exclusive advance,
     "milliseconds", "Moves the server's clock forward. Needs `test-clock yes`.");
-command!("cache.clock|freeze", arity 2, SERVER, ADMIN | NOSCRIPT | NO_MULTI | EXCLUSIVE, keys [],
-    |cx, _| adjust(cx, |db| db.engine.clock.freeze()),
+command!("cache.clock|freeze", arity 2, SERVER, ADMIN | NOSCRIPT | NO_MULTI | NO_FAULT | EXCLUSIVE,
+    keys [], |cx, _| adjust(cx, |db| db.engine.clock.freeze()),
     "", "Stops the server's clock, so that only ADVANCE moves it. Needs `test-clock yes`.");
-command!("cache.clock|resume", arity 2, SERVER, ADMIN | NOSCRIPT | NO_MULTI | EXCLUSIVE, keys [],
-    |cx, _| adjust(cx, |db| db.engine.clock.resume()),
+command!("cache.clock|resume", arity 2, SERVER, ADMIN | NOSCRIPT | NO_MULTI | NO_FAULT | EXCLUSIVE,
+    keys [], |cx, _| adjust(cx, |db| db.engine.clock.resume()),
     "", "Lets the server's clock run on from where it stands. Needs `test-clock yes`.");
 
 fn advance(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {

@@ -55,7 +55,7 @@ fn reply_state(reply: &mut Reply, state: &str, value: Option<&[u8]>, token: Opti
     reply.optional_bulk(token.map(|token| token.to_string()));
 }
 
-command!("cache.get", arity -2, STAMPEDE, FAST | BLOCKING | MAY_WRITE | TRACKED,
+command!("cache.get", arity -2, STAMPEDE, FAST | BLOCKING | MAY_WRITE | TRACKED | MAY_MISS,
     keys [at(1) READ | UPDATE], get,
     "key [LEASE milliseconds] [WAIT milliseconds] [STALE milliseconds]",
     "Returns a state, a string and a token, which goes to the one caller that should load the key.",

@@ -87,7 +87,7 @@ impl Context<'_> {
 
     fn answer_by_rule(&mut self, key: &[u8], read: Read) -> Option<Answer> {
         let rule = self.db.use_rule(key);
-        if !rule.fences() && rule.grace.is_none() {
+        if (!rule.fences() && rule.grace.is_none()) || self.db.is_hidden(key) {
             return None;
         }
         // Transactions and scripts decide things by what they read, so they get the plain truth.

@@ -33,7 +33,7 @@ fn mget(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("getex", arity -2, STRING, WRITE | FAST, keys [at(1) READ | UPDATE], getex,
+command!("getex", arity -2, STRING, WRITE | FAST | MAY_MISS, keys [at(1) READ | UPDATE], getex,
     "key [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds | PERSIST]",
     "Returns a string and changes its TTL.");
 
@@ -64,12 +64,14 @@ fn getex(cx: &mut Context, args: Args) -> Result {
     Ok(())
 }
 
-command!("getdel", arity 2, STRING, WRITE | FAST, keys [at(1) READ | DELETE], getdel,
+command!("getdel", arity 2, STRING, WRITE | FAST | MAY_MISS, keys [at(1) READ | DELETE], getdel,
     "key", "Returns a string and deletes its key.");
 
 fn getdel(cx: &mut Context, args: Args) -> Result {
     cx.reply.optional_bulk(cx.db.string(args[1])?);
-    cx.db.remove(args[1]);
+    if !cx.db.is_hidden(args[1]) {
+        cx.db.remove(args[1]);
+    }
     Ok(())
 }
 

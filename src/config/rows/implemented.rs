@@ -347,4 +347,6 @@ pub const ROWS: &[Setting] = &[
         "Let clients move the server's clock with CACHE.CLOCK. For tests only.").start_only(),
     setting!("test-compression", test_compression, YesNo,
         "Compress every string as it is written, even if it grows. For tests only.").start_only(),
+    setting!("test-faults", test_faults, YesNo,
+        "Let clients make requests slow or fail with CACHE.FAULT. For tests only.").start_only(),
 ];
