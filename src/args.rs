@@ -5,6 +5,7 @@ use std::ops::{Deref, RangeInclusive};
 use std::time::Duration;
 
 use crate::error::{Error, Result};
+use crate::legible;
 use crate::number::{parse_float, parse_integer};
 
 /// A request: the command's name, then its arguments. The row's arity has been checked.
@@ -69,8 +70,7 @@ pub trait Arg: AsRef<[u8]> {
     /// For quoting in an error: text, and not too much of it.
     fn shown(&self) -> Cow<'_, str> {
         const LONGEST: usize = 128;
-        let bytes = self.as_ref();
-        String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)])
+        String::from_utf8_lossy(legible::start_of(self.as_ref(), LONGEST))
     }
 }
 

@@ -34,6 +34,7 @@ mod heap;
 mod http;
 mod insight;
 mod keyspace;
+mod legible;
 mod lua;
 mod missing;
 mod number;

@@ -3,6 +3,10 @@
 //! Double quotes take the escapes `\n \r \t \b \a \xHH`, and a backslash before any other byte
 //! stands for that byte. Single quotes take only `\'`. A closing quote must end its word.
 
+use std::fmt::Write;
+
+use crate::legible::is_disruptive;
+
 /// Splits a line into its words, or gives `None` if its quotes are unbalanced.
 pub fn split(line: &[u8]) -> Option<Vec<Vec<u8>>> {
     let mut words = Vec::new();
@@ -37,16 +41,32 @@ pub fn split_first(mut line: &[u8]) -> Option<(Vec<u8>, &[u8])> {
     Some((word, skip_spaces(line)))
 }
 
-/// Writes words as one line of ASCII that [`split`] reads back.
+/// Writes words as one line of text that [`split`] reads back.
 pub fn join(words: &[impl AsRef<[u8]>]) -> String {
     let is_plain = |byte: &u8| byte.is_ascii_graphic() && !b"\"'".contains(byte);
     let quoted = words.iter().map(|word| match word.as_ref() {
         word if !word.is_empty() && word.iter().all(is_plain) => {
             String::from_utf8_lossy(word).into_owned()
         }
-        word => format!("\"{}\"", word.escape_ascii()),
+        word => in_quotes(word),
     });
     quoted.collect::<Vec<_>>().join(" ")
+}
+
+fn in_quotes(word: &[u8]) -> String {
+    let mut text = String::from('"');
+    for chunk in word.utf8_chunks() {
+        for letter in chunk.valid().chars() {
+            // In a config file, the replacement character stands for bytes that did not decode.
+            if letter.is_ascii() || is_disruptive(letter) || letter == char::REPLACEMENT_CHARACTER {
+                _ = write!(text, "{}", letter.to_string().as_bytes().escape_ascii());
+            } else {
+                text.push(letter);
+            }
+        }
+        _ = write!(text, "{}", chunk.invalid().escape_ascii());
+    }
+    text + "\""
 }
 
 /// Appends the quoted text to `word`, and gives what follows the closing quote.
@@ -127,7 +147,7 @@ mod tests {
     #[test]
     fn reads_back_what_it_joined() {
         let mut random = StdRng::seed_from_u64(1);
-        let alphabet = b"ax4 \"'\\\n\0\x0b\xff";
+        let alphabet = b"ax4 \"'\\\n\0\x0b\xff\xc2\x85\xa0";
         for _ in 0..2000 {
             let mut words = vec![Vec::new(); random.random_range(0..4)];
             for word in &mut words {

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use super::{Categories, Command, CommandNames, Context, Flags};
 use crate::args::{Arg, Args};
 use crate::error::{Error, Result};
-use crate::missing;
+use crate::{legible, missing};
 
 struct Table {
     /// Sorted by name.
@@ -110,7 +110,7 @@ impl Command {
             let Some(room @ 1..) = MOST_SHOWN.checked_sub(shown.len()) else {
                 break;
             };
-            shown += &format!("'{}' ", arg[..arg.len().min(room)].shown());
+            shown += &format!("'{}' ", legible::start_of(arg, room).shown());
         }
         if !shown.is_empty() {
             shown.insert_str(0, ", with args beginning with: ");

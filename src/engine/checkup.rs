@@ -123,9 +123,12 @@ impl Checkup {
     /// Surveys a few hundred keys, and returns whether there are more.
     pub fn step(&mut self, db: &Db) -> bool {
         let evidence = &mut self.evidence;
-        self.walk.step(db, |index, entry| {
+        let goes_on = self.walk.step(db, |index, entry| {
             if self.viewer.may_know_of(Keys::One(entry.key())) {
                 evidence.survey.count(index, entry, evidence.now);
+                if evidence.survey.is_second_scan() {
+                    return;
+                }
                 for rule in &mut evidence.rules {
                     rule.try_key(entry.key(), &evidence.config.cache_rules);
                 }
@@ -133,7 +136,12 @@ impl Checkup {
                     compressibility.count(entry);
                 }
             }
-        })
+        });
+        if !goes_on && evidence.survey.start_again() {
+            self.walk = Walk::default();
+            return true;
+        }
+        goes_on
     }
 }
 

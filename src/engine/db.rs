@@ -67,6 +67,7 @@ impl<'a> Db<'a> {
             broker: None,
         };
         db.read_clock();
+        db.worker.sampler.notice_time(db.worker.op.now);
         db.decide_following();
         db.review_feed();
         db.review_standstill();

@@ -4,7 +4,7 @@
 //! The rest is for the few that are sampled.
 
 use super::Db;
-use crate::insight::Write;
+use crate::insight::{Stride, Write};
 use crate::keyspace::{Entry, Event, Expiry, Key};
 
 #[derive(Clone, Copy)]
@@ -20,17 +20,25 @@ impl Db<'_> {
     /// Comes before the access that it stands for.
     #[inline(always)]
     pub(super) fn trace(&mut self, key: Key, touch: Touch) {
-        if self.config().doctor_tracking && self.worker.sampler.is_due() {
+        if self.config().doctor_tracking && self.stride(touch).is_due() {
             self.sample(key, touch);
+        }
+    }
+
+    #[inline(always)]
+    fn stride(&mut self, touch: Touch) -> &mut Stride {
+        match touch {
+            Touch::Read => &mut self.worker.sampler.reads,
+            Touch::Write | Touch::Retire => &mut self.worker.sampler.writes,
         }
     }
 
     #[cold]
     fn sample(&mut self, key: Key, touch: Touch) {
         let (client, now) = (self.client, self.now());
-        let weight = self.worker.sampler.rearm(now);
-        let shard = self.open(key.hash.shard()).0;
-        let slot = shard.keyspace.find_as_is(key);
+        let weight = self.stride(touch).rearm(now);
+        let (shard, op) = self.open(key.hash.shard());
+        let slot = shard.keyspace.find_as_is(key).filter(|_| !op.hides(key));
         let entry = slot.map(|slot| shard.keyspace.get(key.db, slot));
         let entry = entry.filter(|entry| entry.is_live(now));
         if let Touch::Read = touch {
@@ -43,7 +51,7 @@ impl Db<'_> {
             bursts.sampled_hit(key, client, now);
             self.worker.sampler.rewrites.count_hit(key.name);
         }
-        let traffic = self.worker.sampler.traffic.current(now).of_key(key.name);
+        let traffic = self.worker.sampler.traffic_of(key.name, now);
         match (touch, deadline) {
             (Touch::Read, Some(_)) => traffic.hits += weight,
             (Touch::Read, None) => traffic.misses += weight,

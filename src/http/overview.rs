@@ -1,6 +1,5 @@
 //! The figures on the page.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -78,10 +77,8 @@ impl CheckupCache {
 
 fn describe(evidence: &Evidence) -> Value {
     let survey = &evidence.survey;
-    let mut prefixes: Vec<_> = survey.prefixes.iter().collect();
-    prefixes.retain(|(_, it)| it.keys + it.traffic.misses > 0);
-    prefixes.sort_by_key(|(name, it)| (Reverse((it.bytes, it.traffic.misses)), name.clone()));
-    let rows = prefixes.iter().take(5 * ROWS).map(|(name, it)| {
+    let prefixes = survey.largest_prefixes(5 * ROWS);
+    let rows = prefixes.iter().map(|(name, it)| {
         json!({
             "prefix": (!name.is_empty()).then(|| text::name(name)),
             "keys": it.keys,

@@ -8,6 +8,9 @@ use hashbrown::HashMap;
 
 const LONGEST_SEGMENT: usize = 48;
 const MAX_BRANCHES: usize = 16;
+/// A first segment may have this many digits, as `v2:` has, and one with a word in it a whole date.
+pub(super) const DIGITS_OF_VERSION: usize = 2;
+const DIGITS_BESIDE_WORD: usize = 8;
 
 pub trait Tally: Default {
     fn add(&mut self, other: &Self);
@@ -30,6 +33,32 @@ impl<T: Tally, const FAMILIES: usize> ByPrefix<T, FAMILIES> {
         self.family(family).branch(branch)
     }
 
+    /// Whether a key would be counted under its own family.
+    pub fn has_room_for(&self, key: &[u8]) -> bool {
+        self.0.len() < FAMILIES || self.has_room_for_family(split(key).0)
+    }
+
+    /// Gives a family a place, although the table may be full.
+    pub fn admit(&mut self, family: &[u8]) {
+        self.any_family(family);
+    }
+
+    /// Makes room, by counting the families of less weight as keys without a prefix.
+    pub fn give_up_lighter_half(&mut self, weigh: impl Fn(&T) -> u64) {
+        let mut families = Vec::from_iter(self.0.drain());
+        families.sort_by_cached_key(|(_, it)| it.tallies().map(&weigh).sum::<u64>());
+        self.0.extend(families.drain(families.len() / 2..));
+        let rest = &mut self.any_family(b"").trunk;
+        (families.iter().flat_map(|it| it.1.tallies())).for_each(|tally| rest.add(tally));
+    }
+
+    pub fn tallies_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.values_mut().flat_map(|family| {
+            let branches = family.branches.iter_mut().map(|it| &mut it.1);
+            branches.chain([&mut family.trunk])
+        })
+    }
+
     /// The prefix under which a key is counted.
     pub fn prefix_of<'k>(&self, key: &'k [u8]) -> &'k [u8] {
         let (family, branch) = split(key);
@@ -39,10 +68,10 @@ impl<T: Tally, const FAMILIES: usize> ByPrefix<T, FAMILIES> {
         }
     }
 
-    /// Adds each of another table's tallies to the one that has its prefix here.
+    /// Adds each of another table's tallies to the one that has its prefix here, full or not.
     pub fn absorb<U, const N: usize>(&mut self, other: &ByPrefix<U, N>, add: impl Fn(&mut T, &U)) {
         for (name, theirs) in &other.0 {
-            let ours = self.family(name);
+            let ours = self.any_family(name);
             if theirs.is_folded {
                 ours.fold();
             }
@@ -62,9 +91,16 @@ impl<T: Tally, const FAMILIES: usize> ByPrefix<T, FAMILIES> {
         })
     }
 
+    fn has_room_for_family(&self, name: &[u8]) -> bool {
+        self.0.len() < FAMILIES || name.is_empty() || self.0.contains_key(name)
+    }
+
     fn family(&mut self, name: &[u8]) -> &mut Family<T> {
-        let has_room = self.0.len() < FAMILIES || self.0.contains_key(name);
-        let name = if has_room { name } else { b"" };
+        let has_room = self.has_room_for_family(name);
+        self.any_family(if has_room { name } else { b"" })
+    }
+
+    fn any_family(&mut self, name: &[u8]) -> &mut Family<T> {
         self.0.entry_ref(name).or_insert_with(|| Family {
             is_folded: name.is_empty(),
             ..Family::default()
@@ -73,6 +109,10 @@ impl<T: Tally, const FAMILIES: usize> ByPrefix<T, FAMILIES> {
 }
 
 impl<T: Tally> Family<T> {
+    fn tallies(&self) -> impl Iterator<Item = &T> {
+        self.branches.iter().map(|it| &it.1).chain([&self.trunk])
+    }
+
     fn branch(&mut self, name: &[u8]) -> &mut T {
         if name.is_empty() || self.is_folded {
             return &mut self.trunk;
@@ -97,22 +137,34 @@ impl<T: Tally> Family<T> {
     }
 }
 
-/// A key's family and branch. A segment with digits is taken for an id, but `v2:` may lead.
+/// A key's family and branch. A segment with digits is taken for an id, but `v2:` or `sha256:`
+/// may lead.
 pub(super) fn split(key: &[u8]) -> (&[u8], &[u8]) {
     let head = &key[..key.len().min(LONGEST_SEGMENT)];
     let separator = match head.iter().find(|byte| b"_-./|#".contains(byte)) {
         Some(other) if !head.contains(&b':') => *other,
         _ => b':',
     };
-    let family = segment(key, separator, 2);
-    match family {
-        [] => (family, family),
-        _ => (family, segment(&key[family.len()..], separator, 0)),
+    let family = segment(key, separator);
+    // Hexadecimal ids have letters too.
+    let is_wordy = |byte: &u8| matches!(byte, b'g'..=b'z' | b'G'..=b'Z' | 0x80..);
+    let most_digits = match family.iter().any(is_wordy) {
+        true => DIGITS_BESIDE_WORD,
+        false => DIGITS_OF_VERSION,
+    };
+    if family.is_empty() || digits(family) > most_digits {
+        return (&[], &[]);
     }
+    let branch = segment(&key[family.len()..], separator);
+    (family, if digits(branch) == 0 { branch } else { &[] })
 }
 
-/// The first word with the separators around it, or nothing if it has too many digits.
-fn segment(text: &[u8], separator: u8, most_digits: usize) -> &[u8] {
+pub(super) fn digits(text: &[u8]) -> usize {
+    text.iter().filter(|it| it.is_ascii_digit()).count()
+}
+
+/// The first word with the separators around it, or nothing if none follows it.
+fn segment(text: &[u8], separator: u8) -> &[u8] {
     let text = &text[..text.len().min(LONGEST_SEGMENT)];
     let skip = |from: usize, is_separator: bool| {
         let run = text[from..].iter();
@@ -122,12 +174,7 @@ fn segment(text: &[u8], separator: u8, most_digits: usize) -> &[u8] {
     };
     let word_end = skip(skip(0, true), false);
     let end = skip(word_end, true);
-    let digits = text[..end].iter().filter(|it| it.is_ascii_digit()).count();
-    if end > word_end && digits <= most_digits {
-        &text[..end]
-    } else {
-        &[]
-    }
+    if end > word_end { &text[..end] } else { &[] }
 }
 
 #[cfg(test)]
@@ -150,6 +197,9 @@ mod tests {
             (":1:views:home", ":1:views:"),
             ("sess_a81f", "sess_"),
             ("rate_limit:10.0.0.1", "rate_limit:"),
+            ("sha256:9f86d081", "sha256:"),
+            ("app2024:user:7", "app2024:user:"),
+            ("12345:profile", ""),
             ("550e8400-e29b", ""),
             ("greeting", ""),
             (":::", ""),

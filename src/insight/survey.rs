@@ -1,14 +1,19 @@
 //! The totals from a scan of every key, in bounded memory.
+//!
+//! If there are more families of prefixes than it has room for, the scan only ranks those that
+//! are left over. A second one then counts the largest of them too, from their first key on.
 
 use std::cmp::Reverse;
 
-use super::prefixes::{ByPrefix, Tally};
+use super::prefixes::{self, ByPrefix, Tally};
+use super::ranking::Ranking;
 use super::sampler::Traffic;
 use super::text::clipped;
 use super::{Rewrites, names};
 use crate::clock::Millis;
 use crate::keyspace::{Entry, Key, OwnedKey};
 
+const FAMILIES: usize = 256;
 const LARGE_STRING: usize = 1 << 20;
 const LARGE_COLLECTION: usize = 8 << 20;
 const MANY_ELEMENTS: usize = 100_000;
@@ -33,7 +38,10 @@ pub const EXPIRY_BUCKETS: [Millis; 8] = [
 
 #[derive(Default)]
 pub struct Survey {
-    pub prefixes: ByPrefix<Prefix, 256>,
+    pub prefixes: ByPrefix<Prefix, FAMILIES>,
+    /// The families that found no room in the first scan, by their bytes.
+    left_over: Option<Ranking>,
+    is_second_scan: bool,
     pub expiries: [u64; EXPIRY_BUCKETS.len() + 1],
     pub keys: u64,
     pub bytes: usize,
@@ -44,7 +52,7 @@ pub struct Survey {
     pub rewrites: Rewrites,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Prefix {
     pub traffic: Traffic,
     pub keys: u64,
@@ -90,7 +98,57 @@ impl Survey {
         names::is_state(name) || self.rewrites.has(name)
     }
 
+    pub fn is_second_scan(&self) -> bool {
+        self.is_second_scan
+    }
+
+    /// Called at the end of a scan. If another is needed, forgets the keys and returns true.
+    pub fn start_again(&mut self) -> bool {
+        let Some(left_over) = self.left_over.take() else {
+            return false;
+        };
+        let mut prefixes = std::mem::take(&mut self.prefixes);
+        for prefix in prefixes.tallies_mut() {
+            *prefix = Prefix {
+                traffic: prefix.traffic,
+                ..Prefix::default()
+            };
+        }
+        (left_over.heaviest_first().take(FAMILIES)).for_each(|family| prefixes.admit(&family));
+        *self = Self {
+            prefixes,
+            is_second_scan: true,
+            rewrites: std::mem::take(&mut self.rewrites),
+            ..Self::default()
+        };
+        true
+    }
+
+    /// At most `rows` prefixes that add up to the totals: the largest first, and last the empty one,
+    /// which takes all the rest.
+    pub fn largest_prefixes(&self, rows: usize) -> Vec<(Vec<u8>, Prefix)> {
+        let is_seen = |it: &Prefix| it.keys + it.traffic.misses > 0;
+        let mut prefixes = Vec::from_iter(self.prefixes.iter());
+        prefixes.sort_by_cached_key(|(name, it)| {
+            (Reverse((it.bytes, it.traffic.misses)), name.clone())
+        });
+        let (mut largest, mut rest) = (Vec::new(), Prefix::default());
+        for (name, prefix) in prefixes {
+            if !name.is_empty() && is_seen(prefix) && largest.len() + 1 < rows {
+                largest.push((name, prefix.clone()));
+            } else {
+                rest.add(prefix);
+            }
+        }
+        largest.extend(is_seen(&rest).then_some((Vec::new(), rest)));
+        largest
+    }
+
     pub fn count(&mut self, db: usize, entry: &Entry, now: Millis) {
+        if !self.is_second_scan && !self.prefixes.has_room_for(entry.key()) {
+            let family = prefixes::split(entry.key()).0;
+            (self.left_over.get_or_insert_default()).add(family, entry.size());
+        }
         let (prefix, bytes) = (self.prefixes.of_key(entry.key()), entry.size());
         let name = clipped(entry.key());
         let is_named_as_state = names::is_state(name);

@@ -1,8 +1,7 @@
 //! Users' bytes and the server's figures, as text for people.
 
-use std::fmt::Write;
-
 use crate::clock::Millis;
+use crate::legible::{escaped, start_of};
 
 /// The most of a key's name that a tracker keeps.
 pub const LONGEST_NAME: usize = 256;
@@ -11,7 +10,7 @@ pub fn clipped(name: &[u8]) -> &[u8] {
     &name[..name.len().min(LONGEST_NAME)]
 }
 
-/// A key on one line. Whatever a terminal or a browser would act on, or hide, is escaped.
+/// A key on one line. Whatever a terminal or a browser would act on is escaped.
 pub fn name(bytes: &[u8]) -> String {
     let ellipsis = if bytes.len() < LONGEST_NAME {
         ""
@@ -20,28 +19,13 @@ pub fn name(bytes: &[u8]) -> String {
     };
     match bytes {
         [] => "\"\"".into(),
-        _ => escaped(clipped(bytes), "\"'") + ellipsis,
+        _ => escaped(start_of(bytes, LONGEST_NAME), &[]) + ellipsis,
     }
 }
 
-/// A value, which keeps its lines and its backslashes.
+/// A value, which keeps its lines.
 pub fn value(bytes: &[u8]) -> String {
-    escaped(bytes, "\"'\\\n\t")
-}
-
-fn escaped(bytes: &[u8], spared: &str) -> String {
-    let mut text = String::new();
-    for chunk in bytes.utf8_chunks() {
-        for letter in chunk.valid().chars() {
-            match letter {
-                _ if spared.contains(letter) || letter.is_alphanumeric() => text.push(letter),
-                _ if letter.is_ascii() => _ = write!(text, "{}", (letter as u8).escape_ascii()),
-                _ => text.extend(letter.escape_debug()),
-            }
-        }
-        _ = write!(text, "{}", chunk.invalid().escape_ascii());
-    }
-    text
+    escaped(bytes, &['\n', '\t'])
 }
 
 /// `12,345`
@@ -85,9 +69,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_cannot_steer_a_terminal_or_hide() {
+    fn names_cannot_steer_a_terminal() {
         assert_eq!(name("café:商品 'x'".as_bytes()), "café:商品 'x'");
-        assert_eq!(name(b"\x1b[2J\r\n\\\xff"), r"\x1b[2J\r\n\\\xff");
+        assert_eq!(name(b"\x1b[2J\r\n\\\xff"), r"\x1b[2J\r\n\\xff");
         assert_eq!(name("a\u{202e}\u{9b}".as_bytes()), r"a\u{202e}\u{9b}");
         assert_eq!(value(b"a\\\"\n\x00"), "a\\\"\n\\x00");
     }

@@ -21,6 +21,7 @@ mod writer;
 
 use std::io;
 
+use crate::legible;
 pub use reader::{Record, SavedKey, ensure_end, read};
 pub use writer::Writer;
 
@@ -50,8 +51,8 @@ pub enum Fault {
 impl Fault {
     pub fn in_key(self, key: &[u8]) -> Self {
         const LONGEST: usize = 128;
-        let shown = key[..key.len().min(LONGEST)].escape_ascii();
-        Self::InKey(self.into(), shown.to_string())
+        let shown = legible::escaped(legible::start_of(key, LONGEST), &[]);
+        Self::InKey(self.into(), shown)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The start of a value, as text of a bounded length.
 
+use crate::legible;
+
 const MAX_STRING_BYTES: usize = 4096;
 const MAX_ELEMENTS: usize = 20;
 const MAX_ELEMENT_BYTES: usize = 200;
@@ -34,9 +36,9 @@ impl Preview {
     }
 
     fn start_of(&self, bytes: &[u8], length: usize) -> String {
-        match bytes.split_at_checked(length) {
-            Some((start, [_, ..])) => (self.escape)(start) + "…",
-            _ => (self.escape)(bytes),
+        if bytes.len() > length {
+            return (self.escape)(legible::start_of(bytes, length)) + "…";
         }
+        (self.escape)(bytes)
     }
 }

@@ -1,5 +1,7 @@
 //! The HTTP port. tests/dashboard has the page in a browser, and the metrics under promtool.
 
+mod figures;
+
 use std::net::SocketAddr;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
