@@ -4,6 +4,7 @@ mod client;
 mod daemon;
 mod descriptors;
 mod doctor;
+mod fixture;
 mod logging;
 mod pidfile;
 mod ping;

@@ -13,25 +13,30 @@ use tracing::info;
 use super::daemon::Daemon;
 use super::pidfile::Pidfile;
 use super::signals::StopSignals;
-use super::{Result, descriptors, logging, supervisor};
+use super::{Result, descriptors, fixture, logging, supervisor};
 use crate::config::{Config, Supervisor};
 use crate::{Server, StartError};
 
 pub fn run(mut config: Config) -> Result<()> {
+    let has_files = !config.test_fixture || fixture::has_files(&config)?;
     config.dir = env::set_current_dir(&config.dir)
         .and_then(|()| env::current_dir())
         .map_err(|cause| format!("can't use {} as 'dir': {cause}", config.dir.display()))?;
     let follow_log_level = logging::start(&config)?;
     descriptors::make_room(&mut config)?;
     let supervisor = supervisor::find(config.supervised);
-    // A supervisor watches the process that it has started.
-    let is_daemon = config.daemonize && supervisor == Supervisor::None;
+    // A supervisor or a test watches the process that it has started.
+    let is_daemon = config.daemonize && supervisor == Supervisor::None && !config.test_fixture;
     let daemon = is_daemon.then(Daemon::fork).transpose()?;
+    if config.test_fixture {
+        fixture::exit_when_stdin_closes();
+    }
 
     let runtime = runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let outcome = runtime.block_on(serve(config, daemon, supervisor, follow_log_level));
+    let serving = serve(config, has_files, daemon, supervisor, follow_log_level);
+    let outcome = runtime.block_on(serving);
     // A thread that a second signal has given up on ends with the process.
     runtime.shutdown_background();
     outcome
@@ -39,6 +44,7 @@ pub fn run(mut config: Config) -> Result<()> {
 
 async fn serve(
     config: Config,
+    has_files: bool,
     daemon: Option<Daemon>,
     supervisor: Supervisor,
     observer: impl Fn(&Config) + Send + Sync + 'static,
@@ -47,9 +53,10 @@ async fn serve(
     let settings = config.clone();
     let interrupt = Arc::new(AtomicBool::new(false));
     let is_interrupted = interrupt.clone();
+    let launch = move || Server::launch(settings, has_files, &is_interrupted);
     let launched = tokio::select! {
         biased;
-        server = spawn_blocking(move || Server::launch(settings, true, &is_interrupted)) => server?,
+        server = spawn_blocking(launch) => server?,
         () = signals.insisted(|| interrupt.store(true, Relaxed)) => return Ok(()),
     };
     if let Err(StartError::Interrupted) = launched {
@@ -57,6 +64,9 @@ async fn serve(
         return Ok(());
     }
     let mut server = launched?;
+    if config.test_fixture && server.addresses().is_empty() {
+        return Err("a test fixture needs plain TCP: give it a 'port' other than 0".into());
+    }
     server.tend_allocator();
     server.observe_config(observer);
     // Only now, or a start that failed on a taken port would overwrite its owner's pidfile.
@@ -102,8 +112,10 @@ fn announce(config: &Config, server: &Server) {
         ),
         None => info!("cachesrv {version}, pid {pid}, no config file"),
     }
-    if let (0, Some(address)) = (config.port, addresses.first()) {
-        // Whoever asked for a free port must learn it, wherever the log goes.
+    if let Some(address) = addresses.first()
+        && (config.port == 0 || config.test_fixture)
+    {
+        // Whoever started the server waits for this line, wherever the log goes.
         _ = writeln!(io::stdout(), "Listening on port {}", address.port());
     }
     let socket = config

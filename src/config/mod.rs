@@ -153,6 +153,7 @@ pub struct Config {
     pub test_clock: bool,
     pub test_compression: bool,
     pub test_faults: bool,
+    pub test_fixture: bool,
 
     /// What settings without effect were set to, kept only for CONFIG GET.
     pub(crate) inert: BTreeMap<&'static str, Vec<u8>>,
@@ -246,6 +247,7 @@ impl Default for Config {
             test_clock: false,
             test_faults: false,
             test_compression: false,
+            test_fixture: false,
 
             inert: BTreeMap::new(),
         }

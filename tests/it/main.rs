@@ -21,6 +21,7 @@ mod encodings;
 mod eviction;
 mod expiry;
 mod faults;
+mod fixture;
 mod geo;
 mod hashes;
 mod hot_keys;

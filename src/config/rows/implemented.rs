@@ -349,4 +349,7 @@ pub const ROWS: &[Setting] = &[
         "Compress every string as it is written, even if it grows. For tests only.").start_only(),
     setting!("test-faults", test_faults, YesNo,
         "Let clients make requests slow or fail with CACHE.FAULT. For tests only.").start_only(),
+    setting!("test-fixture", test_fixture, YesNo,
+        "Run as a test's child process: print the port, use no files without `dir`, and exit when \
+         standard input closes.").start_only(),
 ];
