@@ -1,0 +1,1 @@
+export { cachesrv } from "./server.js";
