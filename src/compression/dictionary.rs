@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use zstd_safe::{DCtx, DDict, DParameter, FrameFormat};
 
+use super::digests;
+
 thread_local! {
     static DECODER: RefCell<DCtx<'static>> = {
         let mut decoder = DCtx::create();
@@ -14,6 +16,8 @@ thread_local! {
         decoder.into()
     };
 }
+
+const IS_OWN: &str = "this process made the frame";
 
 /// Every frame holds on to its dictionary, so none can outlive it. The default is an empty one.
 #[derive(Default)]
@@ -75,9 +79,18 @@ impl Dictionary {
     pub fn take_read_bytes(&self) -> usize {
         self.read_bytes.swap(0, Relaxed)
     }
+
+    fn decode(&self, zstd: &[u8], text: &mut Vec<u8>) {
+        let len = DECODER.with_borrow_mut(|decoder| match &self.tables {
+            Some(tables) => decoder.decompress_using_ddict(text, zstd, tables),
+            None => decoder.decompress(text, zstd),
+        });
+        len.expect(IS_OWN);
+    }
 }
 
-/// A compressed string: a zstd frame without magic number, length, checksum or dictionary id.
+/// A compressed string: the length of its digests in two bytes, the digests, and the rest as a zstd
+/// frame without magic number, length, checksum or dictionary id.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     pub(super) bytes: &'a [u8],
@@ -94,11 +107,17 @@ impl<'a> Frame<'a> {
     pub fn decompress(self, plain: &mut Vec<u8>) {
         plain.clear();
         plain.reserve_exact(self.plain_len);
-        let len = DECODER.with_borrow_mut(|decoder| match &self.dictionary.tables {
-            Some(tables) => decoder.decompress_using_ddict(plain, self.bytes, tables),
-            None => decoder.decompress(plain, self.bytes),
-        });
-        assert_eq!(len, Ok(self.plain_len), "this process made the frame");
+        let (packed_len, bytes) = self.bytes.split_first_chunk().expect(IS_OWN);
+        match bytes.split_at(u16::from_le_bytes(*packed_len).into()) {
+            ([], zstd) => self.dictionary.decode(zstd, plain),
+            (packed, zstd) => digests::REST.with_borrow_mut(|rest| {
+                rest.clear();
+                rest.reserve(self.plain_len);
+                self.dictionary.decode(zstd, rest);
+                digests::put_back(rest, packed, plain);
+            }),
+        }
+        assert_eq!(plain.len(), self.plain_len, "{IS_OWN}");
         (self.dictionary.read_bytes).fetch_add(self.plain_len, Relaxed);
     }
 }

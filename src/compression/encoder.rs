@@ -1,12 +1,14 @@
 //! Making frames.
 
+use std::io::Cursor;
 use std::sync::Arc;
 
 use zstd_safe::zstd_sys::ZSTD_EndDirective::{ZSTD_e_continue, ZSTD_e_end};
 use zstd_safe::{CCtx, CParameter, FrameFormat, InBuffer, OutBuffer, ResetDirective};
 
-use super::{Dictionary, Frame};
+use super::{Dictionary, Frame, digests};
 
+const NO_DIGESTS: [u8; 2] = [0; 2];
 const HAS_ROOM: &str = "the buffer has room for the worst case";
 
 pub struct Encoder {
@@ -69,7 +71,17 @@ impl Encoder {
 
     pub fn compress<'a>(&'a mut self, text: &[u8], buffer: &'a mut Vec<u8>) -> Frame<'a> {
         clear_for(text, buffer);
-        self.context.compress2(buffer, text).expect(HAS_ROOM);
+        digests::REST.with_borrow_mut(|scratch| {
+            let rest = match text.len() {
+                ..=Self::PART => digests::take_out(text, buffer, scratch),
+                _ => text,
+            };
+            let (end, packed_len) = (buffer.len(), buffer.len() - NO_DIGESTS.len());
+            buffer[..NO_DIGESTS.len()].copy_from_slice(&(packed_len as u16).to_le_bytes());
+            let mut output = Cursor::new(&mut *buffer);
+            output.set_position(end as u64);
+            self.context.compress2(&mut output, rest).expect(HAS_ROOM);
+        });
         self.frame(buffer, text.len())
     }
 
@@ -109,5 +121,6 @@ impl Encoder {
 
 fn clear_for(text: &[u8], buffer: &mut Vec<u8>) {
     buffer.clear();
+    buffer.extend(NO_DIGESTS);
     buffer.reserve(zstd_safe::compress_bound(text.len()));
 }

@@ -3,6 +3,7 @@
 //! Which strings are compressed, and when, is decided in `engine/compression/`.
 
 mod dictionary;
+mod digests;
 mod encoder;
 mod samples;
 
@@ -60,6 +61,23 @@ mod tests {
         let mut trained = Encoder::with_dictionary(&samples.train(4096).unwrap());
         let frame = trained.compress(&text, &mut buffer);
         assert!(frame.bytes.len() < text.len() / 3);
+        frame.decompress(&mut plain);
+        assert_eq!(plain, text);
+    }
+
+    #[test]
+    fn a_record_of_digests_takes_little_more_than_their_bits() {
+        let mut random = StdRng::seed_from_u64(1);
+        let mut signed = |id| {
+            let (high, low): (u128, u128) = random.random();
+            [record(id), format!("{high:032x}{low:032x}").into()].concat()
+        };
+        let mut samples = Samples::default();
+        (0..1000).for_each(|id| samples.add(&signed(id)));
+        let mut encoder = Encoder::with_dictionary(&samples.train(4096).unwrap());
+        let (text, mut buffer, mut plain) = (signed(5000), Vec::new(), Vec::new());
+        let frame = encoder.compress(&text, &mut buffer);
+        assert!(frame.bytes.len() < 32 + 30, "{}", frame.bytes.len());
         frame.decompress(&mut plain);
         assert_eq!(plain, text);
     }

@@ -1,5 +1,7 @@
 //! Strings to make a dictionary from.
 
+use super::digests;
+
 #[derive(Default)]
 pub struct Samples {
     bytes: Vec<u8>,
@@ -29,8 +31,12 @@ impl Samples {
     /// The content of a dictionary of up to `size` bytes, unless the samples are too few. This
     /// takes tens of milliseconds.
     pub fn train(&self, size: usize) -> Option<Vec<u8>> {
+        let (mut rests, mut scratch) = (Self::default(), Vec::new());
+        for text in self.iter() {
+            rests.add(digests::take_out(text, &mut Vec::new(), &mut scratch));
+        }
         let mut content = Vec::with_capacity(size);
-        zstd_safe::train_from_buffer(&mut content, &self.bytes, &self.lengths).ok()?;
+        zstd_safe::train_from_buffer(&mut content, &rests.bytes, &rests.lengths).ok()?;
         Some(content)
     }
 }
