@@ -24,6 +24,14 @@ pub fn borrow_reader(reader: &mut Reader) {
     }
 }
 
+/// A read that fills its buffer has probably cut a pipeline in two, which costs a second write. So
+/// the buffer grows, for whichever connection borrows it next.
+pub fn widen_if_full(input: &mut Vec<u8>) {
+    if input.len() == input.capacity() {
+        input.reserve_exact(SMALL.saturating_sub(input.len()));
+    }
+}
+
 pub fn return_reader(reader: &mut Reader) {
     if reader.is_empty() && reader.capacity() > 0 {
         let reader = std::mem::take(reader);

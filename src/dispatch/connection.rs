@@ -161,6 +161,7 @@ impl Connection {
         let before = buffer.len();
         let outcome = read(buffer);
         let received = buffer.len() - before;
+        buffers::widen_if_full(buffer);
         buffers::return_reader(&mut self.reader);
         self.traffic.0 += received as u64;
         self.session.client.activity.bytes_in.add(received);

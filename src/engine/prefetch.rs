@@ -1,7 +1,9 @@
 //! Starting the cache misses of many requests together, before any of them runs.
 
+use smallvec::SmallVec;
+
 use super::Db;
-use crate::keyspace::{PrefetchHint, SHARDS, TableLayout, prefetch_for_write};
+use crate::keyspace::{PrefetchHint, SHARDS, StringHint, TableLayout, prefetch_for_write};
 
 /// Databases beyond this many take turns with the layouts.
 const CACHED_DATABASES: usize = 16;
@@ -28,6 +30,7 @@ impl Db<'_> {
             layouts[key.hash.shard()].locate_bucket(key);
             key.prefetch_probe();
         }
+        let mut has_long_strings = false;
         for at in 0..keys.len() {
             if let Some(later) = keys.get(at + REMINDER_LEAD) {
                 later.prefetch_probe();
@@ -35,13 +38,27 @@ impl Db<'_> {
             let key = &mut keys[at];
             let index = key.hash.shard();
             if let Some(shard) = shards[index].shard.try_lock() {
-                shard.keyspace.locate_entry(db, key, &mut layouts[index]);
+                has_long_strings |= shard.keyspace.locate_entry(db, key, &mut layouts[index]);
                 if key.is_missing() && is_tracking {
                     shard.trace.prefetch_miss();
                 }
             }
         }
         PrefetchHint::prefetch_entries(keys);
+        if has_long_strings {
+            self.prefetch_strings(keys);
+        }
+    }
+
+    /// The entries are on their way by now, so only the first few are waited for under a lock.
+    #[inline(never)]
+    fn prefetch_strings(&self, keys: &[PrefetchHint]) {
+        let locate = |key: &PrefetchHint| {
+            let shard = self.engine.shards[key.hash.shard()].shard.try_lock()?;
+            shard.keyspace.locate_string(self.selected, key)
+        };
+        let strings: SmallVec<[_; 32]> = keys.iter().filter_map(locate).collect();
+        StringHint::prefetch_all(&strings);
     }
 
     /// A lock that another core has used is a cache miss too.

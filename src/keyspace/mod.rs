@@ -30,7 +30,7 @@ pub use eviction::{Candidate, Victims};
 pub use journal::{Change, Effect, Event};
 pub use key::{Key, KeyHash, OwnedKey, POSITION_BITS, SHARDS, ShardSet};
 pub use op::{KeyCounts, OpContext};
-pub use prefetch::{PrefetchHint, TableLayout};
+pub use prefetch::{PrefetchHint, StringHint, TableLayout};
 pub use recorder::Recording;
 pub use segment::{prefetch, prefetch_for_write};
 pub use table::{Slot, Table, Totals};

@@ -1,4 +1,7 @@
-//! Following a key through memory ahead of its request: to its bucket, then to its entry.
+//! Following a key through memory ahead of its request: to its bucket, to its entry, and along a
+//! long string.
+
+use std::ops::Range;
 
 use super::segment::{Homes, Segment, prefetch};
 use super::table::segment_index;
@@ -95,26 +98,61 @@ impl TableLayout {
 
 impl Keyspace {
     /// Takes the first entry with the key's tag for the key, as its name is not loaded yet.
-    /// Without one, it aims at what an insert will need.
+    /// Without one, it aims at what an insert will need. Returns whether it has a long string.
     #[inline]
-    pub fn locate_entry(&self, db: usize, key: &mut PrefetchHint, layout: &mut TableLayout) {
-        let Some(table) = self.table(db) else { return };
+    pub fn locate_entry(
+        &self,
+        db: usize,
+        key: &mut PrefetchHint,
+        layout: &mut TableLayout,
+    ) -> bool {
+        let Some(table) = self.table(db) else {
+            return false;
+        };
         if layout.shape != table.shape() {
             layout.renew(table);
             layout.locate_bucket(key);
         }
         let Some(segment) = table.segments().get(key.slot.segment) else {
-            return;
+            return false;
         };
         let found = segment.find(key.hash, |_| true);
-        match found.and_then(|bucket| Some((bucket, segment.get(bucket)?.address()))) {
+        match found.and_then(|bucket| Some((bucket, segment.get(bucket)?))) {
             Some((bucket, entry)) => {
-                (key.slot.bucket, key.lines) = (bucket, [entry, entry + CACHE_LINE])
+                let start = entry.address();
+                (key.slot.bucket, key.lines) = (bucket, [start, start + CACHE_LINE]);
+                entry.has_long_string()
             }
             None => {
                 let due = segment.address_of_due(key.hash);
                 key.lines = [due, self.ghosts.address_of(key.hash).unwrap_or(due)];
+                false
             }
         }
+    }
+
+    /// The long string of the entry that [`Self::locate_entry`] has found, if it has one.
+    pub fn locate_string(&self, db: usize, key: &PrefetchHint) -> Option<StringHint> {
+        let entry = self.table(db)?.try_get(key.slot);
+        let text = entry.filter(|it| it.has_long_string())?.plain_string()?;
+        let start = text.as_ptr().addr();
+        Some(StringHint(
+            start..start + text.len().min(StringHint::LONGEST),
+        ))
+    }
+}
+
+/// The addresses of the start of a long string.
+pub struct StringHint(Range<usize>);
+
+impl StringHint {
+    /// A window of these fills the first-level cache, and the processor follows a longer one itself.
+    const LONGEST: usize = 1024;
+
+    /// First lines go first, as in [`PrefetchHint::prefetch_entries`].
+    pub fn prefetch_all(hints: &[Self]) {
+        hints.iter().for_each(|it| prefetch(it.0.start));
+        let later_lines = |it: &Self| it.0.clone().step_by(CACHE_LINE).skip(1);
+        hints.iter().flat_map(later_lines).for_each(prefetch);
     }
 }

@@ -8,7 +8,7 @@
 #![allow(unsafe_code)]
 
 mod compressed;
-mod lifetime;
+mod deadline;
 mod placement;
 mod string;
 
@@ -20,11 +20,11 @@ use std::{ptr, slice};
 pub use string::Strings;
 
 use super::usage::Usage;
-use crate::clock::{Millis, NEVER};
+use crate::clock::Millis;
 use crate::compression::FrameHeader;
 use crate::heap::block_size;
 use crate::values::{Value, Variant};
-use lifetime::Lifetime;
+use deadline::Lifetime;
 use placement::inline_lengths;
 
 #[repr(C)]
@@ -48,6 +48,9 @@ struct Boxed {
 }
 
 const _: () = assert!(size_of::<Header>() == 16 && align_of::<Value>() <= align_of::<Header>());
+
+/// A spare bit of the pointer, which is set if the entry was made with a string of several cache lines.
+const LONG_STRING: u32 = 1;
 
 /// The owning pointer to an entry. Addresses have 48 bits, so a table's slot takes six bytes.
 #[repr(C, packed(2))]
@@ -74,7 +77,7 @@ impl Entry {
                 .add(key.len())
                 .copy_from_nonoverlapping(value.as_ptr(), value.len());
         }
-        entry
+        entry.marked_for(value.len())
     }
 
     pub(super) fn from_value(key: &[u8], value: Value) -> Self {
@@ -91,7 +94,8 @@ impl Entry {
             .len()
             .try_into()
             .expect("a request is too small to hold a 4 GB key");
-        let entry = Self::allocate(size_of::<Boxed>() + key.len(), 0, BOXED);
+        let entry = Self::allocate(size_of::<Boxed>() + key.len(), 0, BOXED)
+            .marked_for(Vec::of(&value).map_or(0, Vec::len));
         // SAFETY: the new body is aligned like the header, with room for `Boxed` and then the key.
         unsafe {
             entry.body().cast::<Boxed>().write(Boxed { value, key_len });
@@ -247,52 +251,9 @@ impl Entry {
         self
     }
 
-    /// The last moment at which the key exists.
-    #[inline]
-    pub fn deadline(&self) -> Option<Millis> {
-        Some(self.header().deadline).filter(|deadline| *deadline != 0)
-    }
-
-    #[inline]
-    pub fn set_deadline(&mut self, deadline: Option<Millis>, now: Millis) {
-        let header = self.header_mut();
-        header.deadline = deadline.map_or(0, |deadline| deadline.max(1));
-        header.lifetime = Lifetime::new(header.deadline.saturating_sub(now));
-    }
-
-    /// The TTL as it was written, rounded down by up to an eighth.
-    pub fn lifetime(&self) -> Millis {
-        self.header().lifetime.millis()
-    }
-
-    #[inline]
-    pub fn is_expired(&self, now: Millis) -> bool {
-        self.deadline().is_some_and(|deadline| deadline < now)
-    }
-
-    /// Whether a lookup would find the key: neither it nor all of its members have expired.
-    #[inline]
-    pub fn is_live(&self, now: Millis) -> bool {
-        let has_live_member = |value: &Value| value.len_if_all_expired(now).is_none();
-        self.due() >= now || !self.is_expired(now) && self.value().is_none_or(has_live_member)
-    }
-
     /// The name that TYPE gives.
     pub fn type_name(&self) -> &'static str {
         self.value().map_or("string", Value::type_name)
-    }
-
-    #[inline]
-    pub fn has_field_deadlines(&self) -> bool {
-        self.value().and_then(Value::next_deadline).is_some()
-    }
-
-    /// The first deadline of the key or of anything in it.
-    #[inline]
-    pub fn due(&self) -> Millis {
-        let members = self.value().and_then(Value::next_deadline);
-        let own = self.deadline().unwrap_or(NEVER);
-        own.min(members.unwrap_or(NEVER))
     }
 
     #[inline]
@@ -326,7 +287,7 @@ impl Entry {
     /// Where the entry lives, which also tells it from every other live entry.
     #[inline]
     pub fn address(&self) -> usize {
-        (u64::from(self.high) << 32 | u64::from(self.low)) as usize
+        (u64::from(self.high) << 32 | u64::from(self.low & !LONG_STRING)) as usize
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use hashbrown::HashMap;
 
-use super::Entry;
+use super::{Entry, LONG_STRING};
 use crate::values::Value;
 
 impl Entry {
@@ -20,6 +20,18 @@ impl Entry {
     #[inline]
     pub fn is_string(&self) -> bool {
         matches!(self.value(), None | Some(Value::String(_)))
+    }
+
+    /// Whether more than its first cache lines are worth a prefetch. This reads only the pointer.
+    #[inline]
+    pub fn has_long_string(&self) -> bool {
+        self.low & LONG_STRING != 0
+    }
+
+    #[inline]
+    pub(super) fn marked_for(mut self, string_len: usize) -> Self {
+        self.low |= if string_len > 384 { LONG_STRING } else { 0 };
+        self
     }
 
     /// The length of the value, if it is a string.
