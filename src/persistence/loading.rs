@@ -124,6 +124,7 @@ fn add_key(db: &mut Db, mut key: SavedKey) -> Result<bool, LoadError> {
         db.restore(&key.name, key.value, key.deadline, usage, event);
     }
     db.release();
+    db.compress_loaded();
     let twice = || Fault::Damaged("a key comes twice").in_key(&key.name).into();
     is_new.then_some(true).ok_or_else(twice)
 }

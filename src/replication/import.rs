@@ -203,6 +203,7 @@ fn add_key(db: &mut Db, key: SavedKey) -> Result<bool, LoadError> {
     let event = Event::silent(Effect::Written);
     db.restore(&key.name, key.value, key.deadline, usage, event);
     db.release();
+    db.compress_loaded();
     Ok(true)
 }
 

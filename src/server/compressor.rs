@@ -21,12 +21,12 @@ const FRUITLESS_REST: Duration = Duration::from_millis(100);
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
 
 pub async fn run(instance: Arc<Instance>) {
-    let (engine, mut compressor) = (&instance.engine, Compressor::default());
+    let engine = &instance.engine;
     let mut budget = Budget {
         even_at: Instant::now(),
     };
     loop {
-        let is_off = with_db(engine, |db| {
+        let is_off = with_compressor(engine, |compressor, db| {
             compressor.begin_round(db);
             compressor.is_off(db)
         });
@@ -34,18 +34,20 @@ pub async fn run(instance: Arc<Instance>) {
             engine.compression.settings_changed().await;
             continue;
         }
-        let (worked, has_more) = round(engine, &mut compressor).await;
+        let (worked, has_more) = round(engine).await;
         if let Some(debt) = budget.charge(worked) {
             sleep(debt).await;
         }
         if has_more {
             continue;
         }
-        if worked.is_zero() && !compressor.is_training() {
+        let state = |it: &mut Compressor, _: &mut Db| (it.is_training(), it.is_fruitless());
+        let (is_training, is_fruitless) = with_compressor(engine, state).await;
+        if worked.is_zero() && !is_training {
             _ = timeout(LONGEST_SLEEP, engine.memory_moved()).await;
         }
         let millis = (engine.config().maxmemory / BYTES_PER_MILLI_OF_REST) as u64;
-        let rest = if compressor.is_fruitless() && !compressor.is_training() {
+        let rest = if is_fruitless && !is_training {
             FRUITLESS_REST
         } else if worked > SHORTEST_REST {
             SHORTEST_REST
@@ -74,10 +76,10 @@ impl Budget {
 }
 
 /// Returns the time that its steps took, and whether there is more to do.
-async fn round(engine: &Engine, compressor: &mut Compressor) -> (Duration, bool) {
+async fn round(engine: &Engine) -> (Duration, bool) {
     let mut worked = Duration::ZERO;
     while worked < LONGEST_ROUND {
-        let slice = with_db(engine, |db| {
+        let slice = with_compressor(engine, |compressor, db| {
             let (started, mut took) = (Instant::now(), Duration::ZERO);
             while took < SLICE && compressor.step(db) {
                 took = started.elapsed();
@@ -94,6 +96,8 @@ async fn round(engine: &Engine, compressor: &mut Compressor) -> (Duration, bool)
     (worked, true)
 }
 
-async fn with_db<R>(engine: &Engine, act: impl FnOnce(&mut Db) -> R) -> R {
-    act(&mut Db::new(engine, &mut engine.workers.lock_own().await))
+async fn with_compressor<R>(engine: &Engine, act: impl FnOnce(&mut Compressor, &mut Db) -> R) -> R {
+    let mut worker = engine.workers.lock_own().await;
+    let mut compressor = engine.compression.compressor();
+    act(&mut compressor, &mut Db::new(engine, &mut worker))
 }

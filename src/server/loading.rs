@@ -239,12 +239,14 @@ impl Loader<'_> {
         let client = clients.register(Endpoints::default(), Weak::<Instance>::new(), 0);
         clients.remove(client.id);
         let mut replayer = Replayer::new(instance.clone(), client, Source::Log);
+        let mut guard = WorkerGuard::detached(instance.engine.config());
         while let bytes @ [_, ..] = input.fill_buf().map_err(|it| it.to_string())? {
             replayer.buffer().extend_from_slice(bytes);
             let len = bytes.len();
             input.consume(len);
             let outcome = replayer.run().await;
             outcome.map_err(|it| format!("at byte {}: {it}", start + it.position))?;
+            Db::new(&instance.engine, &mut guard).compress_loaded();
         }
         Ok(start + replayer.applied())
     }

@@ -208,6 +208,30 @@ fn a_snapshot_holds_plain_values() {
 }
 
 #[test]
+fn data_that_fits_only_when_compressed_is_loaded_whole_and_within_the_limit() {
+    for log in ["no", "yes"] {
+        let folder = tempfile::TempDir::new().unwrap();
+        let files = [
+            ("dir", folder.path().to_str().unwrap()),
+            ("appendonly", log),
+        ];
+        let server = TestServer::with(&files);
+        write(&mut server.client(), "item", 1, 0..9000);
+        server.client().check(&[("SAVE", "OK")]);
+        drop(server);
+        let small = [
+            ("compression", "yes"),
+            ("maxmemory", "3mb"),
+            ("maxmemory-policy", "allkeys-lru"),
+        ];
+        let heir = TestServer::with(&[&files[..], &small].concat());
+        let mut client = heir.client();
+        assert_holds(&mut client, "item", 1, 0..9000);
+        assert!(client.info("used_memory_peak") < 3 * MB + MB / 10);
+    }
+}
+
+#[test]
 fn a_deleted_value_in_its_grace_is_served_plain() {
     let server = TestServer::with(&[EVERYTHING, ("cache-rule", "item:* grace 10s coalesce 1s")]);
     let (mut loader, mut other) = (server.client(), server.client());

@@ -5,10 +5,10 @@
 
 use std::cmp::Reverse;
 use std::sync::Arc;
-use std::time::Instant;
 
 use super::Compression;
-use super::training::{Lesson, Training};
+use super::lesson::Lesson;
+use super::trainer::Trainer;
 use crate::compression::{Dictionary, Encoder};
 use crate::insight::{ByPrefix, Tally};
 
@@ -21,8 +21,6 @@ const BATCH: usize = 1024;
 const BATCHES_PER_RENEWAL: usize = 512;
 /// A family that does not shrink is passed over this many times before the next try.
 const PASSES_PER_RETRY: usize = 64 * BATCH;
-/// Renewals take at most one part in this many of a core's time.
-const REST_PER_TRAINING: u32 = 100;
 /// A family that holds no string is dropped when the hand has seen none of its keys for this long.
 const IDLE_STRETCHES: u32 = 64;
 
@@ -31,8 +29,9 @@ pub struct Families {
     /// Longest prefix first.
     list: Vec<Family>,
     census: ByPrefix<Bytes, 64>,
-    training: Option<(Vec<u8>, Training)>,
-    no_renewal_before: Option<Instant>,
+    trainer: Trainer,
+    /// Whether a load waits for the compressor, which then waits for each training.
+    pub is_awaited: bool,
     /// A former dictionary whose strings are compressed anew, to make way for another.
     pub retiring: Option<Arc<Dictionary>>,
 }
@@ -130,7 +129,7 @@ impl Families {
     }
 
     pub fn is_training(&self) -> bool {
-        self.training.is_some()
+        self.trainer.prefix().is_some()
     }
 
     pub fn encoder_bytes(&self) -> usize {
@@ -179,19 +178,17 @@ impl Families {
     pub fn review(&mut self, shared: &Compression, maxmemory: usize, lap: usize) -> bool {
         let mut has_news = self.finish_training(shared);
         let has_room = self.make_way(shared, maxmemory);
-        let has_rested = self.no_renewal_before.is_none_or(|it| it <= Instant::now());
+        let has_rested = self.trainer.has_rested();
         for family in &mut self.list {
-            let is_trained = |(prefix, _): &(Vec<u8>, Training)| *prefix == family.prefix;
-            if self.training.as_ref().is_some_and(is_trained) {
+            if self.trainer.prefix() == Some(&family.prefix) {
                 continue;
             }
             if has_rested && has_room && std::mem::take(&mut family.wants_renewal) {
                 family.lesson.get_or_insert_with(|| Lesson::new(maxmemory));
             }
             if family.lesson.as_ref().is_some_and(Lesson::is_complete) && has_room {
-                if self.training.is_none() {
-                    let training = family.lesson.take().and_then(Lesson::start_training);
-                    self.training = training.map(|it| (family.prefix.clone(), it));
+                if let Some(lesson) = (family.lesson).take_if(|_| self.trainer.prefix().is_none()) {
+                    (self.trainer).start(family.prefix.clone(), lesson, self.is_awaited);
                 }
             } else if family.encoder.is_none() && family.age > lap {
                 // It does without for now. The samples would come again, so the lesson starts over.
@@ -204,11 +201,9 @@ impl Families {
     }
 
     fn finish_training(&mut self, shared: &Compression) -> bool {
-        let Some((prefix, training)) = self.training.take_if(|(_, it)| it.is_finished()) else {
+        let Some((prefix, encoder)) = self.trainer.finish(self.is_awaited) else {
             return false;
         };
-        let (encoder, took) = training.join().unwrap_or_default();
-        self.no_renewal_before = Some(Instant::now() + took * REST_PER_TRAINING);
         let Some(family) = self.list.iter_mut().find(|it| it.prefix == prefix) else {
             return false;
         };

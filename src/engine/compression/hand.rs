@@ -39,6 +39,8 @@ pub struct Compressor {
     /// The addresses and lengths of strings that did not shrink.
     rejects: HashSet<(usize, usize)>,
     maxmemory: usize,
+    /// The memory in use when it last caught up with a load.
+    caught_up_at: usize,
     /// The string in hand, with its key and its frame.
     key: Vec<u8>,
     text: Vec<u8>,
@@ -115,6 +117,24 @@ impl Compressor {
             None => return false,
         }
         true
+    }
+
+    /// Does all the work that a load has brought, once that has added a little more.
+    pub(super) fn catch_up(&mut self, db: &mut Db) {
+        const CATCHES_PER_LIMIT: usize = 64;
+        let used = |db: &Db| db.engine.reserved.0.load(Relaxed);
+        if used(db).abs_diff(self.caught_up_at) < db.config().maxmemory / CATCHES_PER_LIMIT {
+            return;
+        }
+        loop {
+            self.families.is_awaited = true;
+            self.begin_round(db);
+            while self.step(db) {}
+            if !self.is_training() {
+                break;
+            }
+        }
+        (self.families.is_awaited, self.caught_up_at) = (false, used(db));
     }
 
     /// Whether it waits for a dictionary, rather than for traffic.
@@ -311,7 +331,7 @@ impl Original {
 }
 
 /// How much memory may be taken before compression starts.
-fn spare_bytes(db: &Db) -> usize {
+pub(super) fn spare_bytes(db: &Db) -> usize {
     match db.config().maxmemory {
         0 => usize::MAX,
         limit => (limit - limit / HEADROOM).saturating_sub(db.engine.reserved.0.load(Relaxed)),

@@ -2,19 +2,20 @@
 //!
 //! A hand goes round all entries in the background (`hand.rs`), at a pace that follows the writes
 //! (`pace.rs`). It compresses the plain strings that are not hot (`heat.rs`) with the dictionary of
-//! their key prefix (`families.rs`, `training.rs`), and makes those that are read often plain again.
-//! No command does any of this work: a read only decompresses a copy.
+//! their key prefix (`families.rs`, `lesson.rs`, `trainer.rs`), and makes those that are read often plain again.
+//! No command does any of this work: a read only decompresses a copy. A load does it as it goes.
 
 mod families;
 mod hand;
 mod heat;
+mod lesson;
 mod pace;
-mod training;
+mod trainer;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 
 pub use hand::Compressor;
@@ -26,6 +27,7 @@ use crate::keyspace::{EntryLocation, Key};
 /// What the [`Compressor`] shares with the rest of the engine.
 #[derive(Default)]
 pub struct Compression {
+    compressor: Mutex<Compressor>,
     /// Stands in for the dictionary of strings that are compressed without one.
     empty: Arc<Dictionary>,
     dictionaries: Mutex<Vec<Arc<Dictionary>>>,
@@ -39,6 +41,11 @@ pub struct Compression {
 }
 
 impl Compression {
+    /// To be locked after a worker and before any shard.
+    pub fn compressor(&self) -> MutexGuard<'_, Compressor> {
+        self.compressor.lock()
+    }
+
     pub fn savings(&self) -> Savings {
         let dictionaries = self.dictionaries.lock();
         let each = dictionaries.iter().map(|it| it.savings());
@@ -91,6 +98,14 @@ impl Engine {
 }
 
 impl Db<'_> {
+    /// Keeps data that fits only when compressed within the limit while it is loaded, which is
+    /// faster than the background compresses. No shard may be held.
+    pub fn compress_loaded(&mut self) {
+        if self.config().compression && hand::spare_bytes(self) == 0 {
+            self.engine.compression.compressor().catch_up(self);
+        }
+    }
+
     /// For `test-compression`: compresses a string that has just changed, even if it grows by that.
     pub(super) fn compress_at_once(&mut self, key: Key) -> Option<usize> {
         let shared = &self.engine.compression;
