@@ -43,7 +43,10 @@ command!("config|set", arity -4, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], ex
 
 fn follows_secret_name(args: Args, index: usize) -> bool {
     let name = || args[index - 1].shown().to_lowercase();
-    index > 2 && ["pass", "auth"].iter().any(|it| name().contains(it))
+    index > 2
+        && ["pass", "auth", "user"]
+            .iter()
+            .any(|it| name().contains(it))
 }
 
 fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::admission::Origin;
-use super::{Command, Context};
+use super::{Command, Context, may_tail};
 use crate::acl::{Incident, Keys, Reason, User, Users};
 use crate::clients::Client;
 use crate::config::Config;
@@ -130,6 +130,7 @@ impl Context<'_> {
                 _ => {}
             }
         }
+        self.db.close_tails(|it| !may_tail(it, &users), exclusive);
         self.disconnect_denied_subscribers();
         self.review_login();
     }

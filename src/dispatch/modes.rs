@@ -1,5 +1,5 @@
 //! The slow path of a request, which is taken for the connection's own modes, a monitor, a pause,
-//! a fault or HOTKEYS.
+//! a fault, a tail or HOTKEYS.
 //!
 //! One flag, [`Context::has_modes`], stands for them all, so that they cost the same two branches
 //! however many there are.
@@ -61,7 +61,7 @@ impl Modes {
 
 impl Command {
     /// Whether it is only the frame for other commands, which are dealt with one by one.
-    fn runs_others(&self) -> bool {
+    pub(super) fn runs_others(&self) -> bool {
         self.is(Flags::RUNS_QUEUE | Flags::RUNS_SCRIPT)
     }
 }
@@ -71,7 +71,8 @@ impl Context<'_> {
     /// other connections is turned on exclusively, so no batch of theirs is under way.
     #[inline]
     pub fn review_modes(&mut self) {
-        self.has_modes = self.session.modes.has_any()
+        self.has_modes = self.db.review_tails()
+            || self.session.modes.has_any()
             || self.instance.monitors.has_any()
             || self.instance.loading.is_on()
             || self.instance.log.is_failing()
@@ -156,6 +157,7 @@ impl Context<'_> {
             }
         }
 
+        let tailed = self.begin_tailing(command, args);
         let is_measured = self.instance.key_costs.may_be_on() && !command.runs_others();
         let start = is_measured.then(|| (Instant::now(), self.reply.bytes.len()));
         let writer = self.db.set_writer(Some(self.session.client.id));
@@ -170,6 +172,9 @@ impl Context<'_> {
             None => call(self),
         }
         self.db.set_writer(writer);
+        if let Some(tailed) = tailed {
+            self.end_tailing(command, tailed);
+        }
         if let Some((time, reply_start)) = start {
             self.charge_keys(command, args, time.elapsed(), reply_start);
         }

@@ -128,7 +128,7 @@ fn escape(byte: u8, line: &mut String) {
 }
 
 /// A request as others may see it.
-fn without_secrets<'a>(command: &Command, args: Args<'a>) -> Vec<&'a [u8]> {
+pub(super) fn without_secrets<'a>(command: &Command, args: Args<'a>) -> Vec<&'a [u8]> {
     let shown = |index| match command.secret_if {
         Some(is_secret) if is_secret(args, index) => b"(redacted)",
         _ => args[index],

@@ -25,6 +25,7 @@ mod slices;
 mod snapshot;
 mod standstill;
 mod statistics;
+mod tails;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -52,6 +53,7 @@ pub use leases::lease_memory_cap;
 pub use purge::Purge;
 pub use reads::WrongType;
 pub use slices::work_in_slices;
+pub use tails::TooManyTails;
 pub use wait::{Awaited, Blocked, Wait, Waiter};
 pub use watchers::Watch;
 use workers::Worker;

@@ -16,7 +16,7 @@ use super::prefetch::TableLayouts;
 use super::waking::ReadyKeys;
 use super::{Db, Engine};
 use crate::config::Config;
-use crate::insight::{Counters, RuleCounts, Sampler};
+use crate::insight::{Counters, RuleCounts, Sampler, Tail};
 use crate::keyspace::OpContext;
 
 thread_local! {
@@ -36,6 +36,7 @@ pub struct Worker {
     /// One for each rule of `config`, in their order.
     pub(super) rule_counts: Vec<Cell<RuleCounts>>,
     pub(super) sampler: Sampler,
+    pub(super) tails: Vec<Tail>,
 }
 
 impl Worker {
@@ -50,6 +51,7 @@ impl Worker {
             op: OpContext::default(),
             counters: Counters::default(),
             sampler: Sampler::default(),
+            tails: Vec::new(),
         }))
     }
 }

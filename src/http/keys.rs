@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 use tokio::sync::Mutex;
 
+use super::overview::REST_PER_WORK;
 use crate::acl::{Keys, User};
 use crate::clock::Millis;
 use crate::dispatch::Command;
@@ -50,7 +51,7 @@ impl Search {
                     || has_escapes && part.find(text::name(name).as_bytes()).is_some())
         };
         let mut walk = Walk::default();
-        work_in_slices(engine, |db| {
+        let worked = work_in_slices(engine, |db| {
             let goes_on = walk.step(db, |index, entry| {
                 if found.len() <= MAX_KEYS && is_match(entry.key()) && is_shown(entry.key()) {
                     found.push(describe(index, entry, user, db.now()));
@@ -62,7 +63,9 @@ impl Search {
         let has_more = found.len() > MAX_KEYS;
         found.truncate(MAX_KEYS);
         found[exact..].sort_by(|a, b| a["key"].as_str().cmp(&b["key"].as_str()));
-        json!({ "keys": found, "has_more": has_more })
+        // The page repeats its search, to keep the keys on show up to date.
+        let rest_ms = (worked * REST_PER_WORK).as_millis() as u64;
+        json!({ "keys": found, "has_more": has_more, "rest_ms": rest_ms })
     }
 }
 

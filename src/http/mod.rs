@@ -2,9 +2,11 @@
 
 mod guard;
 mod keys;
+mod lists;
 mod metrics;
 mod overview;
 mod routes;
+mod tail;
 
 use std::convert::Infallible;
 use std::sync::Arc;

@@ -15,21 +15,27 @@ use crate::insight::{EXPIRY_BUCKETS, Evidence, text};
 
 const ROWS: usize = 10;
 /// However many pages are open, checkups take at most this part of one core.
-const REST_PER_WORK: u32 = 30;
+pub const REST_PER_WORK: u32 = 30;
 
 /// The counters, from which the page works out rates.
 pub async fn vitals(instance: &Instance) -> Value {
     let engine = &instance.engine;
-    let (counts, counters) = engine
-        .exclusively(|db, exclusive| (db.key_counts(exclusive), db.total_counters(exclusive)))
+    let (counts, counters, has_tails) = engine
+        .exclusively(|db, exclusive| {
+            (
+                db.key_counts(exclusive),
+                db.total_counters(exclusive),
+                db.review_tails(),
+            )
+        })
         .await;
     let config = engine.config();
     json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "run_id": instance.run_id,
         "port": config.port,
         "uptime_ms": instance.started.elapsed().as_millis() as u64,
         "clients": engine.clients.len(),
+        "has_tails": has_tails,
         "commands": counters.load().commands,
         "hits": counts.hits,
         "misses": counts.misses,
@@ -99,6 +105,8 @@ fn describe(evidence: &Evidence) -> Value {
     let expiries =
         expiries.map(|(bar, keys)| json!({ "within_ms": EXPIRY_BUCKETS.get(bar), "keys": keys }));
     json!({
+        "at": evidence.now,
+        "is_tracking": evidence.config.doctor_tracking,
         "keys": survey.keys,
         "bytes": survey.bytes,
         "findings": evidence.report().findings,

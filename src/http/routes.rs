@@ -11,8 +11,8 @@ use hyper::http::request::Parts;
 
 use super::guard::{self, Addresses, Refusal};
 use super::keys::Search;
-use super::metrics;
 use super::overview::{self, CheckupCache};
+use super::{lists, metrics, tail};
 use crate::acl::{Incident, Reason, User};
 use crate::args::Args;
 use crate::clock::Millis;
@@ -34,8 +34,14 @@ const FILES: &[(&str, &str, &str)] = &[
     ("/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
     ("/style.css", CSS, include_str!("page/style.css")),
     ("/main.js", SCRIPT, include_str!("page/main.js")),
+    ("/server.js", SCRIPT, include_str!("page/server.js")),
     ("/charts.js", SCRIPT, include_str!("page/charts.js")),
-    ("/panels.js", SCRIPT, include_str!("page/panels.js")),
+    ("/checkup.js", SCRIPT, include_str!("page/checkup.js")),
+    ("/search.js", SCRIPT, include_str!("page/search.js")),
+    ("/tail.js", SCRIPT, include_str!("page/tail.js")),
+    ("/lists.js", SCRIPT, include_str!("page/lists.js")),
+    ("/panel.js", SCRIPT, include_str!("page/panel.js")),
+    ("/elements.js", SCRIPT, include_str!("page/elements.js")),
     ("/format.js", SCRIPT, include_str!("page/format.js")),
     ("/uplot/uPlot.min.css", CSS, include_str!("page/uplot/uPlot.min.css")),
     ("/uplot/uPlot.iife.min.js", SCRIPT, include_str!("page/uplot/uPlot.iife.min.js")),
@@ -49,6 +55,10 @@ const NEEDS: &[(&str, Args, &str)] = &[
     ("/api/vitals", &[b"info"], "This user may not run INFO."),
     ("/api/checkup", &[b"cache.doctor", b"start"], "This user may not run CACHE.DOCTOR."),
     ("/api/keys", &[b"scan", b"0"], "This user may not run SCAN."),
+    ("/api/tail", &[b"monitor"], tail::NO_MONITOR),
+    ("/api/rules", &[b"cache.rule", b"stats"], "This user may not run CACHE.RULE STATS."),
+    ("/api/slowlog", &[b"slowlog", b"get"], "This user may not run SLOWLOG GET."),
+    ("/api/clients", &[b"client", b"list"], "This user may not run CLIENT LIST."),
 ];
 
 /// Should a key ever reach the page as markup, it still could run and fetch nothing.
@@ -99,15 +109,31 @@ impl Site {
                 return refuse(refusal);
             }
         };
+        let mut response = self.answer_user(request, &user).await;
+        if request.uri.path().starts_with("/api/") {
+            self.stamp(&mut response);
+        }
+        response
+    }
+
+    /// Lets the page notice a restart and go by the server's clock, whatever its user may ask for.
+    fn stamp(&self, response: &mut Response) {
+        let run = HeaderValue::from_str(&self.instance.run_id).expect("an ID is hexadecimal");
+        let headers = response.headers_mut();
+        headers.insert("cachesrv-run", run);
+        headers.insert("cachesrv-clock", self.instance.engine.clock.now().into());
+    }
+
+    async fn answer_user(&self, request: &Parts, user: &Arc<User>) -> Response {
         let needs = NEEDS.iter().find(|it| it.0 == request.uri.path());
         if let Some((_, command, complaint)) = needs
-            && !Command::is_open_to(&user, command)
+            && !Command::is_open_to(user, command)
         {
             return refuse((StatusCode::FORBIDDEN, complaint));
         }
         tokio::select! {
             biased;
-            response = self.get(request, &user) => response,
+            response = self.get(request, user) => response,
             () = self.instance.scripts.watchdog.busy() => refuse(BUSY),
         }
     }
@@ -132,6 +158,7 @@ impl Site {
 
     async fn get(&self, request: &Parts, user: &Arc<User>) -> Response {
         let (instance, engine) = (&*self.instance, &self.instance.engine);
+        let query = request.uri.query().unwrap_or_default();
         match request.uri.path() {
             "/health" if instance.loading.is_on() => refuse(LOADING),
             "/health" => {
@@ -141,13 +168,20 @@ impl Site {
             "/metrics" => respond(PROMETHEUS, self.metrics().await),
             "/api/vitals" => respond(JSON, overview::vitals(instance).await.to_string()),
             "/api/checkup" => respond(JSON, self.checkups.latest(engine, user).await),
-            "/api/keys" => match BASE64_STANDARD.decode(request.uri.query().unwrap_or_default()) {
+            "/api/keys" => match BASE64_STANDARD.decode(query) {
                 Ok(wanted) => respond(
                     JSON,
                     self.search.find(engine, user, &wanted).await.to_string(),
                 ),
                 Err(_) => refuse(BAD_QUERY),
             },
+            "/api/tail" => match tail::poll(engine, user, query).await {
+                Ok(commands) => respond(JSON, commands.to_string()),
+                Err(refusal) => refuse(refusal),
+            },
+            "/api/rules" => respond(JSON, lists::rules(engine).await.to_string()),
+            "/api/slowlog" => respond(JSON, lists::slow_log(instance).to_string()),
+            "/api/clients" => respond(JSON, lists::clients(instance).to_string()),
             path => match FILES.iter().find(|file| file.0 == path) {
                 Some((_, content_type, text)) => respond(content_type, *text),
                 None => refuse(NOT_FOUND),

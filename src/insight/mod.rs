@@ -19,6 +19,7 @@ mod sampler;
 mod slow_log;
 mod statistics;
 mod survey;
+mod tail;
 pub mod text;
 
 pub use bursts::{Bursts, Stampede, Write};
@@ -36,6 +37,7 @@ pub use sampler::{Sampler, Stride};
 pub use slow_log::{SlowCommand, SlowLog, abridge};
 pub use statistics::{Field, Fields, Figure, Section};
 pub use survey::{EXPIRY_BUCKETS, Survey, elements};
+pub use tail::{Follower, Outcome, Tail, TailedCommand};
 
 use crate::clock::Millis;
 use crate::keyspace::Key;

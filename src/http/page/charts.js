@@ -1,53 +1,60 @@
 // The four charts over time, from the differences between readings of the server's counters.
 
-import { compact, element, percent, rate, size } from "./format.js";
+import { element } from "./elements.js";
+import { clock, compact, percent, rate, size } from "./format.js";
+import { Panel } from "./panel.js";
 
 const SHORTEST_WINDOW = 30;
 const LONGEST_WINDOW = 600;
+/** Readings further apart, as when the computer has slept, have a gap between them. */
+const LONGEST_STEP = 90;
 
-const note = (text, tone = "quiet") => element(`small.${tone}`, text);
+const figure = (number, note, tone = "quiet") => element("p.figure", number, element(`small.${tone}`, note));
+const orDash = (number, format) => (number === null ? "–" : format(number));
+const perSecond = (number) => `${rate(number)}/s`;
 
 const CHARTS = [
   {
-    id: "requests",
+    panel: new Panel("requests"),
     series: { requests: "--blue" },
     tick: compact,
-    figure: (point) => [rate(point.requests), note("a second")],
+    figures: ({ requests }) => [figure(orDash(requests, rate), "a second")],
   },
   {
-    id: "hit-ratio",
+    panel: new Panel("hit-ratio"),
     series: { hitRatio: "--green" },
     tick: percent,
     top: () => 1,
-    figure: ({ hitRatio, misses }) =>
+    figures: ({ hitRatio, misses }) =>
       hitRatio === null
-        ? ["–", note("no reads")]
-        : [percent(hitRatio), note(`${rate(misses)} misses a second`)],
+        ? [figure("–", misses === null ? "" : "no reads")]
+        : [figure(percent(hitRatio), `${rate(misses)} misses a second`)],
   },
   {
-    id: "memory",
+    panel: new Panel("memory"),
     series: { memory: "--violet", limit: "--quiet" },
     tick: size,
     top: (most) => 2 ** Math.ceil(Math.log2(most)),
-    figure: ({ memory, limit, saved }) => [
-      size(memory),
-      note((limit ? `of ${size(limit)}` : "no limit") + (saved ? `, ${size(saved)} saved` : "")),
+    figures: ({ memory, limit, saved }) => [
+      figure(size(memory), (limit ? `of ${size(limit)}` : "no limit") + (saved ? `, ${size(saved)} saved` : "")),
     ],
   },
   {
-    id: "removals",
+    panel: new Panel("removals"),
     series: { evicted: "--red", expired: "--amber" },
     tick: (number) => `${compact(number)}/s`,
-    figure: ({ evicted, expired }) => [
-      rate(evicted),
-      note("evicted", "evicted"),
-      rate(expired),
-      note("expired", "expired"),
+    figures: ({ evicted, expired, totals }) => [
+      figure(orDash(evicted, perSecond), `evicted, ${rate(totals.evicted)} in all`, "evicted"),
+      figure(orDash(expired, perSecond), `expired, ${rate(totals.expired)} in all`, "expired"),
     ],
   },
 ];
 
+export const chartPanels = CHARTS.map((chart) => chart.panel);
+
+/** One that has nothing but a time is a gap. */
 const points = [];
+/** Null after a gap, so that no rate is worked out across it. */
 let lastReading = null;
 
 // Read at each drawing, so that the charts follow a switch between light and dark.
@@ -59,19 +66,28 @@ function roundUp(most) {
   return [2, 3, 4, 6, 8, 10].map((step) => step * power).find((top) => top >= most);
 }
 
-function showFigure(chart, point) {
-  if (point) document.querySelector(`#${chart.id} .figure`).replaceChildren(...chart.figure(point));
+/** Shows those of the point under the cursor, or else the latest. A gap leaves them as they are. */
+function showFigures({ panel, figures, drawing }) {
+  if (lastReading === null) return;
+  const pointed = points[drawing?.cursor.idx];
+  const point = pointed?.totals ? pointed : points.at(-1);
+  panel.show(point === pointed ? clock(point.time * 1000) : "", figures(point));
+}
+
+/** A value between two gaps, such as the hit ratio of one burst of reads, is on no line. */
+function lonePoints({ data }, series) {
+  const has = (index) => typeof data[series][index] === "number";
+  return [...data[series].keys()].filter((index) => has(index) && !has(index - 1) && !has(index + 1));
 }
 
 function plot(chart) {
-  const box = document.querySelector(`#${chart.id} .chart`);
+  const box = chart.panel.section.querySelector(".chart");
   const boxSize = () => ({ width: box.clientWidth, height: box.clientHeight });
   const axis = { stroke: () => colour("--quiet"), font: "11px Inter, system-ui, sans-serif", ticks: { show: false } };
-  const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString("en-GB");
   const line = ([name, tone]) => ({
     stroke: () => colour(tone),
     width: 1.75,
-    points: { show: false },
+    points: { show: false, filter: lonePoints, size: 4, fill: () => colour(tone) },
     ...(name === "limit" ? { dash: [4, 4], width: 1 } : { fill: () => `${colour(tone)}22` }),
   });
   const options = {
@@ -92,7 +108,7 @@ function plot(chart) {
         grid: { show: false },
         // A label at the very edge would be cut in half.
         values: (plot, times) =>
-          times.map((time) => (plot.valToPos(time, "x") > plot.over.clientWidth - 22 ? "" : clock(time))),
+          times.map((time) => (plot.valToPos(time, "x") > plot.over.clientWidth - 22 ? "" : clock(time * 1000))),
       },
       {
         ...axis,
@@ -102,7 +118,7 @@ function plot(chart) {
         values: (_, splits) => splits.map((split) => chart.tick(split)),
       },
     ],
-    hooks: { setCursor: [({ cursor }) => showFigure(chart, points[cursor.idx] ?? points.at(-1))] },
+    hooks: { setCursor: [() => showFigures(chart)] },
   };
   const drawing = new uPlot(options, columns(chart), box);
   new ResizeObserver(() => drawing.setSize(boxSize())).observe(box);
@@ -111,16 +127,16 @@ function plot(chart) {
 }
 
 function columns(chart) {
-  return ["time", ...Object.keys(chart.series)].map((name) => points.map((point) => point[name]));
+  return ["time", ...Object.keys(chart.series)].map((name) => points.map((point) => point[name] ?? null));
 }
 
 function pointBetween(before, now) {
-  const seconds = (now.uptime_ms - before.uptime_ms) / 1000;
   // CONFIG RESETSTAT sets counters back.
-  const pace = (counter) => Math.max(now[counter] - before[counter], 0) / seconds;
+  const pace = (counter) =>
+    before && (Math.max(now[counter] - before[counter], 0) * 1000) / (now.uptime_ms - before.uptime_ms);
   const reads = pace("hits") + pace("misses");
   return {
-    time: Date.now() / 1000,
+    time: now.time,
     requests: pace("commands"),
     hitRatio: reads > 0 ? pace("hits") / reads : null,
     misses: pace("misses"),
@@ -129,18 +145,30 @@ function pointBetween(before, now) {
     saved: now.saved_by_compression,
     evicted: pace("evicted"),
     expired: pace("expired"),
+    totals: { evicted: now.evicted, expired: now.expired },
   };
 }
 
-export function addReading(reading) {
-  const before = lastReading;
-  lastReading = reading;
-  if (before?.run_id !== reading.run_id) return;
-  points.push(pointBetween(before, reading));
-  while (points[0].time < points.at(-1).time - LONGEST_WINDOW) points.shift();
+function draw(point) {
+  points.push(point);
+  while (points[0].time < point.time - LONGEST_WINDOW) points.shift();
   for (const chart of CHARTS) {
     chart.drawing ??= plot(chart);
     chart.drawing.setData(columns(chart));
-    showFigure(chart, points[chart.drawing.cursor.idx] ?? points.at(-1));
+    showFigures(chart);
   }
+}
+
+export function addGap() {
+  lastReading = null;
+  if (points.length > 0) draw({ time: Date.now() / 1000 });
+}
+
+export function addReading(vitals) {
+  if (lastReading && Date.now() / 1000 - lastReading.time > LONGEST_STEP) addGap();
+  const before = lastReading;
+  // A reading right after another, as when the tab comes back into view, would give a wild rate.
+  if (before && vitals.uptime_ms - before.uptime_ms < 500) return;
+  lastReading = { ...vitals, time: Date.now() / 1000 };
+  draw(pointBetween(before, lastReading));
 }

@@ -1,4 +1,4 @@
-// Numbers as text, and text as elements.
+// Numbers and times as text.
 
 const formatter = (options) => new Intl.NumberFormat("en", options).format;
 
@@ -16,15 +16,19 @@ function inUnits(amount, units) {
 
 const SIZES = ["B", "KB", "MB", "GB", "TB"].map((name, power) => [1024 ** power, name]);
 const SPANS = [[1, "ms"], [1e3, "s"], [60e3, "min"], [3600e3, "h"], [86400e3, "d"]];
+const DURATIONS = ["ns", "µs", "ms", "s"].map((name, power) => [1000 ** power, name]);
 
 export const size = (bytes) => inUnits(bytes, SIZES);
 export const span = (millis) => inUnits(millis, SPANS);
+export const duration = (nanos) => inUnits(nanos, DURATIONS);
+export const wholeSeconds = (millis) => (millis < 1000 ? "0 s" : span(millis - (millis % 1000)));
 
-/** Makes an element from `tag.class.class`. A child that is a string becomes text, never markup. */
-export function element(selector, ...children) {
-  const [tag, ...classes] = selector.split(".");
-  const node = document.createElement(tag);
-  node.classList.add(...classes);
-  node.append(...children);
-  return node;
+export const clock = (millis) => new Date(millis).toTimeString().slice(0, 8);
+export const preciseClock = (millis) => `${clock(millis)}.${String(millis % 1000).padStart(3, "0")}`;
+
+/** The time, after the day if that is not today. */
+export function moment(millis) {
+  const day = (date) => date.toLocaleDateString("en", { month: "short", day: "numeric" });
+  const then = day(new Date(millis));
+  return then === day(new Date()) ? clock(millis) : `${then}, ${clock(millis)}`;
 }

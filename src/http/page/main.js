@@ -1,61 +1,83 @@
-// Asks the server, and hands its answers to the charts and panels.
+// Keeps asking the server, hands its answers to the panels, and says whether the page is live.
 
-import { addReading } from "./charts.js";
-import { plural, span } from "./format.js";
-import { showCheckup, showKeys, showSearchFailure } from "./panels.js";
+import { addGap, addReading, chartPanels } from "./charts.js";
+import { checkupPanels, showCheckup } from "./checkup.js";
+import { element } from "./elements.js";
+import { moment, plural, wholeSeconds } from "./format.js";
+import { lists } from "./lists.js";
+import { Panel, update } from "./panel.js";
+import { showFoundKeys } from "./search.js";
+import { Refusal, SCAN_TIMEOUT, ask, onRestart, rest } from "./server.js";
+import { followCommands } from "./tail.js";
 
-async function ask(path, signal) {
-  // A page opened as user:password@host may not fetch addresses relative to its own.
-  const address = new URL(path, location.origin + location.pathname);
-  const response = await fetch(address, { signal }).catch((error) => {
-    throw signal?.aborted ? error : new Error("The server does not answer.");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}
+const [about, status, restart] = ["about", "status", "restart"].map((id) => document.getElementById(id));
 
 function showStatus(text, isLive) {
-  const status = document.querySelector("#status");
   if (status.textContent !== text) status.textContent = text;
-  status.classList.toggle("live", isLive);
+  document.body.classList.toggle("live", isLive);
 }
 
-async function repeat(millis, work) {
-  for (;;) {
-    await work().catch((error) => showStatus(error.message, false));
-    await new Promise((resolve) => setTimeout(resolve, millis));
-  }
-}
-
-repeat(1000, async () => {
-  const vitals = await ask("api/vitals");
-  document.querySelector("#about").textContent = [
+function showAbout(vitals) {
+  const facts = [
     vitals.version,
     `port ${vitals.port}`,
-    `up ${span(vitals.uptime_ms - (vitals.uptime_ms % 1000))}`,
+    `up ${wholeSeconds(vitals.uptime_ms)}`,
     plural(vitals.clients, "client"),
     vitals.policy,
-  ].join(" · ");
-  addReading(vitals);
-  showStatus("Live", true);
-});
+    vitals.has_tails ? "tail open" : "",
+  ];
+  const isCurrent = update(about, ...facts.filter(Boolean).map((fact) => element("span", fact)));
+  about.classList.toggle("held", !isCurrent);
+}
 
-repeat(3000, async () => {
-  // A checkup looks at every key, which a page that nobody sees is not worth.
-  if (!document.hidden) showCheckup(await ask("api/checkup"));
-});
-
-let search = null;
-document.querySelector("#keys form").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  search?.abort();
-  const { signal } = (search = new AbortController());
-  const bytes = new TextEncoder().encode(document.querySelector("#keys input").value);
-  const query = btoa(String.fromCharCode(...bytes));
-  document.querySelector("#keys h2 small").textContent = "Searching…";
+/** The vitals come quickly from any server that is well, so they decide whether the page is live. */
+async function takeVitals() {
   try {
-    showKeys(await ask(`api/keys?${query}`, signal));
+    const vitals = await ask("vitals");
+    showAbout(vitals);
+    addReading(vitals);
   } catch (error) {
-    if (!signal.aborted) showSearchFailure(error);
+    addGap();
+    for (const panel of chartPanels) panel.fail(error);
+    // A user who may not run INFO still has the other panels.
+    if (!(error instanceof Refusal && error.isOfOnePath)) {
+      for (const panel of Panel.all) panel.markOld();
+      return showStatus(error.message, false);
+    }
+    about.replaceChildren();
   }
+  showFoundKeys();
+  for (const panel of Panel.all) panel.dateIfAged();
+  showStatus("Live", true);
+}
+
+async function keepShowing(path, panels, show, timeout) {
+  for (;;) {
+    try {
+      // A checkup looks at every key, which a page that nobody sees is not worth.
+      if (document.hidden) panels.forEach((panel) => panel.markOld());
+      else show(await ask(path, { timeout }));
+    } catch (error) {
+      for (const panel of panels) panel.fail(error);
+    }
+    await rest(3000);
+  }
+}
+
+onRestart((lastAnswerAt) => {
+  const when = `between ${moment(lastAnswerAt)} and ${moment(Date.now())}`;
+  restart.querySelector("p").textContent =
+    `The server was restarted ${when}. Its counts start again from zero, and keys that were not saved are gone.`;
+  restart.hidden = false;
+  addGap();
+  for (const panel of [...checkupPanels, ...lists.map((it) => it.panel)]) panel.clear();
 });
+restart.querySelector("button").addEventListener("click", () => (restart.hidden = true));
+
+keepShowing("checkup", checkupPanels, showCheckup, SCAN_TIMEOUT);
+for (const { path, panel, show } of lists) keepShowing(path, [panel], show);
+followCommands();
+for (;;) {
+  await takeVitals();
+  await rest(1000);
+}

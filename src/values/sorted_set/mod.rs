@@ -14,6 +14,7 @@ use self::large::Large;
 use self::small::Small;
 use super::{Element, Preview, ValueType};
 use crate::heap::block_size;
+use crate::number::format_float;
 use crate::packing::RowLimit;
 
 /// Scores are never NaN. Every kind of range is first turned into a range of ranks.
@@ -58,8 +59,9 @@ impl ValueType for SortedSet {
     }
 
     fn preview(&self, preview: &Preview) -> String {
-        let line =
-            |(member, score): (Element, f64)| format!("{}: {score}", preview.element(&member));
+        let line = |(member, score): (Element, f64)| {
+            format!("{}: {}", preview.element(&member), format_float(score))
+        };
         preview.join(self.iter().map(line), "\n")
     }
 }

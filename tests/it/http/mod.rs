@@ -1,5 +1,6 @@
 //! The HTTP port. tests/dashboard has the page in a browser, and the metrics under promtool.
 
+mod activity;
 mod figures;
 
 use std::net::SocketAddr;
@@ -37,6 +38,12 @@ impl Site {
         let (status, response) = self.send(&format!("GET {path}"), "Host: localhost");
         assert_eq!(status, 200, "{response}");
         response.split_once("\r\n\r\n").unwrap().1.into()
+    }
+
+    fn get_as(&self, path: &str, credentials: &str) -> (u16, String) {
+        let credentials = BASE64_STANDARD.encode(credentials);
+        let headers = format!("Host: localhost\r\nAuthorization: Basic {credentials}");
+        self.send(&format!("GET {path}"), &headers)
     }
 
     fn json(&self, path: &str) -> Value {
@@ -115,6 +122,10 @@ fn looking_changes_nothing() {
         "/health",
         "/api/vitals",
         "/api/checkup",
+        "/api/tail?1:",
+        "/api/rules",
+        "/api/slowlog",
+        "/api/clients",
         &search("a"),
         &search("b"),
     ] {
@@ -149,7 +160,7 @@ fn the_search_shows_type_ttl_and_value() {
         "RPUSH t:l a b",
         "SADD t:s m",
         "XADD t:x 1-1 f v",
-        "ZADD t:z 1.5 m",
+        "ZADD t:z 1.5 m 1e300 n",
     ] {
         client.call(line);
     }
@@ -167,7 +178,7 @@ fn the_search_shows_type_ttl_and_value() {
             ["list", "a\nb"],
             ["set", "m"],
             ["stream", "1-1  f: v"],
-            ["zset", "m: 1.5"]
+            ["zset", "m: 1.5\nn: 1e+300"]
         ])
     );
     let found = site.json(&search("user:1"));
@@ -265,11 +276,7 @@ fn a_user_sees_only_what_its_rules_allow() {
     ]);
     client.call("MSET app:1 mine inbox:1 hidden secret:1 hidden");
     client.call("GET secret:2");
-    let get = |path: &str, credentials: &str| {
-        let credentials = BASE64_STANDARD.encode(credentials);
-        let headers = format!("Host: localhost\r\nAuthorization: Basic {credentials}");
-        site.send(&format!("GET {path}"), &headers)
-    };
+    let get = |path: &str, credentials: &str| site.get_as(path, credentials);
     assert_eq!(get("/metrics", "scraper:wrong").0, 401);
     assert_eq!(get("/metrics", "scraper:pw").0, 200);
     let log = client.call("ACL LOG");
