@@ -25,8 +25,8 @@ pub const GAPS: &[Gap] = &[
     gap("ts.* timeseries.*", "cachesrv has no time series, which are a module of Redis"),
     gap("module|load module|loadex module|unload",
         "cachesrv loads no modules, as they are written against Redis's insides"),
-    gap("cluster|migration cluster|syncslots cluster|slot-stats trimslots restore-asking",
-        "a cachesrv cluster has one node, so it has no slots to move or to balance"),
+    gap("cluster|migration cluster|syncslots trimslots",
+        "a cachesrv cluster has one node, so it has no slots to move"),
     gap("failover", "cachesrv does not swap roles by itself: use Sentinel, or REPLICAOF on both servers"),
 ];
 

@@ -1,5 +1,7 @@
-//! The settings that say how far a collection stays in its compact form. They have Redis's meaning,
-//! since OBJECT ENCODING, the order of elements and `XTRIM ~` show them.
+//! The settings that shape a collection, chiefly how far it stays in its compact form. They have
+//! Redis's meaning, since OBJECT ENCODING, the order of elements, `XTRIM ~` and XINFO show them.
+
+use std::ops::RangeInclusive;
 
 /// A compact form counts its rows in 16 bits, and its bytes in 32.
 const MOST_ROWS: usize = 16_384;
@@ -12,6 +14,8 @@ pub struct Packing {
     pub sorted_set: RowLimit,
     pub list: ListLimit,
     pub stream: BlockLimit,
+    /// What a new stream starts with.
+    pub retention: Retention,
 }
 
 impl Packing {
@@ -36,6 +40,7 @@ impl Packing {
             entries: 100,
             bytes: 4096,
         },
+        retention: Retention::USUAL,
     };
 }
 
@@ -102,4 +107,21 @@ impl BlockLimit {
             && (self.bytes == 0 || bytes < self.bytes)
             && bytes < LARGEST
     }
+}
+
+/// For how long a stream remembers an idempotent message, and how many for each producer.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Retention {
+    pub seconds: u32,
+    pub ids: u32,
+}
+
+impl Retention {
+    pub const SECONDS: RangeInclusive<u32> = 1..=86_400;
+    pub const IDS: RangeInclusive<u32> = 1..=10_000;
+    /// What Redis gives a stream unless it is set up otherwise.
+    pub const USUAL: Self = Self {
+        seconds: 100,
+        ids: 100,
+    };
 }

@@ -1,12 +1,15 @@
 """Compares the names of the fields that tools read from INFO, CLIENT, MEMORY and SLOWLOG."""
 
+import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from differential import differences
 from differential.rules import pairs
-from harness.resp import Reply
+from harness.resp import Connection, Reply
 from harness.servers import Server
+
+PATIENCE_SECONDS = 20
 
 
 def _parts(text: str, separator: str) -> list[str]:
@@ -33,6 +36,8 @@ def _names(server: Server) -> set[str]:
         call("FLUSHALL")
         call("CONFIG", "SET", "slowlog-log-slower-than", 0)
         call("CONFIG", "RESETSTAT")
+        call("HOTKEYS", "START", "METRICS", 1, "CPU")
+        call("HOTKEYS", "STOP")
         call("HSETEX", "hash", "EX", 1000, "FIELDS", 1, "field", "value")
         connection.pipeline([["GET", "hash"]])
         (slow,) = call("SLOWLOG", "GET", 1).items
@@ -44,10 +49,39 @@ def _names(server: Server) -> set[str]:
         }
 
 
+def _names_as_replica(server: Server, primary: Server) -> set[str]:
+    """With the log on, while the link is up and once it has broken."""
+    with server.connect() as connection, primary.connect() as upstream:
+        call = connection.call
+        if connection.info("cluster")["cluster_enabled"] == "1":
+            return set()
+        upstream.call("CONFIG", "SET", "repl-diskless-sync-delay", 0)
+        call("CONFIG", "SET", "appendonly", "yes")
+        call("REPLICAOF", "127.0.0.1", primary.port)
+        names = _names_when(connection, "up")
+        upstream.call("CONFIG", "SET", "requirepass", "unknown")
+        upstream.call("CLIENT", "KILL", "TYPE", "replica")
+        names |= _names_when(connection, "down")
+        upstream.call("CONFIG", "SET", "requirepass", "")
+        call("REPLICAOF", "NO", "ONE")
+        return names
+
+
+def _names_when(replica: Connection, status: str) -> set[str]:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while replica.info("replication")["master_link_status"] != status:
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"the link to the primary is never {status}")
+        time.sleep(0.02)
+    return set(_info(replica.call("INFO", "replication", "persistence")))
+
+
 def compare_fields(reference: Server, subject: Server) -> int:
     """Print what we lack for no stated reason and the reasons that are void, and count both."""
-    expected = _names(reference)
-    lacking, excused = expected - _names(subject), differences.lacking_fields()
+    expected, actual = _names(reference), _names(subject)
+    expected |= _names_as_replica(reference, subject)
+    actual |= _names_as_replica(subject, reference)
+    lacking, excused = expected - actual, differences.lacking_fields()
     unexplained = [name for name in lacking if not any(fnmatchcase(name, it) for it in excused)]
     void = [glob for glob in excused if not any(fnmatchcase(name, glob) for name in lacking)]
     for name in sorted(unexplained):

@@ -42,7 +42,7 @@ def compare_rows(reference: Server, subject: Server) -> int:
     failures = 0
     for name in shared:
         for field, value in expected[name].items():
-            if actual[name][field] != value and (name, field) != ("migrate", "key specs"):
+            if actual[name][field] != value:
                 failures += 1
                 print(f"COMMAND INFO {name}, {field}:")
                 print(f"  redis: {value}\n  ours:  {actual[name][field]}")

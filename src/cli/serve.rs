@@ -25,6 +25,7 @@ pub fn run(mut config: Config) -> Result<()> {
     let follow_log_level = logging::start(&config)?;
     descriptors::make_room(&mut config)?;
     let supervisor = supervisor::find(config.supervised);
+    config.supervisor = supervisor;
     // A supervisor or a test watches the process that it has started.
     let is_daemon = config.daemonize && supervisor == Supervisor::None && !config.test_fixture;
     let daemon = is_daemon.then(Daemon::fork).transpose()?;

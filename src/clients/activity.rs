@@ -7,6 +7,9 @@ pub struct Activity {
     pub bytes_in: Tally,
     pub bytes_out: Tally,
     pub commands: Tally,
+    pub reads: Tally,
+    /// How often its requests were parsed together.
+    pub pipelines: Tally,
 }
 
 /// A count that anyone may read. It has one writer at a time, so adding needs no locked instruction.

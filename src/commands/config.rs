@@ -133,8 +133,7 @@ command!("config|resetstat", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [
     routing: &["all_nodes", "all_succeeded"]);
 
 fn resetstat(cx: &mut Context, _: Args, exclusive: Exclusive) -> Result {
-    cx.db.reset_statistics(exclusive);
-    cx.instance.slow_log.lock().reset_statistics();
+    cx.instance.reset_statistics(&mut cx.db, exclusive);
     cx.reply.ok();
     Ok(())
 }

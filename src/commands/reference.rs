@@ -14,6 +14,12 @@ const DIFFERENCES: &str = concat!(
 const MARKER: &str = "<!-- The rest is generated from src/commands and scripts/differential/differences.toml: UPDATE_DOCS=1 cargo test --lib reference -->\n";
 /// As COMMAND LIST spells them, without the HELP subcommands.
 const REDIS_COMMANDS: &str = include_str!("../acl/redis-7.4.txt");
+const KINDS: [(&str, &str); 4] = [
+    ("bug", "Where Redis has a bug:"),
+    ("open", "Where Redis leaves the result open:"),
+    ("better", "Where cachesrv is safer or more helpful:"),
+    ("insides", "Where a reply describes the server itself:"),
+];
 
 fn as_typed(name: &str) -> String {
     name.replace('|', " ").to_uppercase()
@@ -21,11 +27,16 @@ fn as_typed(name: &str) -> String {
 
 fn differences() -> String {
     let list: toml::Table = fs::read_to_string(DIFFERENCES).unwrap().parse().unwrap();
-    let entries = list.values().filter_map(toml::Value::as_array).flatten();
-    let line = |entry: &toml::Value| format!("- {}\n", entry["reason"].as_str().unwrap());
-    let mut lines: Vec<_> = entries.map(line).collect();
-    lines.dedup();
-    lines.concat()
+    let entries = || list.values().filter_map(toml::Value::as_array).flatten();
+    let has_heading = |kind: &toml::Value| KINDS.iter().any(|it| kind.as_str() == Some(it.0));
+    let mut explained = entries().filter(|it| it.get("reason").is_some());
+    assert!(explained.all(|it| has_heading(&it["kind"])));
+    let section = |(kind, heading): &(&str, &str)| {
+        let own = entries().filter(|it| it.get("kind").and_then(toml::Value::as_str) == Some(kind));
+        let lines = own.map(|it| format!("- {}\n", it["reason"].as_str().unwrap()));
+        format!("{heading}\n\n{}", String::from_iter(lines))
+    };
+    Vec::from_iter(KINDS.iter().map(section)).join("\n")
 }
 
 fn missing() -> String {

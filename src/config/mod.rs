@@ -54,6 +54,8 @@ const MB: usize = 1 << 20;
 pub struct Config {
     /// The file that the settings were loaded from.
     pub file: Option<PathBuf>,
+    /// The one that `supervised` has found.
+    pub supervisor: Supervisor,
     pub(crate) start: load::Start,
 
     /// 0 picks a free port, or with `unixsocket` or `tls-port` turns plain TCP off.
@@ -113,9 +115,6 @@ pub struct Config {
     /// In minutes; 0 is never.
     pub lfu_decay_time: u32,
     pub packing: Packing,
-    /// In seconds.
-    pub stream_idmp_duration: u32,
-    pub stream_idmp_maxsize: u32,
 
     pub maxclients: usize,
     /// The most that the process's limit on open files allows `maxclients` to be.
@@ -163,6 +162,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             file: None,
+            supervisor: Supervisor::None,
             start: load::Start::default(),
 
             port: 6379,
@@ -213,8 +213,6 @@ impl Default for Config {
             lfu_log_factor: 10,
             lfu_decay_time: 1,
             packing: Packing::DEFAULT,
-            stream_idmp_duration: 100,
-            stream_idmp_maxsize: 100,
 
             maxclients: 10_000,
             room_for_clients: usize::MAX,

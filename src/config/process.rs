@@ -20,6 +20,12 @@ pub const SUPERVISORS: Named<Supervisor> = Named(&[
     ("no", Supervisor::None),
 ]);
 
+impl Supervisor {
+    pub fn name(self) -> String {
+        String::from_utf8_lossy(&SUPERVISORS.print(&self)).into()
+    }
+}
+
 #[derive(Clone)]
 pub struct Syslog {
     pub is_enabled: bool,

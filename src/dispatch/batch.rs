@@ -80,7 +80,7 @@ impl Context<'_> {
                 break Stop::Drained;
             }
             let flow = self.run_window(reader, &mut progress);
-            self.session.client.activity.commands.add(progress.done);
+            self.count_pipeline(progress.done);
             reader.consume(std::mem::take(&mut progress.done));
             progress.timed = 0;
             if let ControlFlow::Break(stop) = flow {
@@ -89,6 +89,15 @@ impl Context<'_> {
         };
         self.publish_session();
         stop
+    }
+
+    #[inline]
+    fn count_pipeline(&mut self, requests: usize) {
+        let (activity, counters) = (&self.session.client.activity, self.db.counters());
+        activity.commands.add(requests);
+        activity.pipelines.add(usize::from(requests > 0));
+        counters.pipelined += requests as u64;
+        counters.pipelines += u64::from(requests > 0);
     }
 
     /// Returns whether there is a request to run.

@@ -14,7 +14,8 @@ use super::roles::NewReplica;
 use super::session::Session;
 use super::{Context, Flags, Hold, Instance, buffers};
 use crate::clients::{Buffers, Client, Endpoints, Peer};
-use crate::engine::WorkerGuard;
+use crate::engine::{Db, WorkerGuard};
+use crate::insight::Traffic;
 use crate::keyspace::KeyHash;
 use crate::resp::{Reader, Reply};
 
@@ -23,6 +24,7 @@ use crate::resp::{Reader, Reply};
 const UNSENT_HIGH_WATER: usize = 1 << 20;
 /// What a client that has not logged in may have waiting.
 const INPUT_LIMIT_BEFORE_LOGIN: usize = 1 << 20;
+const LARGEST_UNCOUNTED: usize = 16 * 1024;
 
 /// Where a request will look, as far as it can be told beforehand.
 #[derive(Clone, Copy)]
@@ -44,8 +46,8 @@ pub struct Connection {
     was_refused: bool,
     /// `client-query-buffer-limit`, as of the last batch.
     input_limit: usize,
-    /// The bytes received and sent since they were last added to a worker's counters.
-    traffic: (u64, u64),
+    /// What has yet to be added to a worker's counters.
+    traffic: Traffic,
 }
 
 impl Connection {
@@ -61,7 +63,7 @@ impl Connection {
             has_requests: false,
             was_refused: false,
             input_limit: config.client_query_buffer_limit,
-            traffic: (0, 0),
+            traffic: Traffic::default(),
         }
     }
 
@@ -71,6 +73,8 @@ impl Connection {
         if let Some(login) = Login::certified(names, &self.instance.engine.config().users) {
             self.session.client.profile.lock().user = Some(login.user.clone());
             self.session.login = login;
+        } else {
+            self.instance.unknown_certificates.fetch_add(1, Relaxed);
         }
     }
 
@@ -163,7 +167,9 @@ impl Connection {
         let received = buffer.len() - before;
         buffers::widen_if_full(buffer);
         buffers::return_reader(&mut self.reader);
-        self.traffic.0 += received as u64;
+        self.traffic.bytes_in += received as u64;
+        self.traffic.reads += u64::from(received > 0);
+        (self.session.client.activity.reads).add(usize::from(received > 0));
         self.session.client.activity.bytes_in.add(received);
         self.has_requests |= received > 0;
         // The last read does not count before login, as it may start with the AUTH.
@@ -239,9 +245,14 @@ impl Connection {
 
     #[inline]
     pub fn mark_sent(&mut self, bytes: usize) {
+        self.traffic.bytes_out += bytes as u64;
+        self.traffic.writes += 1;
+        // The next batch counts one small reply. A subscriber may never have another.
+        if self.traffic.writes > 1 || bytes > LARGEST_UNCOUNTED {
+            self.count_traffic();
+        }
         let output = &mut self.reply.bytes;
         self.sent += bytes;
-        self.traffic.1 += bytes as u64;
         self.session.client.activity.bytes_out.add(bytes);
         if self.sent == output.len() {
             self.sent = 0;
@@ -249,6 +260,17 @@ impl Connection {
         } else if self.sent > output.len() / 2 {
             // A client that always lags a little must not make the buffer grow for ever.
             buffers::drop_sent(output, std::mem::take(&mut self.sent));
+        }
+    }
+
+    /// Leaves it for later if the worker's lock is taken.
+    fn count_traffic(&mut self) {
+        let engine = &self.instance.engine;
+        if let Some(mut guard) = engine.workers.try_lock_own() {
+            let mut db = Db::new(engine, &mut guard);
+            let now = db.now();
+            db.counters().keep_pace(now);
+            db.counters().traffic.add(std::mem::take(&mut self.traffic));
         }
     }
 
@@ -276,6 +298,7 @@ impl Connection {
     }
 
     pub async fn close(mut self) {
+        self.count_traffic();
         let (engine, client) = (&self.instance.engine, self.session.client.clone());
         // Nothing is handed to this client from here on, even while it waits for a worker's lock.
         client.mailbox.close();
@@ -322,9 +345,7 @@ impl Connection {
             &mut self.session,
             &mut self.reply,
         );
-        let (received, sent) = std::mem::take(&mut self.traffic);
-        cx.db.counters().bytes_in += received;
-        cx.db.counters().bytes_out += sent;
+        (cx.db.counters().traffic).add(std::mem::take(&mut self.traffic));
         let ceiling = cx.session.client.output_ceiling(cx.db.config());
         cx.reply.limit = ceiling.saturating_add(self.sent);
         let outcome = catch_unwind(AssertUnwindSafe(|| cx.run_batch(&mut self.reader)));

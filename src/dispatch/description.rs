@@ -37,10 +37,11 @@ impl Context<'_> {
              flags={flags} db={selected} sub={channels} psub={patterns} ssub={shard_channels} \
              multi={queued} watch={watched} qbuf={input} qbuf-free=0 argv-mem=0 \
              multi-mem={queued_bytes} rbs=0 rbp=0 obl=0 oll=0 omem={output} omem-shared=0 \
-             omem-unshared={output} tot-mem={memory} \
+             omem-unshared=0 tot-mem={memory} \
              events={events} cmd={command} user={user} redir={redirect} resp={protocol} \
              lib-name={library} lib-ver={library_version} tot-net-in={bytes_in} \
-             tot-net-out={bytes_out} tot-cmds={commands}",
+             tot-net-out={bytes_out} tot-cmds={commands} read-events={reads} \
+             avg-pipeline-len-sum={commands} avg-pipeline-len-cnt={pipelines}",
             id = client.id,
             remote = ends.remote,
             local = ends.local,
@@ -64,6 +65,8 @@ impl Context<'_> {
             library_version = profile.library_version,
             bytes_in = client.activity.bytes_in.get(),
             bytes_out = client.activity.bytes_out.get(),
+            reads = client.activity.reads.get(),
+            pipelines = client.activity.pipelines.get(),
             commands = client.activity.commands.get(),
         )
     }

@@ -1,5 +1,7 @@
 //! What the append-only log means for a request: when it is refused, and when its reply may go.
 
+use std::time::Instant;
+
 use super::admission::Origin;
 use super::session::Session;
 use super::{Context, Flags, Instance};
@@ -38,6 +40,7 @@ impl Hold {
         let (log, engine) = (&instance.log, &instance.engine);
         // The clients that are ready run first, and share the write or the sync.
         tokio::task::yield_now().await;
+        let started = Instant::now();
         match self {
             Self::Written(offset) => log.write_through(offset, &engine.feed),
             Self::Synced(offset) => log.wait_for_sync(offset).await,
@@ -46,6 +49,11 @@ impl Hold {
                 log.wait_for_sync(engine.feed.end()).await;
             }
         }
+        let event = match self {
+            Self::Written(_) => "aof-write",
+            Self::Synced(_) | Self::Settled => "aof-fsync-always",
+        };
+        instance.note_latency(event, started.elapsed());
     }
 }
 

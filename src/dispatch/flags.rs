@@ -4,7 +4,7 @@ pub use crate::acl::Categories;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub struct Flags: u32 {
+    pub struct Flags: u64 {
         // Redis's flags, which COMMAND shows.
 
         /// May change data.
@@ -70,6 +70,8 @@ bitflags::bitflags! {
         const NO_FAULT = 1 << 30;
         /// A MISS fault applies although it may write: it changes no key that is hidden.
         const MAY_MISS = 1 << 31;
+        /// Implies ASKING, which only a cluster of several nodes needs.
+        const ASKING = 1 << 32;
     }
 }
 

@@ -1,8 +1,8 @@
 //! One running server, as commands see it.
 
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -13,7 +13,7 @@ use crate::acl;
 use crate::clients::Monitors;
 use crate::config::Config;
 use crate::engine::{Db, Engine, Exclusive};
-use crate::insight::{KeyCosts, LatencyMonitor, SlowLog};
+use crate::insight::{KeyCosts, LatencyMonitor, SlowLog, Spike};
 use crate::lua::{OnConflict, Scripts, Urgency};
 use crate::persistence::{LoadError, Loading, Log, Snapshots};
 
@@ -45,6 +45,8 @@ pub struct Instance {
     pub slow_log: Mutex<SlowLog>,
     pub latency_monitor: Mutex<LatencyMonitor>,
     pub acl_log: Mutex<acl::Log>,
+    /// How many clients had a certificate that names no user who is on.
+    pub unknown_certificates: AtomicU64,
     stop: Notify,
 }
 
@@ -75,7 +77,29 @@ impl Instance {
             slow_log: Mutex::default(),
             latency_monitor: Mutex::default(),
             acl_log: Mutex::default(),
+            unknown_certificates: AtomicU64::new(0),
             stop: Notify::new(),
+        }
+    }
+
+    /// Sets the counters of INFO back to zero.
+    pub fn reset_statistics(&self, db: &mut Db, exclusive: Exclusive) {
+        db.reset_statistics(exclusive);
+        self.slow_log.lock().reset_statistics();
+        self.roles.reset_statistics(db.now());
+        self.snapshots.status().saves = 0;
+        self.log.status().rewrites = 0;
+        self.unknown_certificates.store(0, Relaxed);
+    }
+
+    /// Tells the latency monitor of an event, if it has taken long enough.
+    pub fn note_latency(&self, event: &'static str, time: Duration) {
+        let millis = time.as_millis();
+        if millis > 0
+            && (1..=millis).contains(&self.engine.config().latency.monitor_threshold.into())
+        {
+            let at = self.engine.clock.now() / 1000;
+            self.latency_monitor.lock().add(event, Spike { at, millis });
         }
     }
 

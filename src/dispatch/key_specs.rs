@@ -56,11 +56,11 @@ pub enum Place {
     After { keyword: &'static str, from: usize },
     /// The first half of what follows STREAMS, which stands at `from` or later.
     Streams { from: usize },
-    /// The function sees unchecked arguments, so it must not panic. Clients that go by fixed
-    /// positions are told `usual`.
+    /// The function sees unchecked arguments, so it must not panic. Clients are told `usual`: the
+    /// key's index, and the keyword after which the keys may be listed instead.
     Found {
         find: fn(Args) -> Vec<usize>,
-        usual: Option<usize>,
+        usual: Option<(usize, &'static str)>,
     },
 }
 
@@ -106,9 +106,13 @@ pub const fn found(find: fn(Args) -> Vec<usize>) -> Place {
     Place::Found { find, usual: None }
 }
 
-/// The key at `index`, unless the request's options put its keys elsewhere.
-pub const fn usually_at(index: usize, find: fn(Args) -> Vec<usize>) -> Place {
-    let usual = Some(index);
+/// The key at `index`, unless the request lists its keys after `keyword`.
+pub const fn usually_at(
+    index: usize,
+    keyword: &'static str,
+    find: fn(Args) -> Vec<usize>,
+) -> Place {
+    let usual = Some((index, keyword));
     Place::Found { find, usual }
 }
 

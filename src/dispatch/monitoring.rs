@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::admission::Origin;
 use super::{Command, Context, Flags};
 use crate::args::Args;
-use crate::insight::{Cost, SlowCommand, Spike, abridge};
+use crate::insight::{Cost, SlowCommand, abridge};
 
 impl Context<'_> {
     /// Runs an admitted command of a transaction or script, and puts its time down to it.
@@ -44,11 +44,7 @@ impl Context<'_> {
         } else {
             "command"
         };
-        let (at, millis) = (self.db.now() / 1000, time.as_millis());
-        self.instance
-            .latency_monitor
-            .lock()
-            .add(event, Spike { at, millis });
+        self.instance.note_latency(event, time);
     }
 
     #[inline]

@@ -251,8 +251,11 @@ impl Context<'_> {
     /// request means that it uses something that this server lacks.
     #[cold]
     pub(super) fn note_replay_error(&mut self, error: &Error) {
+        if matches!(self.origin, Origin::Script(_)) {
+            return;
+        }
+        self.db.counters().replay_errors += 1;
         match error {
-            _ if matches!(self.origin, Origin::Script(_)) => {}
             Error::WrongType | Error::NoSuchKey | Error::Coded(_) => {
                 tracing::warn!("A replayed command failed: {error}");
             }

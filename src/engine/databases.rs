@@ -2,6 +2,7 @@
 
 use super::{Db, Exclusive};
 use crate::keyspace::{Effect, Entry, Event, OwnedKey, POSITION_BITS, SHARDS, Table, Totals};
+use crate::values::Feature;
 
 impl Db<'_> {
     /// What a database holds, counting expired keys that have not been reclaimed yet.
@@ -13,7 +14,8 @@ impl Db<'_> {
 
     /// How many hashes of a database have a field with a deadline.
     pub fn with_field_deadlines(&mut self, db: usize) -> usize {
-        self.tables(db).map(Table::with_field_deadlines).sum()
+        let count = |table: &Table| table.users_of(Feature::FieldDeadlines);
+        self.tables(db).map(count).sum()
     }
 
     /// The totals of each database, up to the highest that is in use.

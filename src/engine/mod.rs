@@ -62,6 +62,7 @@ pub use workers::{Exclusive, WorkerGuard, WorkerLocks};
 use crate::clients::Registry;
 use crate::clock::Clock;
 use crate::config::Config;
+use crate::insight::Spells;
 use crate::keyspace::SHARDS;
 use crate::pubsub::Broker;
 use alarm::Alarm;
@@ -102,6 +103,10 @@ pub struct Engine {
     /// The adaptive policy's clock.
     tick: AtomicU32,
     pub garbage: Garbage,
+    pub snapshot: snapshot::Progress,
+    /// When memory was over the limit, and when it was being compacted.
+    pub overruns: Spells,
+    pub compactions: Spells,
 }
 
 impl Engine {
@@ -132,6 +137,9 @@ impl Engine {
             grace_memory: OwnLine::default(),
             tick: AtomicU32::default(),
             garbage: Garbage::default(),
+            snapshot: Default::default(),
+            overruns: Spells::default(),
+            compactions: Spells::default(),
         }
     }
 

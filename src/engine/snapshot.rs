@@ -3,14 +3,31 @@
 //! The writer goes round the shards and holds one lock at a time, only to copy a batch.
 
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::{Db, Engine, Exclusive, shard::Shard};
 use crate::keyspace::{Batch, Entry, SHARDS, Table};
 use crate::rdb;
+use crate::values::Feature;
+
+/// How far the running snapshot has come. Both are 0 while there is none.
+#[derive(Default)]
+pub struct Progress {
+    pub taken_keys: AtomicUsize,
+    pub all_keys: AtomicUsize,
+}
 
 impl Db<'_> {
+    /// The latest that any value uses. No shard may be held.
+    pub fn latest_feature(&self, _: Exclusive) -> Option<Feature> {
+        let latest_in =
+            |table: &mut Table| Feature::ALL.into_iter().rfind(|it| table.users_of(*it) > 0);
+        let shards = self.engine.shards.iter().map(|cell| cell.shard.lock());
+        (shards.filter_map(|mut it| it.keyspace.tables_to_capture().filter_map(latest_in).max()))
+            .max()
+    }
+
     /// How many changes have been made since the start.
     pub fn writes(&mut self, exclusive: Exclusive) -> u64 {
         self.workers_mut(exclusive)
@@ -21,12 +38,15 @@ impl Db<'_> {
     /// Makes this the moment that [`Engine::write_snapshot`] saves. No shard may be held, and any
     /// earlier snapshot has ended.
     pub fn begin_snapshot(&mut self, _: Exclusive) {
+        let mut keys = 0;
         for cell in self.engine.shards.iter() {
             let keyspace = &mut cell.shard.lock().keyspace;
             for (db, table) in keyspace.tables_to_capture().enumerate() {
                 table.begin_capture(db);
+                keys += table.totals().keys;
             }
         }
+        self.engine.snapshot.all_keys.store(keys, Relaxed);
     }
 }
 
@@ -65,6 +85,8 @@ impl Engine {
             drop(shard);
             drop(captures);
         }
+        self.snapshot.all_keys.store(0, Relaxed);
+        self.snapshot.taken_keys.store(0, Relaxed);
     }
 
     fn free_flushed(&self, shard: &mut Shard) {
@@ -107,6 +129,8 @@ impl<W: Write> Run<'_, W> {
                 self.engine.free_flushed(&mut shard.lock());
                 continue;
             };
+            let taken = entries.len() + usize::from(large.is_some());
+            self.engine.snapshot.taken_keys.fetch_add(taken, Relaxed);
             for entry in entries {
                 self.write(db, &entry, 0)?;
             }

@@ -49,6 +49,8 @@ impl Db<'_> {
         self.reset_traces(exclusive);
         self.engine.clients.reset_statistics();
         self.engine.garbage.reset_statistics();
+        self.engine.overruns.reset(now);
+        self.engine.compactions.reset(now);
         self.engine.peak_memory.store(0, Relaxed);
     }
 }

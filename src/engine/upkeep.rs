@@ -1,6 +1,7 @@
 //! Background work, in steps so small that the caller can stop at any time.
 
 use std::sync::atomic::Ordering::SeqCst;
+use std::time::Instant;
 
 use super::{Db, Engine, Exclusive, eviction::Room};
 use crate::clock::{LATEST, Millis};
@@ -49,7 +50,9 @@ impl Round {
         let is_sweeping = self.sweep(db);
         let is_freeing = db.engine.garbage.free_some() | db.tidy_tracking();
         // Expired keys go first, as their memory may be enough.
-        is_sweeping || is_freeing | (db.evict(EVICTION_STEP) == Room::Pending)
+        let goes_on = is_sweeping || is_freeing | (db.evict(EVICTION_STEP) == Room::Pending);
+        db.time_overrun();
+        goes_on
     }
 
     fn sweep(&mut self, db: &mut Db) -> bool {
@@ -73,6 +76,17 @@ impl Round {
 }
 
 impl Db<'_> {
+    fn time_overrun(&self) {
+        /// Nothing else tells of the DEL that ends it.
+        const LOOK_EVERY: Millis = 100;
+        let (engine, now) = (self.engine, self.now());
+        let is_over = self.may_be_over_limit() && engine.used_memory() > self.config().maxmemory;
+        engine.overruns.note(is_over, now);
+        if is_over {
+            engine.alarm.ring_by(now + LOOK_EVERY);
+        }
+    }
+
     /// Moves the clock, and expires at once all that is then due.
     pub fn advance_clock(&mut self, by: Millis, exclusive: Exclusive) {
         self.lock_all(exclusive);
@@ -93,9 +107,10 @@ impl Db<'_> {
         let expires_actively = self.config().expires_actively;
         if expires_actively {
             let (shard, op) = self.open(index);
-            let before = op.counts;
+            let (before, started) = (op.counts, Instant::now());
             shard.keyspace.sweep(op);
             let (after, counters) = (op.counts, self.counters());
+            counters.sweep_time += started.elapsed();
             counters.swept_keys += after.expired - before.expired;
             counters.swept_fields += after.expired_fields - before.expired_fields;
         }

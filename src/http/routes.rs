@@ -191,10 +191,9 @@ impl Site {
 
     async fn metrics(&self) -> String {
         let instance = &self.instance;
-        let has_metrics = |title: &str| title != "Latencystats";
         let sections = instance
             .engine
-            .exclusively(|db, exclusive| statistics(instance, db, exclusive, has_metrics))
+            .exclusively(|db, exclusive| statistics(instance, db, exclusive, |_| true))
             .await;
         metrics::render(&sections, self.started)
     }

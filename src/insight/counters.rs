@@ -74,6 +74,25 @@ pub struct Load {
     pub bytes_out: u64,
 }
 
+/// What has gone through sockets, and in how many calls.
+#[derive(Clone, Copy, Default)]
+pub struct Traffic {
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+    pub reads: u64,
+    pub writes: u64,
+}
+
+impl Traffic {
+    #[inline]
+    pub fn add(&mut self, other: Self) {
+        self.bytes_in += other.bytes_in;
+        self.bytes_out += other.bytes_out;
+        self.reads += other.reads;
+        self.writes += other.writes;
+    }
+}
+
 #[derive(Default)]
 pub struct Counters {
     /// By the command's place in the table.
@@ -82,14 +101,19 @@ pub struct Counters {
     pub latencies: Latencies,
     pub errors: u64,
     pub errors_by_code: BTreeMap<String, u64>,
-    pub bytes_in: u64,
-    pub bytes_out: u64,
+    /// Commands of a log or a primary that failed.
+    pub replay_errors: u64,
+    pub traffic: Traffic,
+    /// How often requests were parsed together, and how many.
+    pub pipelines: u64,
+    pub pipelined: u64,
     /// What ACL has refused, by [`Reason`].
     pub denials: [u64; Reason::COUNT],
     pub stampede: StampedeCounts,
     /// The keys and hash fields whose expiry no command met first.
     pub swept_keys: u64,
     pub swept_fields: u64,
+    pub sweep_time: Duration,
     /// The work of the last whole second, for the `instantaneous_*` fields of INFO.
     pub pace: Load,
     /// The current second, and the work done before it.
@@ -101,8 +125,8 @@ impl Counters {
     pub fn load(&self) -> Load {
         Load {
             commands: self.commands.iter().map(|it| it.calls).sum(),
-            bytes_in: self.bytes_in,
-            bytes_out: self.bytes_out,
+            bytes_in: self.traffic.bytes_in,
+            bytes_out: self.traffic.bytes_out,
         }
     }
 
@@ -143,14 +167,17 @@ impl Counters {
             *self.errors_by_code.entry(code.clone()).or_default() += count;
         }
         self.errors += other.errors;
-        self.bytes_in += other.bytes_in;
-        self.bytes_out += other.bytes_out;
+        self.replay_errors += other.replay_errors;
+        self.traffic.add(other.traffic);
+        self.pipelines += other.pipelines;
+        self.pipelined += other.pipelined;
         for (sum, count) in self.denials.iter_mut().zip(other.denials) {
             *sum += count;
         }
         self.stampede.add(&other.stampede);
         self.swept_keys += other.swept_keys;
         self.swept_fields += other.swept_fields;
+        self.sweep_time += other.sweep_time;
         self.pace.commands += other.pace.commands;
         self.pace.bytes_in += other.pace.bytes_in;
         self.pace.bytes_out += other.pace.bytes_out;

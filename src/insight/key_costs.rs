@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 use parking_lot::Mutex;
@@ -76,6 +76,8 @@ pub struct Measurement {
     pub all: Cost,
     pub in_slots: Cost,
     pub sampled: Cost,
+    /// The time that the measuring itself has taken.
+    pub overhead: Duration,
     cpu_at_start: Option<CpuTime>,
     cpu_at_end: Option<CpuTime>,
 }
@@ -160,7 +162,9 @@ impl KeyCosts {
     pub fn add(&self, keys: &[&[u8]], cost: Cost, now: Millis) {
         self.with(now, |latest, is_on| {
             if let Some(measurement) = latest.as_mut().filter(|_| is_on) {
+                let started = Instant::now();
                 measurement.add(keys, cost);
+                measurement.overhead += started.elapsed();
             }
         });
     }

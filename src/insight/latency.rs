@@ -84,3 +84,17 @@ impl LatencyMonitor {
         self.events.get(str::from_utf8(event).ok()?)
     }
 }
+
+/// Bounds in microseconds that double, each with the calls up to it. Those that add none are left out.
+pub fn cumulative_steps(histogram: &Histogram<u64>) -> Vec<(u64, u64)> {
+    let (mut steps, mut calls) = (Vec::new(), 0);
+    for step in histogram.iter_log(1024, 2.0) {
+        if step.count_since_last_iteration() > 0 {
+            calls += step.count_since_last_iteration();
+            // Rounded as Redis rounds it, so that the buckets of both can be added up.
+            let bound = histogram.highest_equivalent(step.value_iterated_to() + 1);
+            steps.push((bound / 1000, calls));
+        }
+    }
+    steps
+}

@@ -18,17 +18,24 @@ pub fn resident_bytes() -> Option<usize> {
     memory_stats::memory_stats().map(|stats| stats.physical_mem)
 }
 
-/// Known on Linux only.
 pub fn cpu_time() -> Option<CpuTime> {
+    cpu_times().map(|[own, _]| own)
+}
+
+/// The process's own, and that of its children. Known on Linux only.
+pub fn cpu_times() -> Option<[CpuTime; 2]> {
     let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
     // The program's name comes in brackets, and may hold anything.
     let mut fields = stat.rsplit_once(')')?.1.split_whitespace().skip(11);
     let ticks_per_second = rustix::param::clock_ticks_per_second() as u32;
     let mut next = || Some(Duration::from_secs(fields.next()?.parse().ok()?) / ticks_per_second);
-    Some(CpuTime {
-        user: next()?,
-        system: next()?,
-    })
+    let mut pair = || {
+        Some(CpuTime {
+            user: next()?,
+            system: next()?,
+        })
+    };
+    Some([pair()?, pair()?])
 }
 
 /// Known on Linux only.

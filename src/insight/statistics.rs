@@ -18,6 +18,8 @@ pub struct Field {
     pub name: Cow<'static, str>,
     pub value: Figure,
     pub metrics: Vec<Metric>,
+    /// Those of its metrics, and of its record's, such as `cmd="get"`.
+    pub labels: Vec<(&'static str, String)>,
     /// Whether the field is a label of `redis_instance_info`.
     pub is_instance_label: bool,
     is_in_info: bool,
@@ -32,16 +34,23 @@ pub enum Figure {
     /// `ok` or `err` in INFO, and 1 or 0 as a metric.
     Success(bool),
     Text(String),
-    /// Several figures on one line, as in `cmdstat_get:calls=7,usec=20`. Their metrics carry the
-    /// label, such as `cmd="get"`.
-    Record {
-        label: (&'static str, String),
-        fields: Fields,
-    },
+    /// Several figures on one line, as in `cmdstat_get:calls=7,usec=20`.
+    Record(Fields),
+    /// For metrics only.
+    Distribution(Distribution),
 }
 
-/// A field's name in Prometheus: redis_exporter's if it has one, and otherwise `cachesrv_…`. A name
-/// that ends in `_total` is a counter's, and any other a gauge's.
+/// A summary or a histogram, in Prometheus's terms.
+pub struct Distribution {
+    pub is_histogram: bool,
+    /// Upper bounds with the count up to each, or percentiles with their values.
+    pub points: Vec<(f64, f64)>,
+    pub count: u64,
+    pub sum: f64,
+}
+
+/// A field's name in Prometheus: redis_exporter's if it has one, and otherwise `cachesrv_…`. A number's
+/// name that ends in `_total` is a counter's, and any other a gauge's.
 pub struct Metric {
     pub name: &'static str,
     pub help: &'static str,
@@ -64,6 +73,7 @@ impl Fields {
             name: name.into(),
             value: value.into(),
             metrics: Vec::new(),
+            labels: Vec::new(),
             is_instance_label: false,
             is_in_info: true,
         });
@@ -82,15 +92,21 @@ impl Fields {
     }
 
     /// Adds a [`Figure::Record`], whose fields `fill` adds.
-    pub fn record(
-        &mut self,
-        name: String,
-        label: (&'static str, &str),
-        fill: impl FnOnce(&mut Self),
-    ) -> &mut Field {
-        let (label, mut fields) = ((label.0, printable_name(label.1)), Self::default());
+    pub fn record(&mut self, name: String, fill: impl FnOnce(&mut Self)) -> &mut Field {
+        let mut fields = Self::default();
         fill(&mut fields);
-        self.field(name, Figure::Record { label, fields })
+        self.field(name, Figure::Record(fields))
+    }
+
+    /// Adds the figures, with spaces between their names, of what Redis does and cachesrv never does.
+    pub fn zeros(&mut self, names: &'static str) {
+        names
+            .split_whitespace()
+            .for_each(|name| _ = self.field(name, 0));
+    }
+
+    fn in_info(&self) -> impl Iterator<Item = &Field> {
+        self.iter().filter(|it| it.is_in_info)
     }
 }
 
@@ -114,6 +130,12 @@ impl Field {
         self
     }
 
+    pub fn label(&mut self, name: &'static str, value: impl Display) -> &mut Self {
+        self.labels
+            .push((name, value.to_string().replace(is_unprintable, "_")));
+        self
+    }
+
     pub fn instance_label(&mut self) -> &mut Self {
         self.is_instance_label = true;
         self
@@ -131,7 +153,7 @@ impl Figure {
             Self::Integer(number) => Some(number as f64),
             Self::Decimal(number, _) | Self::Percent(number) => Some(number),
             Self::Success(is_ok) => Some(is_ok.into()),
-            Self::Text(_) | Self::Record { .. } => None,
+            Self::Text(_) | Self::Record(_) | Self::Distribution(_) => None,
         }
     }
 }
@@ -164,7 +186,7 @@ impl From<&str> for Figure {
 impl Display for Section {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "# {}\r\n", self.title)?;
-        for field in self.fields.iter().filter(|it| it.is_in_info) {
+        for field in self.fields.in_info() {
             write!(out, "{}:{}\r\n", printable_name(&field.name), field.value)?;
         }
         Ok(())
@@ -180,7 +202,8 @@ impl Display for Figure {
             Self::Percent(part) => write!(out, "{:.2}%", 100.0 * part),
             Self::Success(is_ok) => out.write_str(if *is_ok { "ok" } else { "err" }),
             Self::Text(text) => out.write_str(&text.replace(is_unprintable, "_")),
-            Self::Record { fields, .. } => fields.iter().enumerate().try_for_each(|(index, it)| {
+            Self::Distribution(_) => Ok(()),
+            Self::Record(fields) => fields.in_info().enumerate().try_for_each(|(index, it)| {
                 let comma = if index == 0 { "" } else { "," };
                 write!(out, "{comma}{}={}", it.name, it.value)
             }),

@@ -7,7 +7,7 @@ use super::key::Key;
 use super::table::{Counted, Slot};
 use super::{Entry, Keyspace};
 use super::{Event, OpContext};
-use crate::values::{Value, ValueType};
+use crate::values::{Feature, Value, ValueType};
 
 /// A value that is open for change. Call [`Edit::record`] for what was done to it.
 ///
@@ -19,7 +19,7 @@ pub struct Edit<'a, T: ValueType> {
     key: Key<'a>,
     slot: Slot,
     before: Counted,
-    had_field_deadlines: bool,
+    feature: Option<Feature>,
     is_tentative: bool,
     kind: PhantomData<T>,
 }
@@ -35,7 +35,7 @@ impl<'a, T: ValueType> Edit<'a, T> {
     ) -> Self {
         let entry = keyspace.tables[key.db].get_mut(slot);
         let before = Counted::of(entry);
-        let had_field_deadlines = entry.has_field_deadlines();
+        let feature = entry.feature();
         // This moves an inline string out of line.
         entry.value_mut();
         Self {
@@ -44,7 +44,7 @@ impl<'a, T: ValueType> Edit<'a, T> {
             key,
             slot,
             before,
-            had_field_deadlines,
+            feature,
             is_tentative: false,
             kind: PhantomData,
         }
@@ -57,6 +57,11 @@ impl<'a, T: ValueType> Edit<'a, T> {
         let mut edit = Self::open(keyspace, op, key, slot);
         edit.is_tentative = true;
         edit
+    }
+
+    /// Whether the key was made for this edit, and nothing has been recorded yet.
+    pub fn is_new(&self) -> bool {
+        self.is_tentative
     }
 
     #[inline]
@@ -104,8 +109,8 @@ impl<T: ValueType> Drop for Edit<'_, T> {
     #[inline]
     fn drop(&mut self) {
         self.keyspace.recount(self.key.db, self.slot, self.before);
-        let (had_any, has_any) = (self.had_field_deadlines, self.entry().has_field_deadlines());
-        self.keyspace.tables[self.key.db].recount_field_deadlines(had_any, has_any);
+        let feature = self.entry().feature();
+        self.keyspace.tables[self.key.db].recount_feature(self.feature, feature);
         if self.is_tentative || self.entry().value().is_some_and(Value::must_be_deleted) {
             self.keyspace
                 .change_table(self.key.db, |table| table.remove(self.slot));

@@ -3,9 +3,9 @@
 use super::table::Counted;
 use super::{Event, Key, Keyspace, OpContext, Slot, Table};
 use crate::clock::{Millis, NEVER};
-use crate::values::{Variant, hash::Hash};
+use crate::values::{Value, Variant, hash::Hash, stream::Stream};
 
-/// How many hash fields one step of the sweep may remove one by one.
+/// How many hash fields or idempotent IDs one step of the sweep may remove one by one.
 const FIELDS_PER_STEP: usize = 256;
 
 impl Keyspace {
@@ -58,6 +58,11 @@ fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, op: &mut OpCon
         Event::EXPIRED
     } else if limit == 0 {
         return 0;
+    } else if entry.value().and_then(Stream::of).is_some() {
+        // No reader sees them any longer, so this is no change to tell of.
+        return shrink(table, slot, |value| {
+            Stream::of_mut(value).map_or(0, |it| it.producers_mut().forget_old(now, limit))
+        });
     } else {
         op.journal
             .record_own(Key::new(db, entry.key()), Event::FIELDS_EXPIRED);
@@ -72,13 +77,8 @@ fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, op: &mut OpCon
                 let fields = Vec::from_iter(hash.expired_fields(now).take(limit));
                 (op.journal.recorder).dropped_fields(db, entry.key(), &fields);
             }
-            let entry = table.get_mut(slot);
-            let before = Counted::of(entry);
-            let removed = entry.value_mut().remove_some_expired(now, limit);
+            let removed = shrink(table, slot, |value| value.remove_some_expired(now, limit));
             op.counts.expired_fields += removed as u64;
-            let has_any = entry.has_field_deadlines();
-            table.recount(slot, before);
-            table.recount_field_deadlines(true, has_any);
             return removed;
         };
         op.counts.expired_fields += len as u64;
@@ -89,4 +89,15 @@ fn expire(table: &mut Table, db: usize, slot: Slot, limit: usize, op: &mut OpCon
         .record_drop(Key::new(db, entry.key()), last_event);
     op.retire(db, entry);
     0
+}
+
+/// Lets `remove` take something from a value, and returns its count.
+fn shrink(table: &mut Table, slot: Slot, remove: impl FnOnce(&mut Value) -> usize) -> usize {
+    let entry = table.get_mut(slot);
+    let (before, feature_before) = (Counted::of(entry), entry.feature());
+    let removed = remove(entry.value_mut());
+    let feature = entry.feature();
+    table.recount(slot, before);
+    table.recount_feature(feature_before, feature);
+    removed
 }

@@ -155,7 +155,7 @@ impl Keyspace {
             let new = Entry::from_string(key.name, value).with_history_of(entry);
             let old = std::mem::replace(entry, new);
             if !old.is_string() {
-                table.recount_field_deadlines(old.has_field_deadlines(), false);
+                table.recount_feature(old.feature(), None);
                 op.discard(old);
                 entry = table.get_mut(slot);
             }
@@ -195,9 +195,9 @@ impl Keyspace {
             }
             None => op.journal.record(key, Event::NEW),
         }
-        let has_field_deadlines = entry.has_field_deadlines();
+        let feature = entry.feature();
         self.insert(key, entry, op);
-        self.tables[key.db].recount_field_deadlines(false, has_field_deadlines);
+        self.tables[key.db].recount_feature(None, feature);
     }
 
     pub fn set_deadline(
@@ -258,7 +258,7 @@ impl Keyspace {
             entry.set_usage(ghost.map_or(meter.fresh(), |count| meter.returning(count)));
         }
         op.inserted_bytes += entry.size();
-        self.note_due(entry.due());
+        self.note_due(entry.sweep_time());
         if key.db >= self.tables.len() {
             self.extend_tables(key.db);
         }

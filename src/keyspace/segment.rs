@@ -91,7 +91,7 @@ impl Segment {
     /// Adds an entry to a segment that is not full, and returns its bucket.
     #[inline]
     pub fn insert(&mut self, hash: KeyHash, entry: Entry) -> usize {
-        let (due, is_volatile) = (entry.due(), entry.deadline().is_some());
+        let (due, is_volatile) = (entry.sweep_time(), entry.deadline().is_some());
         let slot = self
             .entries
             .insert_unique(hash.0, entry, |_| unreachable!("there is room"));
@@ -169,7 +169,7 @@ impl Segment {
             if *group_due < now {
                 *group_due = NEVER;
                 for (bucket, entry) in in_group(group) {
-                    match entry.due() {
+                    match entry.sweep_time() {
                         due if due < now => found.push(bucket),
                         due => *group_due = due.min(*group_due),
                     }

@@ -19,6 +19,8 @@ const LOAD_TIMEOUT: Duration = Duration::from_millis(500);
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnConflict {
     Refuse,
+    /// The same, in the words of FUNCTION RESTORE.
+    Append,
     /// Replaces those of the same name.
     Replace,
     /// Removes them all.
@@ -81,8 +83,11 @@ impl Libraries {
         let mut added = Vec::new();
         for source in sources.iter().map(AsRef::as_ref) {
             let (name, code) = read_library(source)?;
-            if draft.delete(name.as_bytes()) && on_conflict == OnConflict::Refuse {
-                return Err(Error::other(format!("Library '{name}' already exists")));
+            let exists = |name| Err(Error::other(format!("Library {name} already exists")));
+            match (draft.delete(name.as_bytes()), on_conflict) {
+                (true, OnConflict::Refuse) => return exists(format!("'{name}'")),
+                (true, OnConflict::Append) => return exists(name),
+                _ => {}
             }
             added.push(Library {
                 name,

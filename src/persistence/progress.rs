@@ -14,6 +14,7 @@ pub struct Loading {
     is_on: AtomicBool,
     total_bytes: AtomicU64,
     read_bytes: AtomicU64,
+    started: Mutex<Option<Instant>>,
     reported_at: Mutex<Option<Instant>>,
 }
 
@@ -32,7 +33,14 @@ impl Loading {
     pub fn expect(&self, bytes: u64) {
         self.total_bytes.store(bytes, Relaxed);
         self.read_bytes.store(0, Relaxed);
+        *self.started.lock() = Some(Instant::now());
         *self.reported_at.lock() = Some(Instant::now());
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started
+            .lock()
+            .map_or(Duration::ZERO, |it| it.elapsed())
     }
 
     /// The bytes that have been read, and all that are to be.

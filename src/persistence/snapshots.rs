@@ -267,12 +267,11 @@ impl Snapshots {
         self.status().last_error.clone().map_or(Ok(()), Err)
     }
 
-    /// Saves what FLUSHALL has left, if there is a schedule. The flush can't be taken back, so a
-    /// failure is that of a background save: writes are refused while it is tried again.
+    /// Saves what FLUSHALL has left, if there is a schedule. As in Redis, a failure is only logged:
+    /// the flush can't be taken back, and stays among the changes that the schedule will save.
     pub fn save_after_flush(&self, db: &mut Db, libraries: LibrarySources, exclusive: Exclusive) {
-        if self.is_scheduled(db.config()) && self.save(db, libraries, exclusive).is_err() {
-            self.status().failed_at = Some(db.engine.clock.now());
-            self.may_refuse.store(true, Relaxed);
+        if self.is_scheduled(db.config()) {
+            _ = self.save(db, libraries, exclusive);
         }
     }
 

@@ -106,10 +106,10 @@ pub fn value(
         }
 
         layout::STREAM | layout::STREAM_WITH_HISTORY | layout::STREAM_WITH_ACTIVITY => {
-            stream::read(source, layout, packing.stream)?.into()
+            stream::read(source, layout, packing)?.into()
         }
         layout::STREAM_WITH_PRODUCERS | layout::STREAM_WITH_RELEASES if !is_valkey => {
-            stream::read(source, layout, packing.stream)?.into()
+            stream::read(source, layout, packing)?.into()
         }
 
         layout::MODULE => {

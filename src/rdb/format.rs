@@ -25,10 +25,6 @@ impl Version {
     /// The two share versions up to 11. After that, they give the same codes different meanings.
     pub const VALKEY_9: Self = Self(80);
 
-    /// What a snapshot states that is sent as it is written. Only streams that use Redis 8's
-    /// features need more. Redis 8 loads them whatever is stated, and an older one fails either way.
-    pub const STREAMED: Self = Self::REDIS_7_4;
-
     pub fn readable(number: u16) -> Result<Self> {
         match Self(number) {
             version if version < Self::REDIS_2_6 => Err(Fault::TooOld(number)),

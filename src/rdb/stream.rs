@@ -15,8 +15,9 @@ use super::packed::{Item, Listpack, listpack};
 use super::sink::Sink;
 use super::source::Source;
 use super::{Fault, Result, ensure};
-use crate::packing::BlockLimit;
-use crate::values::stream::{Entry, Group, Log, Producers, Retention, Stream, StreamId};
+use crate::packing::{BlockLimit, Packing, Retention};
+use crate::values::Feature;
+use crate::values::stream::{Entry, Group, Log, Producers, Stream, StreamId};
 
 const DELETED: i64 = 1;
 const SHARES_NAMES: i64 = 2;
@@ -24,13 +25,13 @@ const MALFORMED: &str = "a stream's entries are malformed";
 /// Shared names could make a small node stand for gigabytes. Real ones have about 100 entries.
 const GREATEST_EXPANSION: usize = 256;
 
-pub fn read(source: &mut Source, layout: u8, limit: BlockLimit) -> Result<Stream> {
+pub fn read(source: &mut Source, layout: u8, packing: &Packing) -> Result<Stream> {
     let mut stream = Stream::default();
     let log = stream.log_mut();
     for _ in 0..source.number()? {
         let base = source.string()?.try_into();
         let base = u128::from_be_bytes(base.or(Err(Fault::Damaged(MALFORMED)))?);
-        read_node(log, base.into(), &source.string()?, limit)?;
+        read_node(log, base.into(), &source.string()?, packing.stream)?;
     }
     let (len, last_id) = (source.number()?, read_id(source)?);
     let agrees = len == log.len() as u64 && last_id >= log.history.last_id;
@@ -47,6 +48,8 @@ pub fn read(source: &mut Source, layout: u8, limit: BlockLimit) -> Result<Stream
     }
     if layout >= layout::STREAM_WITH_PRODUCERS {
         read_producers(source, &mut stream)?;
+    } else {
+        stream.set_retention(packing.retention);
     }
     Ok(stream)
 }
@@ -166,7 +169,7 @@ fn read_producers(source: &mut Source, stream: &mut Stream) -> Result {
     }
     (producers.added, producers.duplicates) = (source.number()?, source.number()?);
     if !producers.is_blank() {
-        *stream.producers_mut(retention) = producers;
+        *stream.producers_mut() = producers;
     }
     Ok(())
 }
@@ -200,9 +203,9 @@ pub fn oldest_layout(stream: &Stream) -> u8 {
     let log = stream.log();
     let groups = || stream.groups().map(|(_, group)| group);
     let mut consumers = groups().flat_map(Group::consumers);
-    if groups().any(|it| it.released().next().is_some()) {
+    if stream.feature() == Some(Feature::Releases) {
         layout::STREAM_WITH_RELEASES
-    } else if stream.producers().is_some_and(|it| !it.is_blank()) {
+    } else if stream.feature() == Some(Feature::Producers) {
         layout::STREAM_WITH_PRODUCERS
     } else if consumers.any(|it| it.active_at != Some(it.seen_at)) {
         layout::STREAM_WITH_ACTIVITY

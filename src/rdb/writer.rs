@@ -7,7 +7,7 @@ use super::sink::Sink;
 use crate::clock::Millis;
 use crate::config::{Config, Policy, Ranking};
 use crate::keyspace::{Entry, Meter};
-use crate::values::Value;
+use crate::values::{Feature, Value};
 
 const BUFFER: usize = 64 * 1024;
 /// A string up to this long is written in one piece, and so can be compressed.
@@ -33,19 +33,18 @@ impl<W: Read + Write + Seek> Writer<W> {
     /// seek, and must start empty.
     pub fn with_oldest_version(output: W, config: &Config, now: Millis) -> Self {
         let mut writer = Self::new(output, config, now);
-        let oldest = header(Version::REDIS_5);
-        writer.sink.bytes[..oldest.len()].copy_from_slice(&oldest);
+        writer.state(Version::REDIS_5);
         writer.rewrite_header = Some(rewrite_header);
         writer
     }
 }
 
 impl<W: Write> Writer<W> {
-    /// Writes straight through, as a socket needs, so it cannot state the version that its
-    /// data needs. `now` is the snapshot's moment: keys that had expired by then are left out.
+    /// Writes straight through, as a socket needs, and states the version of Redis 7.4 unless told
+    /// otherwise. `now` is the snapshot's moment: keys that had expired by then are left out.
     pub fn new(output: W, config: &Config, now: Millis) -> Self {
         let mut sink = Sink::new(config.rdbcompression);
-        sink.raw(&header(Version::STREAMED));
+        sink.raw(&header(Version::REDIS_7_4));
         let created = (now / 1000).to_string();
         for (name, value) in [
             ("cachesrv-ver", env!("CARGO_PKG_VERSION")),
@@ -79,8 +78,22 @@ impl<W: Write> Writer<W> {
     /// States the last version that Valkey shares with Redis, since it refuses later ones. It then
     /// loads all but hashes with field deadlines, at which it stops. Nothing may be written yet.
     pub fn address_to_valkey(&mut self) {
-        let shared = header(Version::REDIS_7_2);
-        self.sink.bytes[..shared.len()].copy_from_slice(&shared);
+        self.state(Version::REDIS_7_2);
+    }
+
+    /// States a version that has `feature`. A Redis that lacks it then refuses the snapshot, where
+    /// it would end at the first such key. Nothing may be written yet.
+    pub fn announce(&mut self, feature: Feature) {
+        self.state(match feature {
+            Feature::FieldDeadlines => Version::REDIS_7_4,
+            Feature::Producers => Version::REDIS_8_6,
+            Feature::Releases => Version::REDIS_8_8,
+        });
+    }
+
+    fn state(&mut self, version: Version) {
+        let header = header(version);
+        self.sink.bytes[..header.len()].copy_from_slice(&header);
     }
 
     pub fn add_library(&mut self, source: &[u8]) {

@@ -37,6 +37,7 @@ impl Export {
             false => instance.scripts.library_sources(),
         };
         let (is_for_valkey, is_backup) = (handshake.is_valkey, handshake.wants_snapshot_only);
+        let feature = db.latest_feature(exclusive).filter(|_| has_keys);
         let export = move |engine: &Engine, cancel: &AtomicBool| {
             let mut writer = rdb::Writer::new(Pipe { sender, cancel }, &config, now);
             if !is_backup {
@@ -44,6 +45,8 @@ impl Export {
             }
             if is_for_valkey {
                 writer.address_to_valkey();
+            } else if let Some(feature) = feature {
+                writer.announce(feature);
             }
             libraries.iter().for_each(|it| writer.add_library(it));
             let written = match has_keys {

@@ -204,6 +204,7 @@ impl Feeder {
             let write = poll_fn(|cx| self.outlet.poll_write(cx, bytes));
             let sent = timeout(patience, write).await.map_err(stalled)??;
             self.client.activity.bytes_out.add(sent);
+            (self.instance.roles.to_replicas).add(sent, self.instance.engine.clock.now());
             bytes = &bytes[sent..];
         }
         let flush = poll_fn(|cx| self.outlet.poll_flush(cx));

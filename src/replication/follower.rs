@@ -3,6 +3,7 @@
 use std::future::{pending, poll_fn};
 use std::io;
 use std::pin::pin;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::task::Poll;
 use std::time::{Duration, Instant};
@@ -46,6 +47,7 @@ pub async fn run(instance: Arc<Instance>) {
             _ = upstreams.changed() => {}
             () = following => {}
         }
+        (instance.roles.outages).note(false, instance.engine.clock.now());
     }
 }
 
@@ -53,12 +55,15 @@ async fn keep_link(instance: &Arc<Instance>, upstream: &Arc<Upstream>) {
     let (address, mut rest) = (&upstream.address, SHORTEST_REST);
     loop {
         upstream.status().stage = LinkStage::Connecting;
+        upstream.status().attempts += 1;
+        instance.roles.attempts.fetch_add(1, Relaxed);
         let Err(cause) = follow(instance, upstream).await;
         rest = {
             let (mut status, text) = (upstream.status(), cause.to_string());
             let was_up = std::mem::take(&mut status.stage) == LinkStage::Up;
             if was_up {
-                status.down_since = Some(Instant::now());
+                (status.down_since, status.unapplied) = (Some(Instant::now()), 0);
+                (instance.roles.outages).note(true, instance.engine.clock.now());
             }
             let is_news = status.last_error.replace(text.clone()) != Some(text);
             if let Break::Data(_) = cause {
@@ -120,6 +125,8 @@ async fn follow(
         let mut status = upstream.status();
         (status.stage, status.client) = (LinkStage::Up, Some(client.id));
         (status.heard_at, status.last_error) = (Some(Instant::now()), None);
+        status.up_since = status.heard_at;
+        instance.roles.outages.note(false, engine.clock.now());
     }
     let mut replayer = Replayer::new(instance.clone(), client.clone(), Source::Primary);
     replayer.follow(upstream.clone());
@@ -150,7 +157,10 @@ async fn follow(
                 acknowledge(&mut link, upstream, &mut synced).await?;
             }
             received = link.receive(replayer.buffer()) => {
-                client.activity.bytes_in.add(received?);
+                let received = received?;
+                client.activity.bytes_in.add(received);
+                instance.roles.from_primary.add(received, engine.clock.now());
+                upstream.status().unapplied += received as u64;
                 (silent_seconds, upstream.status().heard_at) = (0, Some(Instant::now()));
                 let refusal = |cause| Break::Data(format!("it sent what can't be run here: {cause}"));
                 replayer.run().await.map_err(refusal)?;
@@ -212,7 +222,14 @@ async fn sync_fully(
 ) -> Result<(), Break> {
     upstream.status().stage = LinkStage::Syncing;
     let (started, mut spool) = (Instant::now(), Spool::new(instance));
-    link.receive_snapshot(&mut spool.0).await?;
+    upstream.status().snapshot_bytes = (0, None);
+    let count = |len, size| {
+        (instance.roles.from_primary).add(len, instance.engine.clock.now());
+        let mut status = upstream.status();
+        status.snapshot_bytes = (status.snapshot_bytes.0 + len, size);
+        status.heard_at = Some(Instant::now());
+    };
+    link.receive_snapshot(&mut spool.0, count).await?;
     // A load runs to its end whatever becomes of the link. Empty lines keep the primary waiting.
     let keep_alive = async {
         loop {

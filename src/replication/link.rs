@@ -121,8 +121,13 @@ impl Link {
         }
     }
 
-    /// Copies the snapshot, with the mark at its end if it has one.
-    pub async fn receive_snapshot(&mut self, into: &mut impl Write) -> io::Result<()> {
+    /// Copies the snapshot, with the mark at its end if it has one. `count` gets the length of each
+    /// piece, and that of the whole if it is known.
+    pub async fn receive_snapshot(
+        &mut self,
+        into: &mut impl Write,
+        count: impl Fn(usize, Option<usize>),
+    ) -> io::Result<()> {
         let header = self.line().await?;
         let mark = header
             .strip_prefix("$EOF:")
@@ -132,7 +137,7 @@ impl Link {
             None => (header.strip_prefix('$').and_then(|len| len.parse().ok()))
                 .ok_or_else(|| refusal("PSYNC", &header))?,
         };
-        let mut tail = Vec::<u8>::new();
+        let (mut tail, size) = (Vec::<u8>::new(), mark.is_none().then_some(left));
         while left > 0 && mark.is_none_or(|mark| tail != mark.as_bytes()) {
             let bytes = within(self.patience, self.stream.fill_buf()).await?;
             let len = bytes.len().min(left);
@@ -146,6 +151,7 @@ impl Link {
             tail.drain(..tail.len().saturating_sub(MARK_LEN));
             self.stream.consume(len);
             left -= len;
+            count(len, size);
         }
         Ok(())
     }

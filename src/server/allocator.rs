@@ -54,7 +54,9 @@ impl Compactor {
         self.stubborn = excess.min(self.stubborn);
         if excess > self.stubborn + self.stubborn / 4 {
             let mut compaction = Compaction::default();
+            engine.compactions.note(true, engine.clock.now());
             let worked = work_in_slices(engine, |db| compaction.step(db)).await;
+            engine.compactions.note(false, engine.clock.now());
             return_free_pages().await;
             self.stubborn = excess_over(allowed);
             self.rests_until = Some(Instant::now() + worked * REST_PER_WORK);

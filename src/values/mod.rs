@@ -18,4 +18,4 @@ mod value;
 
 pub use preview::Preview;
 pub use storage::Element;
-pub use value::{Value, ValueType, Variant};
+pub use value::{Feature, Value, ValueType, Variant};

@@ -3,7 +3,7 @@
 //! A new type implements [`ValueType`] in its own folder, and joins the list in `value_types!`
 //! below. The compiler then points at the RDB codec.
 
-use super::{Preview, hash::Hash};
+use super::{Preview, hash::Hash, stream::Stream};
 
 /// What the server needs to know of every type of value.
 pub trait ValueType: Variant + Default + 'static {
@@ -92,7 +92,44 @@ value_types! {
     List(super::list::List),
     Set(super::set::Set),
     SortedSet(super::sorted_set::SortedSet),
-    Stream(super::stream::Stream),
+    Stream(Stream),
+}
+
+/// What a value may use that came with a later Redis, oldest first. Tables count them, for INFO and
+/// for a snapshot that must state its version before its keys.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Feature {
+    /// A hash has a field with a deadline.
+    FieldDeadlines,
+    /// A stream has seen idempotent messages, or has a retention of its own.
+    Producers,
+    /// A stream has entries that XNACK has released.
+    Releases,
+}
+
+impl Feature {
+    pub const ALL: [Self; 3] = [Self::FieldDeadlines, Self::Producers, Self::Releases];
+}
+
+impl Value {
+    /// The latest that it uses.
+    #[inline]
+    pub fn feature(&self) -> Option<Feature> {
+        match self {
+            Self::Hash(hash) => hash.next_deadline().map(|_| Feature::FieldDeadlines),
+            Self::Stream(stream) => stream.feature(),
+            _ => None,
+        }
+    }
+
+    /// The first deadline of a member, or of something that a stream remembers.
+    #[inline]
+    pub fn sweep_time(&self) -> Option<i64> {
+        match self {
+            Self::Stream(stream) => Some(stream.producers()?.next_deadline()),
+            _ => self.next_deadline(),
+        }
+    }
 }
 
 /// Only a hash's members can expire.

@@ -224,3 +224,23 @@ fn cluster_databases_gives_more_than_one_as_in_valkey() {
         ("SWAPDB 0 1", "ERR SWAPDB is not allowed in cluster mode"),
     ]);
 }
+
+#[test]
+fn slot_stats_count_each_slots_keys() {
+    cluster().client().check(&[
+        ("MSET {a}1 1 {a}2 2", "OK"),
+        ("SET b 1", "OK"),
+        (
+            "CLUSTER SLOT-STATS SLOTSRANGE 3299 3300",
+            "[[3299, [key-count, 0]], [3300, [key-count, 1]]]",
+        ),
+        (
+            "CLUSTER SLOT-STATS ORDERBY key-count LIMIT 2",
+            "[[15495, [key-count, 2]], [3300, [key-count, 1]]]",
+        ),
+        (
+            "CLUSTER SLOT-STATS ORDERBY key-count ASC LIMIT 1",
+            "[[0, [key-count, 0]]]",
+        ),
+    ]);
+}

@@ -16,7 +16,9 @@ fn the_keys_with_the_most_traffic_come_first_until_the_time_is_up() {
         _ => format!("c{n}"),
     };
     client.pipeline((0..10_000).map(|n| format!("GET {}", name(n))));
+    assert_eq!(client.info("hotkeys-tracking-active"), 1);
     server.advance_millis(6000);
+    assert_eq!(client.info("hotkeys-tracking-active"), 0);
     client.check(&[("GET mid", "nil"), ("HOTKEYS STOP", "nil")]);
     let results = client.call("HOTKEYS GET");
     assert!(
@@ -25,5 +27,9 @@ fn the_keys_with_the_most_traffic_come_first_until_the_time_is_up() {
     );
     // A request has 22 bytes, and its reply 5.
     assert!(results.ends_with("[hot, 5400, mid, 2700]]]"), "{results}");
-    client.check(&[("HOTKEYS RESET", "OK"), ("HOTKEYS GET", "nil")]);
+    client.check(&[
+        ("HOTKEYS RESET", "OK"),
+        ("HOTKEYS GET", "nil"),
+        ("INFO hotkeys", "# Hotkeys\r\n"),
+    ]);
 }

@@ -103,9 +103,10 @@ fn client_list_gives_a_connections_traffic() {
     raw.expect("+PONG\r\n+PONG\r\n");
     let mut client = server.client();
     eventually(|| {
-        client
-            .call("CLIENT LIST")
-            .contains(" tot-net-in=12 tot-net-out=14 tot-cmds=2\n")
+        client.call("CLIENT LIST").contains(
+            " tot-net-in=12 tot-net-out=14 tot-cmds=2 read-events=1 \
+             avg-pipeline-len-sum=2 avg-pipeline-len-cnt=1\n",
+        )
     });
 }
 
@@ -145,4 +146,67 @@ fn an_error_that_ends_a_wait_is_a_failed_call() {
         eventually(|| part(&mut client, command, "failed_calls") == 1);
         assert_eq!(part(&mut client, code, "count"), 1);
     }
+}
+
+#[test]
+fn traffic_counts_although_no_request_follows_it() {
+    let server = TestServer::start();
+    let (mut client, mut subscriber) = (server.client(), server.client());
+    subscriber.call("SUBSCRIBE news");
+    let message = "x".repeat(10_000);
+    for _ in 0..100 {
+        client.call(&format!("PUBLISH news {message}"));
+        subscriber.receive();
+    }
+    // One INFO adds under 10,000 bytes.
+    assert!(client.info("total_net_output_bytes") > 900_000);
+    assert!(client.info("total_writes_processed") > 180);
+    assert!(client.info("total_reads_processed") > 100);
+}
+
+#[test]
+fn replications_traffic_is_counted_at_both_ends() {
+    let primary = TestServer::start();
+    let address = format!("127.0.0.1 {}", primary.addresses()[0].port());
+    let replica = TestServer::with(&[("replicaof", &address)]);
+    let (mut writer, mut reader) = (primary.client(), replica.client());
+    eventually(|| reader.call("INFO").contains("master_link_status:up"));
+    writer.call(&format!("SET a {}", "x".repeat(100_000)));
+    writer.check(&[("WAIT 1 0", "1")]);
+    assert!(writer.info("total_net_repl_output_bytes") > 100_000);
+    assert!(reader.info("total_net_repl_input_bytes") > 100_000);
+    assert!(reader.info("total_net_input_bytes") > 100_000);
+    assert_eq!(reader.info("master_total_sync_attempts"), 1);
+    writer.call("CONFIG RESETSTAT");
+    assert_eq!(writer.info("sync_full"), 0);
+    assert!(writer.info("total_net_repl_output_bytes") < 1000);
+}
+
+#[test]
+fn info_times_the_spells_over_maxmemory() {
+    let server = TestServer::with(&[("maxmemory", "1mb"), ("maxmemory-policy", "noeviction")]);
+    let mut client = server.client();
+    client.call("SETRANGE a 2000000 x");
+    let current = || {
+        server.advance_millis(1000);
+        server.client().info("current_eviction_exceeded_time")
+    };
+    eventually(|| current() >= 1000);
+    client.call("DEL a");
+    eventually(|| current() == 0);
+    assert!(client.info("total_eviction_exceeded_time") >= 1000);
+    client.call("CONFIG RESETSTAT");
+    assert_eq!(client.info("total_eviction_exceeded_time"), 0);
+}
+
+#[test]
+fn info_names_the_port_and_the_lack_of_a_supervisor() {
+    let server = TestServer::start();
+    let (mut client, port) = (server.client(), server.addresses()[0].port());
+    assert_eq!(part(&mut client, "listener0", "port"), u64::from(port));
+    assert!(
+        client
+            .call("INFO server")
+            .contains("\nprocess_supervised:no\r")
+    );
 }

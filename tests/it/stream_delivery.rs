@@ -1,5 +1,8 @@
 //! Releasing, reclaiming and deleting a stream's entries, and adding each only once.
 
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+
 use crate::support::{Client, TestServer};
 
 /// Entries 1 to 3 are pending for `ann`, and 4 is unread.
@@ -108,4 +111,83 @@ fn a_message_that_comes_again_adds_nothing_while_it_is_remembered() {
     server.advance_millis(100_000);
     assert!(client.call("XINFO STREAM s").contains("pids-tracked, 0,"));
     assert_ne!(client.call("XADD s IDMPAUTO q * a 1 b 2"), automatic);
+}
+
+#[test]
+fn a_message_has_the_hash_that_redis_gives_it() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    for (fields, hash) in [
+        ("name value1", 0xca53fc52678fc3ae7f4e1e97c11e83fc_u128),
+        ("b 2 a 1", 0xc5b282935f77a53123e1ff7a302a11f2),
+        ("a 1 a 1 a 1", 0x8763c1776fc7605da6e20ddc850659a6),
+    ] {
+        let id = client.call("XADD s * f v");
+        let record = ("s", "p", &hash.to_be_bytes()[..], &id);
+        redis::cmd("XIDMPRECORD")
+            .arg(record)
+            .exec(&mut *client)
+            .unwrap();
+        client.check(&[(&format!("XADD s IDMPAUTO p * {fields}"), &id)]);
+    }
+}
+
+#[test]
+fn an_idle_stream_frees_the_ids_that_it_has_outlived() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.pipeline((0..1000).map(|it| format!("XADD old IDMP p{it} one MAXLEN 1 * f v")));
+    client.check(&[("RENAME old s", "OK"), ("WATCH s", "OK")]);
+    server.advance_millis(99_999);
+    assert!(client.info("used_memory_dataset") > 500_000);
+    server.advance_millis(1);
+    assert!(client.info("used_memory_dataset") < 10_000);
+    client.check(&[("MULTI", "OK"), ("XLEN s", "QUEUED"), ("EXEC", "[1]")]);
+}
+
+#[test]
+fn a_stream_keeps_the_retention_that_it_was_made_with() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    client.call("XADD usual 1 f v");
+    client.call("CONFIG SET stream-idmp-duration 7");
+    client.call("XGROUP CREATE s g 0 MKSTREAM");
+    client.check(&[("CONFIG SET stream-idmp-duration 9", "OK"), (RELOAD, "13")]);
+    for (key, seconds) in [("usual", 100), ("s", 7)] {
+        let info = client.call(&format!("XINFO STREAM {key}"));
+        assert!(
+            info.contains(&format!("idmp-duration, {seconds},")),
+            "{info}"
+        );
+    }
+}
+
+#[test]
+fn a_snapshot_that_is_sent_states_the_version_that_its_streams_need() {
+    let server = TestServer::start();
+    let mut client = with_pending(&server);
+    for (line, version) in [
+        ("PING", 12),
+        ("XADD once IDMP p 1 * f v", 13),
+        ("XNACK s g FAIL IDS 1 1", 14),
+        ("COPY s copy DB 1", 14),
+        ("XGROUP DESTROY s g", 14),
+        ("SWAPDB 0 1", 14),
+        ("XACK copy g 1", 13),
+        ("SELECT 1", 13),
+        ("SET once text", 12),
+    ] {
+        client.call(line);
+        let mut socket = TcpStream::connect(server.addresses()[0]).unwrap();
+        socket.write_all(b"SYNC\r\n").unwrap();
+        let mut reader = BufReader::new(socket);
+        reader.skip_until(b'R').unwrap();
+        let mut header = [0; 8];
+        reader.read_exact(&mut header).unwrap();
+        assert_eq!(
+            header,
+            *format!("EDIS00{version}").as_bytes(),
+            "after {line}"
+        );
+    }
 }

@@ -49,6 +49,12 @@ FAMILY = Family(
         ),
         "CLUSTER KEYSLOT (<near> | <far> | <key>)",
         "CLUSTER (COUNTKEYSINSLOT <slot> | GETKEYSINSLOT <slot> (0 | 1000 || -1 | ten))",
+        "CLUSTER SLOT-STATS SLOTSRANGE (15494 || 15497 | <bad-slot>) (15496 || <bad-slot>)",
+        Template(
+            """CLUSTER SLOT-STATS ORDERBY (KEY-COUNT || CPU-USEC) {LIMIT (1..5 || 0 | 16385 | ten)
+            [ASC | DESC || ASC DESC | LIMIT | ELSE]}""",
+            garble=False,
+        ),
         "CLUSTER (INFO | SLOTS | SHARDS | NODES | MYID | MYSHARDID | LINKS | SAVECONFIG)",
         "CLUSTER (REPLICAS | SLAVES | COUNT-FAILURE-REPORTS) nobody",
         "CLUSTER SETSLOT <slot> (STABLE | NODE nobody || ELSE)",

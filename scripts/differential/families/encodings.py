@@ -25,6 +25,9 @@ FAMILY = Family(
                 (XADD packed 1-* <element> <element> ; XADD packed 1-* a <element> ;)...
                 XTRIM packed MAXLEN ~ <limit> ;
                 {_LOOK} stream-node-max-entries 100 stream-node-max-bytes 4096""",
+            """CONFIG SET stream-idmp-maxsize 1..5 ;
+                (XADD packed 1 f v | XGROUP CREATE packed g 0 MKSTREAM) ;
+                CONFIG SET stream-idmp-maxsize 100 ; XINFO STREAM packed ; DEL packed""",
         )
     ],
 )

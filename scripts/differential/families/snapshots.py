@@ -1,4 +1,4 @@
-from differential.family import Family
+from differential.family import Family, Template
 from differential.rules import same_shape
 
 # Two strings, a list, a set, a hash and a sorted set.
@@ -27,7 +27,11 @@ FAMILY = Family(
     templates=[
         "DUMP <key>",
         "RESTORE <key> (0 | 100000000 || -1 | x) <payload> {[REPLACE] [<usage>]}",
-        "RESTORE <key> (0 | 1 | 4102444800000) <payload> {ABSTTL [REPLACE]}",
+        # Without its ABSTTL, the key would expire while it is being compared.
+        Template(
+            "(RESTORE | RESTORE-ASKING) <key> (0 | 1 | 4102444800000) <payload> {ABSTTL [REPLACE]}",
+            garble=False,
+        ),
         "LASTSAVE",
     ],
     # We write older layouts than Redis does. scripts/snapshots checks that each reads the other's.

@@ -140,6 +140,15 @@ FAMILY = Family(
             weight=0.5,
             garble=False,
         ),
+        # The hashes of two messages, as Redis has them in its snapshots.
+        Template(
+            r"""XADD later 4102444800000 f v ; XIDMPRECORD later p
+            ('\xca\x53\xfc\x52\x67\x8f\xc3\xae\x7f\x4e\x1e\x97\xc1\x1e\x83\xfc'
+            | '\xc5\xb2\x82\x93\x5f\x77\xa5\x31\x23\xe1\xff\x7a\x30\x2a\x11\xf2') 4102444800000 ;
+            XADD later IDMPAUTO p * (name value1 | a 1 b 2 | b 2 a 1) ; DEL later""",
+            weight=0.3,
+            garble=False,
+        ),
         Template("XTRIM <stream> {<trim> [<references>]}", weight=0.8),
         Template(
             "<backlog> [XGROUP CREATE long g 0 ; XREADGROUP GROUP g c COUNT 1..150 STREAMS long > ;"

@@ -3,6 +3,7 @@
 mod keys;
 mod node;
 mod setup;
+mod slot_stats;
 mod topology;
 
 use super::prelude::*;

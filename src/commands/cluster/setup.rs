@@ -45,7 +45,7 @@ fn add_slots<'a>(cx: &mut Context, ranges: impl Iterator<Item = [&'a [u8]; 2]>) 
     Ok(())
 }
 
-fn slot_number(arg: &[u8]) -> Result<u16> {
+pub fn slot_number(arg: &[u8]) -> Result<u16> {
     let slot = arg.integer().ok().and_then(Slot::numbered);
     (slot.map(Slot::number)).ok_or(Error::other("Invalid or out of range slot"))
 }

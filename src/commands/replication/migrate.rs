@@ -57,7 +57,7 @@ fn is_login(args: Args, index: usize) -> bool {
 }
 
 command!("migrate", arity -6, GENERIC, WRITE | RANDOM,
-    keys [usually_at(3, listed_keys) READ | DELETE], migrate,
+    keys [usually_at(3, "KEYS", listed_keys) READ | DELETE], migrate,
     "host port key destination-db timeout [COPY] [REPLACE] \
      [AUTH password | AUTH2 username password] [KEYS key...]",
     "Moves keys to another server.",

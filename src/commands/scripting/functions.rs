@@ -100,8 +100,8 @@ fn restore(cx: &mut Context, args: Args) -> Result {
     const BAD_POLICY: &str =
         "Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.";
     let on_conflict = match &args[3..] {
-        [] => OnConflict::Refuse,
-        [policy] if policy.is("append") => OnConflict::Refuse,
+        [] => OnConflict::Append,
+        [policy] if policy.is("append") => OnConflict::Append,
         [policy] if policy.is("replace") => OnConflict::Replace,
         [policy] if policy.is("flush") => OnConflict::Flush,
         [_] => return Err(Error::other(BAD_POLICY)),

@@ -2,7 +2,7 @@
 
 use super::syntax::{self, Argument, Shape};
 use crate::commands::prelude::*;
-use crate::dispatch::key_specs::{Access, Place};
+use crate::dispatch::key_specs::{Access, Place, at};
 use crate::dispatch::{Categories, Command, CommandNames, Flags};
 use crate::glob;
 use crate::pubsub::Scope;
@@ -21,6 +21,7 @@ fn flag_names(command: &Command) -> Vec<&'static str> {
         ("stale", command.is(Flags::STALE)),
         ("skip_monitor", command.is(Flags::RUNS_SCRIPT)),
         ("skip_slowlog", command.is(Flags::RUNS_QUEUE)),
+        ("asking", command.is(Flags::ASKING)),
         ("fast", command.is(Flags::FAST)),
         ("no_auth", command.is(Flags::NO_AUTH)),
         ("no_mandatory_keys", command.is(Flags::RUNS_SCRIPT)),
@@ -71,15 +72,19 @@ fn tips(command: &Command) -> Vec<String> {
 
 /// What cluster clients route by: the keys, and shard channels, which hash to slots as keys do.
 fn routed_places(command: &Command) -> Vec<(Place, Vec<&'static str>)> {
-    let keys = command.key_specs.iter().map(|spec| {
-        let variable = command.access_by.map(|_| "variable_flags");
-        (
-            spec.place,
-            access_names(spec.access)
-                .into_iter()
-                .chain(variable)
-                .collect(),
-        )
+    let keys = command.key_specs.iter().flat_map(|spec| {
+        let mut flags = access_names(spec.access);
+        flags.extend(command.access_by.map(|_| "variable_flags"));
+        match spec.place {
+            Place::Found {
+                usual: Some((index, _)),
+                ..
+            } => {
+                let listed = [&flags[..], &["incomplete"]].concat();
+                vec![(at(index), flags), (spec.place, listed)]
+            }
+            place => vec![(place, flags)],
+        }
     });
     let channels = command
         .channels
@@ -92,7 +97,6 @@ fn routed_places(command: &Command) -> Vec<(Place, Vec<&'static str>)> {
 fn legacy_range(places: impl Iterator<Item = Place>) -> (isize, isize, isize) {
     let mut ranges = places.filter_map(|place| match place {
         Place::Range { first, last, step } => Some((first as isize, last, step as isize)),
-        Place::Found { usual, .. } => usual.map(|it| (it as isize, it as isize, 1)),
         _ => None,
     });
     let (first, last, step) = ranges.next().unwrap_or_default();
@@ -181,9 +185,14 @@ fn describe_place(reply: &mut Reply, place: Place) {
         Place::Range { first: index, .. }
         | Place::Counted {
             count_at: index, ..
-        } => (None, index),
-        Place::After { keyword, from } => (Some(keyword), from),
-        Place::Streams { from } => (Some("STREAMS"), from),
+        } => (None, index as isize),
+        Place::After { keyword, from } => (Some(keyword), from as isize),
+        Place::Streams { from } => (Some("STREAMS"), from as isize),
+        // It is looked for backwards, from the last place that leaves room for a key.
+        Place::Found {
+            usual: Some((_, keyword)),
+            ..
+        } => (Some(keyword), -2),
         Place::Found { .. } => {
             // This sends a client to COMMAND GETKEYS.
             search(reply, "begin_search", "unknown", 0);
@@ -210,7 +219,7 @@ fn describe_place(reply: &mut Reply, place: Place) {
             step,
             ..
         } => range(last, step as isize, 0),
-        Place::Range { last, step, .. } => range(last - start as isize, step as isize, 0),
+        Place::Range { last, step, .. } => range(last - start, step as isize, 0),
         Place::Counted { step, .. } => (
             "keynum",
             [
@@ -220,7 +229,8 @@ fn describe_place(reply: &mut Reply, place: Place) {
             ],
         ),
         Place::Streams { .. } => range(-1, 1, 2),
-        Place::After { .. } | Place::Found { .. } => range(0, 1, 0),
+        Place::After { .. } => range(0, 1, 0),
+        Place::Found { .. } => range(-1, 1, 0),
     };
     search(reply, "find_keys", kind, fields.len());
     for (name, value) in fields {

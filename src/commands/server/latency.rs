@@ -1,9 +1,8 @@
 //! LATENCY.
 
-use hdrhistogram::Histogram;
-
 use crate::commands::prelude::*;
 use crate::dispatch::Command;
+use crate::insight::cumulative_steps;
 
 command!("latency|histogram", arity -2, SERVER, ADMIN | NOSCRIPT | ANYTIME | RANDOM, keys [],
     exclusive histogram,
@@ -28,20 +27,6 @@ fn histogram(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
         }
     }
     Ok(())
-}
-
-/// Bounds in microseconds that double, each with the calls up to it. Those that add none are left out.
-fn cumulative_steps(histogram: &Histogram<u64>) -> Vec<(u64, u64)> {
-    let (mut steps, mut calls) = (Vec::new(), 0);
-    for step in histogram.iter_log(1024, 2.0) {
-        if step.count_since_last_iteration() > 0 {
-            calls += step.count_since_last_iteration();
-            // Rounded as Redis rounds it, so that the buckets of both can be added up.
-            let bound = histogram.highest_equivalent(step.value_iterated_to() + 1);
-            steps.push((bound / 1000, calls));
-        }
-    }
-    steps
 }
 
 command!("latency|latest", arity 2, SERVER, ADMIN | NOSCRIPT | ANYTIME | RANDOM, keys [], latest,
@@ -122,7 +107,7 @@ fn doctor(cx: &mut Context, _: Args) -> Result {
     text += match (text.is_empty(), cx.db.config().latency.monitor_threshold) {
         (false, _) => "SLOWLOG GET names the slow commands.\n",
         (true, 0) => "The latency monitor is off: set latency-monitor-threshold.\n",
-        (true, _) => "No command has reached latency-monitor-threshold.\n",
+        (true, _) => "Nothing has reached latency-monitor-threshold.\n",
     };
     cx.reply.verbatim(text);
     Ok(())

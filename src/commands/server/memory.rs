@@ -31,6 +31,15 @@ command!("memory|stats", arity 2, SERVER, RANDOM | EXCLUSIVE, keys [], stats,
     routing: &["all_shards", "special"]);
 
 fn stats(cx: &mut Context, _: Args) -> Result {
+    /// What Redis keeps and cachesrv has no need of.
+    const NEVER_HELD: [&str; 6] = [
+        "replica.fullsync.buffer",
+        "clients.normal.shared",
+        "clients.normal.unshared",
+        "cluster.links",
+        "overhead.db.hashtable.rehashing",
+        "db.dict.rehashing.count",
+    ];
     let (engine, databases) = (cx.db.engine, databases(&mut cx.db));
     let (used, peak) = (engine.used_memory(), engine.peak_memory());
     let all = databases
@@ -40,7 +49,7 @@ fn stats(cx: &mut Context, _: Args) -> Result {
     let (buffers, scripts) = (Buffers::of(cx.instance), cx.instance.scripts.counts());
     let resident = resident_bytes();
     let reply = &mut *cx.reply;
-    reply.map(14 + databases.len() + 2 * usize::from(resident.is_some()));
+    reply.map(14 + NEVER_HELD.len() + databases.len() + 2 * usize::from(resident.is_some()));
     reply.field("peak.allocated").integer(peak);
     reply.field("total.allocated").integer(used);
     reply
@@ -49,15 +58,20 @@ fn stats(cx: &mut Context, _: Args) -> Result {
     reply.field("replication.backlog").integer(buffers.backlog);
     reply.field("clients.slaves").integer(buffers.replicas);
     reply.field("clients.normal").integer(buffers.clients);
+    NEVER_HELD
+        .iter()
+        .for_each(|name| reply.field(name).integer(0));
     reply.field("aof.buffer").integer(buffers.log);
     reply
         .field("script.VMs")
         .integer(scripts.script_memory + scripts.function_memory);
     for (db, totals) in databases {
-        reply.field(&format!("db.{db}")).map(1);
+        reply.field(&format!("db.{db}")).map(2);
         reply
             .field("overhead.hashtable.main")
             .integer(totals.table_bytes);
+        // A deadline is part of its entry.
+        reply.field("overhead.hashtable.expires").integer(0);
     }
     reply
         .field("overhead.total")

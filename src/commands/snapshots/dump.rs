@@ -49,6 +49,11 @@ command!("restore", arity -4, GENERIC, WRITE | DENYOOM, keys [at(1) UPDATE | WHO
     "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
     "Creates a key from what DUMP returned, here or in Redis or Valkey.",
     categories: categories!(KEYSPACE | DANGEROUS));
+command!("restore-asking", arity -4, SERVER, WRITE | DENYOOM | ASKING, keys [at(1) UPDATE | WHOLE],
+    restore,
+    "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
+    "RESTORE, as the MIGRATE of a Redis in cluster mode sends it.",
+    categories: categories!(KEYSPACE | DANGEROUS));
 
 fn restore(cx: &mut Context, args: Args) -> Result {
     let (key, options, now) = (args[1], RestoreOptions::parse(&args[4..])?, cx.db.now());

@@ -1,6 +1,6 @@
 //! Adding and listing entries.
 
-use super::idempotence::Sender;
+use super::idempotence::{Sender, edit_or_create};
 use super::ids::{self, NewId};
 use super::trimming::Trim;
 use super::{annotation, reply_each, reply_entry, reply_id};
@@ -45,7 +45,7 @@ fn xadd(cx: &mut Context, args: Args) -> Result {
     }
 
     let (now, message) = (cx.db.now(), sender.message(&cx.db, fields));
-    let mut stream = cx.db.edit_or_create::<Stream>(args[1])?;
+    let mut stream = edit_or_create(&mut cx.db, args[1])?;
     // The feed gives a new entry its ID, so there `*` marks a duplicate, however long ago it was.
     if let (Some(message), NewId::FromClock) = (&message, id)
         && let Some(earlier) = message

@@ -59,7 +59,7 @@ fn create(cx: &mut Context, args: Args) -> Result {
     let (key, start) = (args[2], Start::parse(args, true)?);
     let is_new = start.creates_stream && !cx.db.contains(key);
     let mut stream = if is_new {
-        cx.db.edit_or_create(key)?
+        super::idempotence::edit_or_create(&mut cx.db, key)?
     } else {
         open(&mut cx.db, key)?
     };

@@ -9,15 +9,19 @@ use super::ids;
 use crate::clock::Millis;
 use crate::commands::prelude::*;
 use crate::keyspace::{Edit, Effect};
-use crate::values::stream::{Producers, Retention, Stream, StreamId};
+use crate::packing::Retention;
+use crate::values::stream::{Stream, StreamId};
 
 const PRODUCERS_CHANGED: Event = Event::silent(Effect::Annotated);
 
-pub fn configured_retention(db: &Db) -> Retention {
-    Retention {
-        seconds: db.config().stream_idmp_duration,
-        ids: db.config().stream_idmp_maxsize,
+/// Opens a stream. One that this makes starts with the retention of the settings, and keeps it.
+pub fn edit_or_create<'a>(db: &'a mut Db, key: &'a [u8]) -> Result<Edit<'a, Stream>> {
+    let retention = db.config().packing.retention;
+    let mut stream = db.edit_or_create::<Stream>(key)?;
+    if stream.is_new() {
+        stream.set_retention(retention);
     }
+    Ok(stream)
 }
 
 /// XADD's IDMP or IDMPAUTO option.
@@ -60,30 +64,34 @@ impl<'a> Sender<'a> {
     pub fn message(&self, db: &Db, fields: &[[&[u8]; 2]]) -> Option<Message<'a>> {
         Some(Message {
             producer: self.producer?,
-            id: (self.message).map_or_else(|| fingerprint(fields).to_vec().into(), Cow::from),
-            retention: configured_retention(db),
+            id: (self.message).map_or_else(|| fingerprint(fields).into(), Cow::from),
             now: db.now(),
         })
     }
 }
 
-/// The same for the same fields in any order.
-fn fingerprint(fields: &[[&[u8]; 2]]) -> [u8; 16] {
-    let hashes = fields.iter().map(|[name, value]| {
+/// The same for the same fields in any order. Snapshots and replicas carry it, so it is Redis's:
+/// each half is the sum of the pairs' halves, mixed with the XOR of their other halves.
+fn fingerprint(fields: &[[&[u8]; 2]]) -> Vec<u8> {
+    let (mut sums, mut xors) = ([0u64; 2], [0u64; 2]);
+    for [name, value] in fields {
         let mut hasher = Xxh3Default::new();
-        hasher.update(&(name.len() as u64).to_le_bytes());
         hasher.update(name);
+        hasher.update(&(name.len() as u64).to_le_bytes());
         hasher.update(value);
-        hasher.digest128()
-    });
-    hashes.fold(0, u128::wrapping_add).to_le_bytes()
+        let hash = hasher.digest128();
+        for (index, half) in [hash as u64, (hash >> 64) as u64].into_iter().enumerate() {
+            sums[index] = sums[index].wrapping_add(half);
+            xors[1 - index] ^= half;
+        }
+    }
+    let half = |index: usize| (sums[index] ^ xors[index].rotate_left(1)).to_le_bytes();
+    [half(0), half(1)].concat()
 }
 
 pub struct Message<'a> {
     pub producer: &'a [u8],
     pub id: Cow<'a, [u8]>,
-    /// For a stream that has none of its own yet.
-    retention: Retention,
     now: Millis,
 }
 
@@ -94,14 +102,15 @@ impl Message<'_> {
     }
 
     pub fn count_duplicate(&self, stream: &mut Edit<Stream>) {
-        let producers = stream.producers_mut(self.retention);
+        let producers = stream.producers_mut();
         producers.duplicates = producers.duplicates.saturating_add(1);
         stream.record(PRODUCERS_CHANGED);
     }
 
     pub fn remember(&self, stream: &mut Stream, entry: StreamId) {
-        let producers = stream.producers_mut(self.retention);
-        producers.forget_some_old(self.now);
+        let producers = stream.producers_mut();
+        // A replica sweeps nothing, so each write frees more than it adds.
+        producers.forget_old(self.now, 16);
         producers.remember(self.producer, &self.id, entry);
         producers.added = producers.added.saturating_add(1);
     }
@@ -112,7 +121,6 @@ command!("xcfgset", arity -2, STREAM, WRITE | FAST, keys [at(1) UPDATE], xcfgset
     "Sets how long a stream remembers idempotent IDs, and how many. A change forgets them all.");
 
 fn xcfgset(cx: &mut Context, args: Args) -> Result {
-    let configured = configured_retention(&cx.db);
     let mut stream = cx.db.edit::<Stream>(args[1])?.ok_or(Error::NoSuchKey)?;
     let (mut seconds, mut ids, mut options) = (None, None, Options(&args[2..]));
     while let Some(option) = options.next_keyword() {
@@ -130,14 +138,12 @@ fn xcfgset(cx: &mut Context, args: Args) -> Result {
     if seconds.or(ids).is_none() {
         return Err(Error::other("At least one parameter must be specified"));
     }
-    let old = stream.producers().map_or(configured, Producers::retention);
+    let old = stream.retention();
     let new = Retention {
         seconds: seconds.unwrap_or(old.seconds),
         ids: ids.unwrap_or(old.ids),
     };
-    let producers = stream.producers_mut(configured);
-    if new != old {
-        producers.set_retention(new);
+    if stream.set_retention(new) {
         stream.record(PRODUCERS_CHANGED);
     }
     cx.reply.ok();
@@ -157,7 +163,6 @@ fn xidmprecord(cx: &mut Context, args: Args) -> Result {
     let message = Message {
         producer: args[2],
         id: args[3].into(),
-        retention: configured_retention(&cx.db),
         now: cx.db.now(),
     };
     let mut stream = cx.db.edit::<Stream>(args[1])?.ok_or(Error::NoSuchKey)?;

@@ -1,9 +1,9 @@
 //! XINFO: the state of a stream, its groups and their consumers.
 
-use super::{idempotence, no_group, reply_each, reply_entry, reply_id};
+use super::{no_group, reply_each, reply_entry, reply_id};
 use crate::clock::Millis;
 use crate::commands::prelude::*;
-use crate::values::stream::{Consumer, Group, Log, Retention, Stream, StreamId};
+use crate::values::stream::{Consumer, Group, Log, Stream, StreamId};
 
 fn read<'a>(db: &'a mut Db, key: &[u8]) -> Result<&'a Stream> {
     db.read(key)?.ok_or(Error::NoSuchKey)
@@ -14,12 +14,12 @@ command!("xinfo|stream", arity -3, STREAM, READONLY, keys [at(2) READ], stream,
 
 fn stream(cx: &mut Context, args: Args) -> Result {
     const DEFAULT_COUNT: usize = 10;
-    let (now, usual) = (cx.db.now(), idempotence::configured_retention(&cx.db));
+    let now = cx.db.now();
     let stream = read(&mut cx.db, args[2])?;
     let open = |reply: &mut Reply, more_fields| {
         reply.map(LOG_FIELDS + PRODUCER_FIELDS + more_fields);
         log_fields(reply, stream.log());
-        producer_fields(reply, stream, usual, now);
+        producer_fields(reply, stream, now);
     };
     match args[3..] {
         [] => reply_summary(cx.reply, stream, open),
@@ -131,9 +131,9 @@ fn log_fields(reply: &mut Reply, log: &Log) {
 
 const PRODUCER_FIELDS: usize = 6;
 
-fn producer_fields(reply: &mut Reply, stream: &Stream, usual: Retention, now: Millis) {
+fn producer_fields(reply: &mut Reply, stream: &Stream, now: Millis) {
     let producers = stream.producers();
-    let retention = producers.map_or(usual, |it| it.retention());
+    let retention = stream.retention();
     let counts = Vec::from_iter(producers.into_iter().flat_map(|it| it.live_counts(now)));
     reply.field("idmp-duration").integer(retention.seconds);
     reply.field("idmp-maxsize").integer(retention.ids);

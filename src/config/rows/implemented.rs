@@ -235,9 +235,9 @@ pub const ROWS: &[Setting] = &[
         "The most entries in a stream's block, which `XTRIM ~` drops whole. 0 is no limit."),
     setting!("stream-node-max-bytes", packing.stream.bytes, SizeFrom(0),
         "The size of such a block. 0 is no limit."),
-    setting!("stream-idmp-duration", stream_idmp_duration, Count(1, 86_400),
+    setting!("stream-idmp-duration", packing.retention.seconds, Count(1, 86_400),
         "Seconds for which a stream remembers XADD's idempotent IDs, unless XCFGSET says otherwise."),
-    setting!("stream-idmp-maxsize", stream_idmp_maxsize, Count(1, 10_000),
+    setting!("stream-idmp-maxsize", packing.retention.ids, Count(1, 10_000),
         "How many of them it remembers for each producer."),
 
     // Limits on clients

@@ -9,15 +9,17 @@ mod replicas;
 mod upstream;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
 
 use super::Context;
 use crate::clients::ClientId;
+use crate::clock::Millis;
 use crate::config::{Address, Config};
 use crate::engine::{Db, Exclusive};
+use crate::insight::{Flow, Spells};
 pub use history::{History, Position, random_id};
 pub use replicas::{Acks, Handshake, NewReplica, Replica, Replicas, Stage, SyncRequest};
 pub use upstream::{LinkStage, Upstream};
@@ -29,6 +31,11 @@ pub struct Roles {
     upstream: watch::Sender<Option<Arc<Upstream>>>,
     /// False for a server without sockets, which a fuzzer may be driving.
     pub may_connect: AtomicBool,
+    pub from_primary: Flow,
+    pub to_replicas: Flow,
+    /// How often a link to any primary was begun, and when one that had been up was down.
+    pub attempts: AtomicU64,
+    pub outages: Spells,
 }
 
 impl Roles {
@@ -39,7 +46,20 @@ impl Roles {
             backlog_begun: Notify::new(),
             upstream: watch::Sender::new(primary.map(|it| Upstream::new(it, None))),
             may_connect: AtomicBool::default(),
+            from_primary: Flow::default(),
+            to_replicas: Flow::default(),
+            attempts: AtomicU64::new(0),
+            outages: Spells::default(),
         }
+    }
+
+    pub fn reset_statistics(&self, now: Millis) {
+        self.from_primary.reset();
+        self.to_replicas.reset();
+        self.outages.reset(now);
+        let mut replicas = self.replicas();
+        (replicas.full_syncs, replicas.partial_syncs) = (0, 0);
+        replicas.refused_partial_syncs = 0;
     }
 
     pub fn replicas(&self) -> MutexGuard<'_, Replicas> {

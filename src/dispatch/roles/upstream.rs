@@ -24,6 +24,13 @@ pub struct Status {
     pub heard_at: Option<Instant>,
     /// When the link was last up, if it has been.
     pub down_since: Option<Instant>,
+    pub up_since: Option<Instant>,
+    /// How often a link to this primary was begun.
+    pub attempts: u64,
+    /// What has come of the snapshot that is being sent, and its size if the primary has told it.
+    pub snapshot_bytes: (usize, Option<usize>),
+    /// Bytes of the stream that have been received, but not applied.
+    pub unapplied: u64,
     pub last_error: Option<String>,
     /// The primary has sent GETACK.
     pub owes_ack: bool,
@@ -59,7 +66,9 @@ impl Upstream {
 
     /// Counts bytes of the stream as applied, under the worker's lock that they ran with.
     pub(in crate::dispatch) fn advance(&self, bytes: u64, db: usize) {
-        if let Some(position) = &mut self.status().position {
+        let mut status = self.status();
+        status.unapplied = status.unapplied.saturating_sub(bytes);
+        if let Some(position) = &mut status.position {
             position.offset = position.offset.saturating_add_unsigned(bytes);
             position.db = db;
         }

@@ -2,7 +2,7 @@
 
 use super::Entry;
 use crate::clock::{Millis, NEVER};
-use crate::values::Value;
+use crate::values::{Feature, Value};
 
 impl Entry {
     /// The last moment at which the key exists.
@@ -36,8 +36,15 @@ impl Entry {
     }
 
     #[inline]
-    pub fn has_field_deadlines(&self) -> bool {
-        self.value().and_then(Value::next_deadline).is_some()
+    pub fn feature(&self) -> Option<Feature> {
+        self.value()?.feature()
+    }
+
+    /// [`Self::due`], or earlier if the background has something to free that no reader sees.
+    #[inline]
+    pub fn sweep_time(&self) -> Millis {
+        let inner = self.value().and_then(Value::sweep_time);
+        self.deadline().unwrap_or(NEVER).min(inner.unwrap_or(NEVER))
     }
 
     /// The first deadline of the key or of anything in it.

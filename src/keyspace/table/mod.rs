@@ -14,6 +14,7 @@ use super::entry::Entry;
 use super::key::{KeyHash, POSITION_BITS};
 use super::segment::{Segment, prefetch};
 use crate::clock::{Millis, NEVER};
+use crate::values::Feature;
 
 /// Where an entry is, until the table next gains or loses one.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +44,7 @@ impl Counted {
         Self {
             size: entry.size(),
             deadline: entry.deadline(),
-            due: entry.due(),
+            due: entry.sweep_time(),
         }
     }
 }
@@ -100,8 +101,8 @@ pub struct Table {
     /// Present while a snapshot has yet to take some of the entries.
     capture: Option<Box<Capture>>,
     segments: Vec<Segment>,
-    /// Hashes that have a field with a deadline. Apart from the totals, which every SET updates.
-    with_field_deadlines: usize,
+    /// How many values use each. Apart from the totals, which every SET updates.
+    features: [u32; Feature::ALL.len()],
 }
 
 impl Table {
@@ -160,17 +161,18 @@ impl Table {
         after.due
     }
 
-    pub fn with_field_deadlines(&self) -> usize {
-        self.with_field_deadlines
+    pub fn users_of(&self, feature: Feature) -> usize {
+        self.features[feature as usize] as usize
     }
 
-    /// Follows whatever may have added, changed or replaced a hash.
+    /// Follows whatever may have added, changed or replaced a collection.
     #[inline]
-    pub fn recount_field_deadlines(&mut self, had_any: bool, has_any: bool) {
-        match (had_any, has_any) {
-            (false, true) => self.with_field_deadlines += 1,
-            (true, false) => self.with_field_deadlines -= 1,
-            _ => {}
+    pub fn recount_feature(&mut self, before: Option<Feature>, after: Option<Feature>) {
+        if let Some(feature) = before {
+            self.features[feature as usize] -= 1;
+        }
+        if let Some(feature) = after {
+            self.features[feature as usize] += 1;
         }
     }
 
@@ -204,7 +206,7 @@ impl Table {
         let segment = self.segment_mut(slot);
         let entry = segment.remove(slot.bucket).expect("the slot is current");
         self.totals.subtract(Counted::of(&entry));
-        self.recount_field_deadlines(entry.has_field_deadlines(), false);
+        self.recount_feature(entry.feature(), None);
         entry
     }
 
@@ -245,7 +247,7 @@ impl Table {
         self.segments[segment].take_due(now, &mut buckets);
         for bucket in buckets {
             expire(self, Slot { segment, bucket });
-            if let Some(due) = self.segments[segment].get(bucket).map(Entry::due) {
+            if let Some(due) = self.segments[segment].get(bucket).map(Entry::sweep_time) {
                 self.segments[segment].note_due(bucket, due);
             }
         }

@@ -22,6 +22,10 @@ impl Log {
         self.synced.load(SeqCst) >= offset
     }
 
+    pub fn is_syncing(&self) -> bool {
+        self.syncing.is_locked()
+    }
+
     /// Whether the changes up to `offset` would outlive a power cut.
     pub fn is_durable(&self, offset: Offset) -> bool {
         self.is_complete() && self.is_synced(offset)

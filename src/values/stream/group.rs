@@ -123,6 +123,10 @@ impl Group {
         self.by_age.range(..(RELEASED + 1, 0)).map(|(_, id)| *id)
     }
 
+    pub fn has_released(&self) -> bool {
+        (self.by_age.first_key_value()).is_some_and(|((time, _), _)| *time <= RELEASED)
+    }
+
     /// Whether it has yet to read or to acknowledge the entry.
     pub fn needs(&self, id: StreamId) -> bool {
         id > self.last_delivered || self.pending.contains_key(&id)

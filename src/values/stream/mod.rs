@@ -18,10 +18,11 @@ pub use block::Entry;
 pub use group::{Consumer, Group, Pending};
 pub use id::StreamId;
 pub use log::{Keep, Log};
-pub use producers::{Producers, Retention};
+pub use producers::Producers;
 
-use super::{Preview, ValueType};
+use super::{Feature, Preview, ValueType};
 use crate::heap::block_size;
+use crate::packing::Retention;
 
 #[derive(Clone, Default)]
 pub struct Stream(Box<Inner>);
@@ -32,7 +33,9 @@ struct Inner {
     groups: BTreeMap<Box<[u8]>, Group>,
     /// The sum of the heap sizes of the groups and their names.
     group_bytes: usize,
-    /// Absent until IDMP or XCFGSET is first used.
+    /// How many groups have entries that XNACK has released.
+    releasing_groups: usize,
+    /// Absent while it would be blank.
     producers: Option<Box<Producers>>,
 }
 
@@ -98,6 +101,7 @@ impl Stream {
             return false;
         }
         self.0.group_bytes += block_size(name.len()) + group.heap_size();
+        self.0.releasing_groups += usize::from(group.has_released());
         self.0.groups.insert(name.into(), group);
         true
     }
@@ -107,6 +111,7 @@ impl Stream {
             return false;
         };
         self.0.group_bytes -= block_size(name.len()) + group.heap_size();
+        self.0.releasing_groups -= usize::from(group.has_released());
         true
     }
 
@@ -114,9 +119,31 @@ impl Stream {
         self.0.producers.as_deref()
     }
 
-    /// `retention` applies if the stream has none of its own yet.
-    pub fn producers_mut(&mut self, retention: Retention) -> &mut Producers {
-        (self.0.producers).get_or_insert_with(|| Box::new(Producers::new(retention)))
+    pub fn producers_mut(&mut self) -> &mut Producers {
+        (self.0.producers).get_or_insert_with(|| Box::new(Producers::new(Retention::USUAL)))
+    }
+
+    pub fn retention(&self) -> Retention {
+        self.producers()
+            .map_or(Retention::USUAL, Producers::retention)
+    }
+
+    /// Returns whether that is a change, which forgets every message.
+    pub fn set_retention(&mut self, retention: Retention) -> bool {
+        let is_change = retention != self.retention();
+        if is_change {
+            self.producers_mut().set_retention(retention);
+        }
+        is_change
+    }
+
+    /// The latest that it uses.
+    pub fn feature(&self) -> Option<Feature> {
+        if self.0.releasing_groups > 0 {
+            return Some(Feature::Releases);
+        }
+        let producers = self.producers().filter(|it| !it.is_blank());
+        producers.map(|_| Feature::Producers)
     }
 
     /// Whether some group has yet to read or to acknowledge the entry.
@@ -168,11 +195,14 @@ impl Stream {
             log,
             groups,
             group_bytes,
+            releasing_groups,
             ..
         } = &mut *self.0;
         let group = groups.get_mut(name)?;
         *group_bytes -= group.heap_size();
+        *releasing_groups -= usize::from(group.has_released());
         let result = edit(group, log);
+        *releasing_groups += usize::from(group.has_released());
         *group_bytes += group.heap_size();
         Some(result)
     }

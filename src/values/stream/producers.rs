@@ -1,34 +1,24 @@
 //! What a stream remembers of its producers' messages, so that one that is sent again adds no entry.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::StreamId;
-use crate::clock::Millis;
+use crate::clock::{Millis, NEVER};
 use crate::heap::block_size;
+use crate::packing::Retention;
 
 type Name = Arc<[u8]>;
 
-/// For how long a message is remembered, and how many are for each producer.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Retention {
-    pub seconds: u32,
-    pub ids: u32,
-}
-
 impl Retention {
-    pub const SECONDS: RangeInclusive<u32> = 1..=86_400;
-    pub const IDS: RangeInclusive<u32> = 1..=10_000;
-    /// What Redis gives a stream unless it is set up otherwise.
-    pub const USUAL: Self = Self {
-        seconds: 100,
-        ids: 100,
-    };
+    /// The last moment at which a message is remembered. As in Redis, its entry's ID tells its age.
+    fn deadline(self, id: StreamId) -> Millis {
+        let end = id.ms.saturating_add(u64::from(self.seconds) * 1000);
+        Millis::try_from(end - 1).unwrap_or(NEVER)
+    }
 
-    /// As in Redis, a message's age is told by the ID of its entry.
     fn has_outlived(self, id: StreamId, now: Millis) -> bool {
-        id.ms.saturating_add(u64::from(self.seconds) * 1000) <= now.unsigned_abs()
+        self.deadline(id) < now
     }
 }
 
@@ -129,17 +119,22 @@ impl Producers {
         });
     }
 
-    /// Frees a few of the messages that are past their time: more than one write adds.
-    pub fn forget_some_old(&mut self, now: Millis) {
-        const AT_ONCE: usize = 16;
-        for _ in 0..AT_ONCE {
+    /// The first deadline of any message.
+    pub fn next_deadline(&self) -> Millis {
+        (self.by_age.first()).map_or(NEVER, |(id, _)| self.retention.deadline(*id))
+    }
+
+    /// Frees up to `limit` messages that are past their time, and counts them.
+    pub fn forget_old(&mut self, now: Millis, limit: usize) -> usize {
+        for forgotten in 0..limit {
             match self.by_age.first() {
                 Some((id, name)) if self.retention.has_outlived(*id, now) => {
                     self.edit(&name.clone(), forget_oldest);
                 }
-                _ => return,
+                _ => return forgotten,
             }
         }
+        limit
     }
 
     /// Changes a producer and the count of bytes, and files the producer again if it has messages.

@@ -90,6 +90,10 @@ fn metrics_have_the_exporters_names() {
         "redis_db_avg_ttl_seconds{db=\"db0\"} 60",
         "redis_errors_total{err=\"A\\\"}_B\"} 1",
         "cachesrv_leases_granted_total 0",
+        "# TYPE redis_latency_percentiles_usec summary",
+        "redis_latency_percentiles_usec_count{cmd=\"get\"} 3",
+        "# TYPE redis_commands_latencies_usec histogram",
+        "redis_commands_latencies_usec_bucket{cmd=\"get\",le=\"+Inf\"} 3",
     ] {
         assert!(
             metrics.lines().any(|it| it == line),

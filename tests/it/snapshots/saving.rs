@@ -63,17 +63,16 @@ fn flushall_without_a_schedule_leaves_the_file_alone() {
 }
 
 #[test]
-fn a_flush_that_cannot_be_saved_stops_writes_and_is_tried_again() {
+fn a_flush_that_cannot_be_saved_is_left_to_the_schedule() {
     let folder = Folder::new();
     let server = folder.start(&[("save", "3600 1")]);
     let mut client = server.client();
-    fs::remove_dir(folder.path()).unwrap();
-    client.check(&[("FLUSHALL", "OK")]);
-    assert!(client.call("SET a 1").starts_with("MISCONF"));
+    client.check(&[("SET a 1", "OK"), ("SAVE", "OK")]);
+    fs::remove_dir_all(folder.path()).unwrap();
+    client.check(&[("FLUSHALL", "OK"), ("PING", "PONG")]);
     fs::create_dir(folder.path()).unwrap();
-    server.advance_millis(5000);
-    eventually(|| client.call("PING") == "PONG");
-    assert_eq!(folder.files(), ["dump.rdb"]);
+    server.advance_millis(3_600_000);
+    eventually(|| folder.files() == ["dump.rdb"]);
 }
 
 #[test]

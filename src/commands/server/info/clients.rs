@@ -17,6 +17,7 @@ pub fn clients(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let (input, output) = (largest(Client::input_bytes), largest(Client::output_bytes));
     out.field("connected_clients", clients.len())
         .metric("redis_connected_clients", "Open connections.");
+    out.zeros("cluster_connections");
     out.field("maxclients", db.config().maxclients)
         .metric("redis_max_clients", "The limit on connections.")
         .metric("redis_config_maxclients", "The maxclients setting.");

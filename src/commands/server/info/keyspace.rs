@@ -27,7 +27,7 @@ fn database(
     with_field_deadlines: usize,
 ) -> &mut Field {
     let name = format!("db{index}");
-    out.record(name.clone(), ("db", &name), |out| {
+    out.record(name.clone(), |out| {
         out.field("keys", totals.keys)
             .metric("redis_db_keys", "Keys in a database.");
         out.field("expires", totals.volatile)
@@ -44,6 +44,7 @@ fn database(
             "Hashes that have a field with a TTL.",
         );
     })
+    .label("db", name)
 }
 
 /// The databases that have keys.

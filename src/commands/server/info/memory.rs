@@ -133,6 +133,17 @@ pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
     if instance.uses_mimalloc.load(Relaxed) {
         out.field("mem_allocator", "mimalloc");
     }
+    let is_compacting = engine.compactions.current(db.now()).is_some();
+    out.field("active_defrag_running", is_compacting).metric(
+        "redis_active_defrag_running",
+        "Whether entries are being moved together.",
+    );
+    out.zeros(
+        "mem_clients_normal_shared mem_clients_normal_unshared mem_replica_full_sync_buffer \
+         mem_cluster_links mem_cluster_slot_migration_output_buffer \
+         mem_cluster_slot_migration_input_buffer mem_cluster_slot_migration_input_buffer_peak \
+         mem_overhead_db_hashtable_rehashing",
+    );
     out.field("lazyfree_pending_objects", engine.garbage.pending())
         .metric(
             "redis_lazyfree_pending_objects",

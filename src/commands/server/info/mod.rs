@@ -9,6 +9,7 @@
 //! ```
 
 mod clients;
+mod commands;
 mod keyspace;
 mod memory;
 mod persistence;
@@ -35,10 +36,11 @@ const SECTIONS: &[(&str, Collect)] = &[
     ("Stampede", stampede::stampede),
     ("Replication", replication::replication),
     ("CPU", server::cpu),
+    ("Hotkeys", commands::hot_keys),
     ("Modules", |_, _, _, _| {}),
-    ("Commandstats", stats::commands),
-    ("Errorstats", stats::errors),
-    ("Latencystats", stats::latencies),
+    ("Commandstats", commands::commands),
+    ("Errorstats", commands::errors),
+    ("Latencystats", commands::latencies),
     ("Cluster", server::cluster),
     ("Keyspace", keyspace::keyspace),
 ];

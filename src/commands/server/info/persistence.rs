@@ -1,5 +1,6 @@
 //! The section on snapshots and the append-only log.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use crate::dispatch::Instance;
@@ -24,7 +25,21 @@ pub fn persistence(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: 
             "loading_loaded_perc",
             Figure::Decimal(instance.loading.percent(), 2),
         );
+        let spent = instance.loading.elapsed().as_secs_f64();
+        let left = spent * total.saturating_sub(loaded) as f64 / loaded.max(1) as f64;
+        out.field("loading_start_time", db.now() / 1000 - spent as i64);
+        out.field("loading_eta_seconds", left as u64);
     }
+    out.zeros("async_loading module_fork_in_progress module_fork_last_cow_size");
+    let progress = &db.engine.snapshot;
+    let (taken, all) = (
+        progress.taken_keys.load(Relaxed),
+        progress.all_keys.load(Relaxed),
+    );
+    let percent = 100.0 * taken.min(all) as f64 / all.max(1) as f64;
+    out.field("current_fork_perc", Figure::Decimal(percent, 2));
+    out.field("current_save_keys_processed", taken);
+    out.field("current_save_keys_total", all);
     out.field("rdb_changes_since_last_save", changes).metric(
         "redis_rdb_changes_since_last_save",
         "Writes that no snapshot holds.",
@@ -145,6 +160,14 @@ fn log(instance: &Instance, db: &Db, out: &mut Fields) {
         .metric(
             "redis_aof_buffer_length",
             "Bytes that the log has yet to write.",
+        );
+        out.field("aof_pending_bio_fsync", log.is_syncing()).metric(
+            "redis_aof_pending_bio_fsync",
+            "Whether the log is being synced.",
+        );
+        out.field("aof_delayed_fsync", 0).metric(
+            "redis_aof_delayed_fsync",
+            "No write waits for a sync to end.",
         );
     }
 }

@@ -1,10 +1,12 @@
 //! The section on replication, from which Sentinel learns all that it knows.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::config::Config;
 use crate::dispatch::Instance;
 use crate::dispatch::roles::{LinkStage, Replica, Stage, Upstream};
 use crate::engine::{Db, Exclusive};
-use crate::insight::Fields;
+use crate::insight::{Fields, Figure};
 
 pub fn replication(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let (settings, feed) = (&db.config().replication, &db.engine.feed);
@@ -17,6 +19,12 @@ pub fn replication(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fie
     out.field("role", role).instance_label();
     if let Some(upstream) = &upstream {
         link(upstream, db.config(), out);
+        let roles = &instance.roles;
+        out.field("master_total_sync_attempts", roles.attempts.load(Relaxed));
+        out.field(
+            "total_disconnect_time_sec",
+            roles.outages.total(db.now()) / 1000,
+        );
     }
     out.field("connected_slaves", replicas.all.len())
         .metric("redis_connected_slaves", "Replicas.");
@@ -83,11 +91,14 @@ fn link(upstream: &Upstream, config: &Config, out: &mut Fields) {
     let is_up = status.stage == LinkStage::Up;
     let age =
         |since: Option<std::time::Instant>| since.map_or(-1, |it| it.elapsed().as_secs() as i64);
-    out.field("master_host", &*upstream.address.host);
-    out.field("master_port", upstream.address.port);
+    let (host, port) = (&*upstream.address.host, upstream.address.port);
+    out.field("master_host", host);
+    out.field("master_port", port);
     out.field("master_link_status", if is_up { "up" } else { "down" });
     out.field("master_link_up", is_up)
         .metric("redis_master_link_up", "Whether the primary is connected.")
+        .label("master_host", host)
+        .label("master_port", port)
         .metrics_only();
     out.field(
         "master_last_io_seconds_ago",
@@ -96,7 +107,9 @@ fn link(upstream: &Upstream, config: &Config, out: &mut Fields) {
     .metric(
         "redis_master_last_io_seconds_ago",
         "Time since the primary was heard from, or -1.",
-    );
+    )
+    .label("master_host", host)
+    .label("master_port", port);
     out.field(
         "master_sync_in_progress",
         status.stage == LinkStage::Syncing,
@@ -104,13 +117,37 @@ fn link(upstream: &Upstream, config: &Config, out: &mut Fields) {
     .metric(
         "redis_master_sync_in_progress",
         "Whether the primary is sending a snapshot.",
-    );
+    )
+    .label("master_host", host)
+    .label("master_port", port);
     let offset = status.position.as_ref().map_or(0, |it| it.offset);
-    out.field("slave_repl_offset", offset).metric(
-        "redis_slave_repl_offset",
-        "Bytes of the primary's stream that have been applied.",
+    out.field("slave_repl_offset", offset)
+        .metric(
+            "redis_slave_repl_offset",
+            "Bytes of the primary's stream that have been applied.",
+        )
+        .label("master_host", host)
+        .label("master_port", port);
+    out.field(
+        "slave_read_repl_offset",
+        offset.saturating_add_unsigned(status.unapplied),
     );
-    if !is_up {
+    out.zeros("replica_full_sync_buffer_size replica_full_sync_buffer_peak");
+    out.field("master_current_sync_attempts", status.attempts);
+    if status.stage == LinkStage::Syncing {
+        let (read, size) = status.snapshot_bytes;
+        out.field("master_sync_read_bytes", read);
+        if let Some(size) = size {
+            let percent = 100.0 * read as f64 / size.max(1) as f64;
+            out.field("master_sync_total_bytes", size);
+            out.field("master_sync_left_bytes", size - read);
+            out.field("master_sync_perc", Figure::Decimal(percent, 2));
+        }
+        out.field("master_sync_last_io_seconds_ago", age(status.heard_at));
+    }
+    if is_up {
+        out.field("master_link_up_since_seconds", age(status.up_since));
+    } else {
         out.field("master_link_down_since_seconds", age(status.down_since));
         if let Some(cause) = &status.last_error {
             out.field("master_link_error", cause.replace(char::is_control, " "));
@@ -123,15 +160,14 @@ fn link(upstream: &Upstream, config: &Config, out: &mut Fields) {
 }
 
 fn replica(index: usize, replica: &Replica, out: &mut Fields) {
-    let name = format!("slave{index}");
-    out.record(name.clone(), ("slave", &name), |out| {
+    let state = match replica.stage {
+        Stage::AwaitsSnapshot => "wait_bgsave",
+        Stage::GetsSnapshot => "send_bulk",
+        Stage::Online => "online",
+    };
+    out.record(format!("slave{index}"), |out| {
         out.field("ip", &*replica.ip);
         out.field("port", replica.port);
-        let state = match replica.stage {
-            Stage::AwaitsSnapshot => "wait_bgsave",
-            Stage::GetsSnapshot => "send_bulk",
-            Stage::Online => "online",
-        };
         out.field("state", state);
         out.field("offset", replica.acks.applied).metric(
             "redis_connected_slave_offset_bytes",
@@ -142,7 +178,10 @@ fn replica(index: usize, replica: &Replica, out: &mut Fields) {
                 "redis_connected_slave_lag_seconds",
                 "Time since a replica was heard from.",
             );
-    });
+    })
+    .label("slave_ip", &replica.ip)
+    .label("slave_port", replica.port)
+    .label("slave_state", state);
 }
 
 /// The fields that Redis has under Stats.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::config::Config;
 use crate::dispatch::Instance;
 use crate::engine::{Db, Exclusive};
 use crate::insight::{Fields, Figure, process};
@@ -18,9 +19,16 @@ pub fn server(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
     out.field("os", process::operating_system())
         .instance_label();
     out.field("arch_bits", usize::BITS);
+    let api = if cfg!(target_os = "linux") {
+        "epoll"
+    } else {
+        "kqueue"
+    };
+    out.field("multiplexing_api", api);
     out.field("process_id", std::process::id())
         .metric("redis_process_id", "The server's process id.")
         .instance_label();
+    out.field("process_supervised", config.supervisor.name());
     out.field("run_id", &*instance.run_id).instance_label();
     out.field("tcp_port", config.port).instance_label();
     out.field("server_time_usec", db.now_micros());
@@ -30,18 +38,47 @@ pub fn server(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
     out.field("threads", db.engine.workers.len());
     out.field("executable", path(std::env::current_exe().ok()));
     out.field("config_file", path(config.file.clone()));
+    listeners(config, out);
+}
+
+/// Each kind has a fixed number, as in Redis.
+fn listeners(config: &Config, out: &mut Fields) {
+    for (number, name, port) in [(0, "tcp", config.port), (2, "tls", config.tls.port)] {
+        if port != 0 {
+            out.record(format!("listener{number}"), |out| {
+                out.field("name", name);
+                (config.bind.iter()).for_each(|it| _ = out.field("bind", it.ip.to_string()));
+                out.field("port", port);
+            });
+        }
+    }
+    if let Some(path) = &config.unixsocket {
+        out.record("listener1".into(), |out| {
+            out.field("name", "unix");
+            out.field("bind", path.display().to_string());
+        });
+    }
 }
 
 pub fn cpu(_: &Instance, _: &mut Db, _: Exclusive, out: &mut Fields) {
-    let Some(time) = process::cpu_time() else {
+    let Some(times) = process::cpu_times() else {
         return;
     };
-    let [system, user] = [time.system, time.user].map(|it| Figure::Decimal(it.as_secs_f64(), 6));
+    let [[system, user], [children_system, children_user]] =
+        times.map(|it| [it.system, it.user].map(|it| Figure::Decimal(it.as_secs_f64(), 6)));
     out.field("used_cpu_sys", system)
         .metric("redis_cpu_sys_seconds_total", "CPU time in the kernel.");
     out.field("used_cpu_user", user).metric(
         "redis_cpu_user_seconds_total",
         "CPU time outside the kernel.",
+    );
+    out.field("used_cpu_sys_children", children_system).metric(
+        "redis_cpu_sys_children_seconds_total",
+        "CPU time of child processes in the kernel.",
+    );
+    out.field("used_cpu_user_children", children_user).metric(
+        "redis_cpu_user_children_seconds_total",
+        "Their CPU time outside the kernel.",
     );
 }
 

@@ -1,37 +1,23 @@
 //! The sections on what clients have done.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use crate::acl::Reason;
-use crate::dispatch::Command;
 use crate::dispatch::Instance;
 use crate::engine::{Db, Exclusive};
-use crate::insight::{Fields, Figure};
+use crate::insight::{Counters, Fields, Figure};
 use crate::pubsub::Scope;
 
 pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
     let (counters, keys) = (db.total_counters(exclusive), db.key_counts(exclusive));
     let (clients, tracking) = (&db.engine.clients, &db.engine.tracking);
-    let kilobytes = |bytes| Figure::Decimal(bytes as f64 / 1024.0, 2);
     out.field("total_connections_received", clients.accepted.load(Relaxed))
         .metric("redis_connections_received_total", "Connections accepted.");
     out.field("total_commands_processed", counters.load().commands)
         .metric("redis_commands_processed_total", "Commands run.");
     out.field("instantaneous_ops_per_sec", counters.pace.commands);
     super::replication::syncs(instance, out);
-    out.field("total_net_input_bytes", counters.bytes_in)
-        .metric("redis_net_input_bytes_total", "Bytes read from clients.");
-    out.field("total_net_output_bytes", counters.bytes_out)
-        .metric("redis_net_output_bytes_total", "Bytes sent to clients.");
-    out.field(
-        "instantaneous_input_kbps",
-        kilobytes(counters.pace.bytes_in),
-    );
-    out.field(
-        "instantaneous_output_kbps",
-        kilobytes(counters.pace.bytes_out),
-    );
+    traffic(instance, db, &counters, out);
     out.field("rejected_connections", clients.rejected.load(Relaxed))
         .metric(
             "redis_rejected_connections_total",
@@ -45,6 +31,7 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
         .metric("redis_expired_keys_total", "Keys whose TTL ran out.");
     out.field("expired_subkeys_active", counters.swept_fields);
     out.field("expired_keys_active", counters.swept_keys);
+    background(db, &counters, out);
     out.field("evicted_keys", keys.evicted).metric(
         "redis_evicted_keys_total",
         "Keys evicted at the memory limit.",
@@ -109,6 +96,19 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
         );
     out.field("total_error_replies", counters.errors)
         .metric("redis_total_error_replies", "Error replies.");
+    out.field("unexpected_error_replies", counters.replay_errors)
+        .metric(
+            "redis_unexpected_error_replies",
+            "Commands of the primary that failed here.",
+        );
+    out.field(
+        "acl_access_denied_tls_cert",
+        instance.unknown_certificates.load(Relaxed),
+    )
+    .metric(
+        "redis_acl_access_denied_tls_cert_total",
+        "Certificates that named no user.",
+    );
     out.field(
         "acl_access_denied_auth",
         counters.denials[Reason::Login as usize],
@@ -138,121 +138,87 @@ pub fn stats(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut F
         "redis_acl_access_denied_channel_total",
         "Requests denied for a channel.",
     );
-    slow_log(instance, out);
+    out.zeros("total_forks");
+    out.field("latest_fork_usec", 0)
+        .metric("redis_latest_fork_seconds", "Snapshots need no fork.");
+    out.field("migrate_cached_sockets", 0).metric(
+        "redis_migrate_cached_sockets_total",
+        "MIGRATE keeps no connection.",
+    );
+    super::commands::slow_log(instance, out);
 }
 
-fn slow_log(instance: &Instance, out: &mut Fields) {
-    let log = instance.slow_log.lock();
-    let (last_id, last_time) =
-        (log.entries.front()).map_or((0, Duration::ZERO), |(id, it)| (*id, it.duration));
-    out.field("slowlog_length", log.entries.len())
-        .metric("redis_slowlog_length", "Entries in the slow log.")
-        .metrics_only();
-    out.field("slowlog_last_id", last_id)
-        .metric("redis_slowlog_last_id", "The number of the latest.")
-        .metrics_only();
-    out.field("slowlog_last_usec", last_time.as_micros())
-        .scaled_metric(
-            "redis_last_slow_execution_duration_seconds",
-            1e6,
-            "How long it took.",
-        )
-        .metrics_only();
-    out.field("slowlog_commands_count", log.totals.count)
+/// As in Redis, the totals include replication, and the rates do too.
+fn traffic(instance: &Instance, db: &Db, counters: &Counters, out: &mut Fields) {
+    let (input, output) = (&instance.roles.from_primary, &instance.roles.to_replicas);
+    let (input_pace, output_pace) = (input.pace(db.now()), output.pace(db.now()));
+    let (traffic, pace) = (counters.traffic, counters.pace);
+    out.field("total_net_input_bytes", traffic.bytes_in + input.total())
         .metric(
-            "redis_slowlog_commands_total",
-            "Commands that entered the slow log.",
+            "redis_net_input_bytes_total",
+            "Bytes read from clients and the primary.",
         );
-    out.field("slowlog_commands_time_ms_max", millis(log.totals.longest))
+    out.field("total_net_output_bytes", traffic.bytes_out + output.total())
+        .metric(
+            "redis_net_output_bytes_total",
+            "Bytes sent to clients and replicas.",
+        );
+    out.field("total_net_repl_input_bytes", input.total())
+        .metric(
+            "redis_net_repl_input_bytes_total",
+            "Bytes read from the primary.",
+        );
+    out.field("total_net_repl_output_bytes", output.total())
+        .metric(
+            "redis_net_repl_output_bytes_total",
+            "Bytes sent to replicas.",
+        );
+    for (name, bytes) in [
+        ("instantaneous_input_kbps", pace.bytes_in + input_pace),
+        ("instantaneous_output_kbps", pace.bytes_out + output_pace),
+        ("instantaneous_input_repl_kbps", input_pace),
+        ("instantaneous_output_repl_kbps", output_pace),
+    ] {
+        out.field(name, Figure::Decimal(bytes as f64 / 1024.0, 2));
+    }
+    out.field("total_reads_processed", traffic.reads).metric(
+        "redis_total_reads_processed",
+        "Reads from clients' sockets.",
+    );
+    out.field("total_writes_processed", traffic.writes).metric(
+        "redis_total_writes_processed",
+        "Writes to clients' sockets.",
+    );
+    let mean = counters.pipelined as f64 / counters.pipelines.max(1) as f64;
+    out.field("avg_pipeline_length_sum", counters.pipelined);
+    out.field("avg_pipeline_length_cnt", counters.pipelines);
+    out.field("avg_pipeline_length", Figure::Decimal(mean, 2));
+}
+
+fn background(db: &Db, counters: &Counters, out: &mut Fields) {
+    let (overruns, compactions, now) = (&db.engine.overruns, &db.engine.compactions, db.now());
+    out.field(
+        "expire_cycle_cpu_milliseconds",
+        counters.sweep_time.as_millis(),
+    )
+    .scaled_metric(
+        "cachesrv_expiry_seconds_total",
+        1e3,
+        "Time spent on expiry in the background.",
+    );
+    out.field("total_eviction_exceeded_time", overruns.total(now))
         .scaled_metric(
-            "redis_slowlog_commands_duration_seconds_max",
+            "cachesrv_over_maxmemory_seconds_total",
             1e3,
-            "The longest of them.",
+            "Time spent over maxmemory.",
         );
-    out.field("slowlog_commands_time_ms_sum", millis(log.totals.time))
-        .scaled_metric(
-            "redis_slowlog_commands_duration_seconds_total",
-            1e3,
-            "Their time together.",
-        );
-}
-
-fn millis(time: Duration) -> Figure {
-    Figure::Decimal(time.as_secs_f64() * 1e3, 2)
-}
-
-pub fn commands(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
-    let slow_log = instance.slow_log.lock();
-    let all = Command::all()
-        .iter()
-        .zip(db.total_counters(exclusive).commands);
-    for (command, counts) in all.filter(|(_, it)| it.calls + it.rejected > 0) {
-        let name = command.name;
-        let mean = counts.time.as_secs_f64() * 1e6 / counts.calls.max(1) as f64;
-        out.record(format!("cmdstat_{name}"), ("cmd", name), |out| {
-            out.field("calls", counts.calls)
-                .metric("redis_commands_total", "Calls of a command.");
-            out.field("usec", counts.time.as_micros()).scaled_metric(
-                "redis_commands_duration_seconds_total",
-                1e6,
-                "Time spent in a command.",
-            );
-            out.field("usec_per_call", Figure::Decimal(mean, 2));
-            out.field("rejected_calls", counts.rejected).metric(
-                "redis_commands_rejected_calls_total",
-                "Calls refused before they ran.",
-            );
-            out.field("failed_calls", counts.failed).metric(
-                "redis_commands_failed_calls_total",
-                "Calls that ended in an error.",
-            );
-            if let Some(slow) = slow_log.totals_by_command.get(&command.id) {
-                out.field("slowlog_count", slow.count).metric(
-                    "redis_commands_slowlog_total",
-                    "Calls that entered the slow log.",
-                );
-                out.field("slowlog_time_ms_sum", millis(slow.time))
-                    .scaled_metric(
-                        "redis_commands_slowlog_duration_seconds_total",
-                        1e3,
-                        "Their time together.",
-                    );
-                out.field("slowlog_time_ms_max", millis(slow.longest))
-                    .scaled_metric(
-                        "redis_commands_slowlog_duration_seconds_max",
-                        1e3,
-                        "The longest of them.",
-                    );
-            }
-        });
-    }
-}
-
-pub fn errors(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
-    for (code, count) in db.total_counters(exclusive).errors_by_code {
-        out.record(format!("errorstat_{code}"), ("err", &code), |out| {
-            out.field("count", count)
-                .metric("redis_errors_total", "Error replies, by their first word.");
-        });
-    }
-}
-
-pub fn latencies(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
-    let settings = db.config().latency.clone();
-    for command in Command::all().iter().filter(|_| settings.is_tracking) {
-        let Some(histogram) = db.latencies(command.id, exclusive) else {
-            continue;
-        };
-        let name = command.name;
-        out.record(
-            format!("latency_percentiles_usec_{name}"),
-            ("cmd", name),
-            |out| {
-                for percentile in &settings.percentiles {
-                    let micros = histogram.value_at_percentile(*percentile) as f64 / 1e3;
-                    out.field(format!("p{percentile}"), Figure::Decimal(micros, 3));
-                }
-            },
-        );
-    }
+    out.field(
+        "current_eviction_exceeded_time",
+        overruns.current(now).unwrap_or(0),
+    );
+    out.field("total_active_defrag_time", compactions.total(now));
+    out.field(
+        "current_active_defrag_time",
+        compactions.current(now).unwrap_or(0),
+    );
 }
