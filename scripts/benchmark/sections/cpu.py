@@ -112,23 +112,29 @@ def commands(rig: Rig, table: Table) -> None:
 
 
 def tracking(rig: Rig, table: Table) -> None:
-    """Extra CPU per request with `doctor-tracking` on, compared with off, at pipeline 32 among 1M
-    keys. Each round measures both settings in the same process. The misses run first, so that
-    writes have recent misses to be checked against."""
+    """Extra CPU per request with `doctor-tracking` or `latency-tracking` on, compared with off, at
+    pipeline 32 among 1M keys. Each round measures on and off in the same process. The misses run
+    first, so that writes have recent misses to be checked against."""
     keys = rig.scaled(1_000_000)
+    loads = [
+        ("doctor-tracking", "GET, missing", "GET nil:__rand_int__"),
+        ("doctor-tracking", "GET", GET),
+        ("doctor-tracking", "SET EX", SET_EX),
+        ("latency-tracking", "GET", GET),
+    ]
     with rig.server(OURS) as server, server.connect() as connection:
         fill(server, keys)
-        loads = {"GET, missing": "GET nil:__rand_int__", "GET": GET, "SET EX": SET_EX}
-        for label, command in loads.items():
-            row = table.row(f"{label}: added CPU", "%", Kind.NOTE)
+        for setting, label, command in loads:
+            row = table.row(f"{setting}, {label}: added CPU", "%", Kind.NOTE)
             # The difference is far smaller than the noise in any one pair.
             for pair in range(50 * rig.rounds):
                 cost = {}
-                for setting in ("yes", "no") if pair % 2 else ("no", "yes"):
-                    connection.call("CONFIG", "SET", "doctor-tracking", setting)
+                for value in ("yes", "no") if pair % 2 else ("no", "yes"):
+                    connection.call("CONFIG", "SET", setting, value)
                     load = rig.hammer(server, command, requests=200_000, keys=keys)
-                    cost[setting] = load.cpu_per_request
+                    cost[value] = load.cpu_per_request
                 row.record(OURS, 100 * (cost["yes"] / cost["no"] - 1))
+            connection.call("CONFIG", "SET", setting, "yes")
 
 
 def threads(rig: Rig, table: Table) -> None:
