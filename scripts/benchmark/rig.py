@@ -96,7 +96,8 @@ class Rig:
         before = cpu_nanoseconds(server)
         output = subprocess.check_output(arguments, text=True, timeout=300)
         cpu = cpu_nanoseconds(server) - before
-        (result,) = csv.DictReader(output.splitlines())
+        # The first column is the command, whose own quotes are not escaped.
+        (result,) = csv.DictReader(output.replace(" ".join(command.split()), "").splitlines())
         return Load(cpu / requests, float(result["rps"]))
 
 
@@ -133,7 +134,7 @@ def cpu_per_request(server: Server, driver: Driver) -> float:
 @contextmanager
 def probing(table: Table, name: str, server: Server, during: str) -> Iterator[None]:
     """Record how long a GET takes while the block runs."""
-    with Driver(server, "probe") as probe:
+    with Driver(server, "probe", 999) as probe:
         probe.start()
         yield
         p999, longest = probe.stop()

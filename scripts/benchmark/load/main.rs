@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! load PORT send CONNECTIONS PIPELINE COUNT RATE WORD...
-//! load PORT probe
+//! load PORT probe PER_MILLE
 //! load PORT replay PIPELINE TRACE WORD...
 //! load PORT fill RECORDS RATE
 //! load PORT read-through RECORDS TRACE
@@ -50,7 +50,10 @@ fn main() -> Result<()> {
                 send(connections, &template, pipeline, count, rate)
             })
         }
-        [port, "probe"] => session(port, 1, |connections| probe(&mut connections[0])),
+        [port, "probe", per_mille] => {
+            let per_mille = per_mille.parse()?;
+            session(port, 1, |connections| probe(&mut connections[0], per_mille))
+        }
         [port, "replay", pipeline, trace, ref words @ ..] => {
             let (template, pipeline) = (Template::parse(words)?, pipeline.parse()?);
             let keys = read_trace(trace)?;
@@ -139,8 +142,8 @@ fn send(
     Ok(vec![sent])
 }
 
-/// Times one GET after another. Returns the 99.9th percentile and the maximum, in nanoseconds.
-fn probe(connection: &mut Connection) -> Result<Vec<u64>> {
+/// Times one GET after another. Returns this quantile and the maximum, in nanoseconds.
+fn probe(connection: &mut Connection, per_mille: usize) -> Result<Vec<u64>> {
     let mut latencies = Vec::new();
     while latencies.is_empty() || !stopped() {
         let began = Instant::now();
@@ -154,7 +157,7 @@ fn probe(connection: &mut Connection) -> Result<Vec<u64>> {
     }
     latencies.sort_unstable();
     let last = latencies.len() - 1;
-    Ok(vec![latencies[last * 999 / 1000], latencies[last]])
+    Ok(vec![latencies[last * per_mille / 1000], latencies[last]])
 }
 
 /// Sends the template for each key. Returns the number of misses, and the most keys that

@@ -13,6 +13,7 @@ from benchmark.sections import (
     memory,
     misses,
     replication,
+    scripts,
     unpipelined,
 )
 from benchmark.table import Table
@@ -23,6 +24,7 @@ SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
     "memory": memory.per_key,
     "eviction": cpu.eviction,
     "commands": cpu.commands,
+    "scripts": scripts.job_queue,
     "tracking": cpu.tracking,
     "threads": cpu.threads,
     "hashes": memory.hashes,

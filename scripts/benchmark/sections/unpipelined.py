@@ -13,7 +13,7 @@ COMMANDS = {"GET": GET, "SET EX": SET_EX}
 
 
 @contextmanager
-def _on_cores(cores: set[int]) -> Iterator[None]:
+def on_cores(cores: set[int]) -> Iterator[None]:
     """Whatever is started meanwhile inherits these cores."""
     before = os.sched_getaffinity(0)
     os.sched_setaffinity(0, cores)
@@ -31,7 +31,7 @@ def unpipelined(rig: Rig, table: Table) -> None:
     with rig.servers() as servers:
         for server in servers.values():
             fill(server, keys)
-        with _on_cores({rig.server_core}):
+        with on_cores({rig.server_core}):
             for label, command in COMMANDS.items():
                 row = table.row(f"{label}, load on the same core: CPU", "ns", Kind.COST)
                 for name in rig.turns():
@@ -46,7 +46,7 @@ def unpipelined(rig: Rig, table: Table) -> None:
             )
             single[name].append(1e6 / load.requests_per_second)
 
-    with _on_cores({rig.server_core, *os.sched_getaffinity(0)}), ExitStack() as stack:
+    with on_cores({rig.server_core, *os.sched_getaffinity(0)}), ExitStack() as stack:
         servers = {name: stack.enter_context(Server(it)) for name, it in rig.binaries.items()}
         for server in servers.values():
             fill(server, keys)
