@@ -17,7 +17,7 @@ use crate::clients::{Buffers, Client, Endpoints, Peer};
 use crate::engine::{Db, WorkerGuard};
 use crate::insight::Traffic;
 use crate::keyspace::KeyHash;
-use crate::resp::{Reader, Reply};
+use crate::resp::{Limits, Reader, Reply};
 
 /// With this much unsent, a client's requests are still read but no longer run. Not reading
 /// would deadlock clients that write a whole pipeline first.
@@ -86,6 +86,12 @@ impl Connection {
     #[inline]
     pub fn has_requests(&self) -> bool {
         self.has_requests
+    }
+
+    /// Whether the last batch ran a script, and the client now waits for its replies.
+    #[inline]
+    pub fn awaits_script_reply(&self) -> bool {
+        self.session.has_run_script && !self.has_requests && !self.is_closing()
     }
 
     pub fn has_input(&self) -> bool {
@@ -202,12 +208,18 @@ impl Connection {
 
     /// Runs one batch of requests.
     pub async fn run(&mut self) {
-        let workers = &self.instance.engine.workers;
-        let guard = match workers.try_lock_own() {
-            Some(guard) => guard,
-            None => self.unless_busy(workers.lock_own()).await,
+        self.session.has_run_script = false;
+        let stop = match self.instance.engine.workers.try_lock_own() {
+            Some(guard) => self.run_batch(guard),
+            // Waiting for one worker first would put a script in the queue of other requests.
+            None if self.starts_exclusively() => Stop::NeedsExclusive,
+            None => {
+                let workers = &self.instance.engine.workers;
+                let guard = self.unless_busy(workers.lock_own()).await;
+                self.run_batch(guard)
+            }
         };
-        if self.run_batch(guard) == Stop::NeedsExclusive {
+        if stop == Stop::NeedsExclusive {
             let workers = &self.instance.engine.workers;
             let guard = self.unless_busy(workers.lock_all()).await;
             self.run_batch(guard);
@@ -317,6 +329,21 @@ impl Connection {
         }
     }
 
+    /// Whether the next request is sure to need every worker.
+    #[cold]
+    fn starts_exclusively(&mut self) -> bool {
+        let limits = Limits {
+            max_bulk_len: self.instance.engine.config().proto_max_bulk_len,
+            is_authenticated: true,
+        };
+        // An error comes up again when the request is parsed to be run.
+        (self.session.login.is_authenticated && self.session.transaction.is_none())
+            && self.reader.parse(1, limits).is_ok()
+            && (self.reader.words().next())
+                .and_then(|name| self.instance.names.named(name))
+                .is_some_and(|command| command.is(Flags::EXCLUSIVE))
+    }
+
     /// Waits for a lock, but not for a script that has run too long: then the batch gets BUSY.
     fn unless_busy(
         &self,
@@ -358,6 +385,9 @@ impl Connection {
         }
         self.input_limit = cx.db.config().client_query_buffer_limit;
         drop(cx);
+        if guard.is_detached {
+            self.instance.engine.workers.keep_counts(&guard);
+        }
         let is_subscriber = &self.session.client.account.is_subscriber;
         is_subscriber.store(self.session.is_subscribed(), Relaxed);
         self.has_requests = stop != Stop::Drained;

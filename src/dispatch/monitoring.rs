@@ -10,14 +10,22 @@ use crate::insight::{Cost, SlowCommand, abridge};
 
 impl Context<'_> {
     /// Runs an admitted command of a transaction or script, and puts its time down to it.
-    pub(super) fn call_timed(&mut self, origin: Origin, command: &'static Command, args: Args) {
+    /// Returns when it ended.
+    pub(super) fn call_timed(
+        &mut self,
+        origin: Origin,
+        command: &'static Command,
+        args: Args,
+    ) -> Instant {
         let started = Instant::now();
         self.call_from(origin, command, args);
-        let duration = started.elapsed();
+        let ended = Instant::now();
+        let duration = ended - started;
         self.count_time(command, 1, duration);
         if self.is_slow(duration) {
             self.log_slow(command, args, duration);
         }
+        ended
     }
 
     /// Counts the time that some requests for one command have taken together.

@@ -56,6 +56,7 @@ impl Context<'_> {
                 return Err(Error::OutOfMemory);
             }
         }
+        self.session.has_run_script = true;
         if !self.is_nested() {
             self.told_micros = None;
         }
@@ -64,6 +65,7 @@ impl Context<'_> {
         let (selected, protocol) = (self.db.selected(), self.reply.protocol);
         let (reply_start, reply_limit) = (self.reply.bytes.len(), self.reply.limit);
 
+        let started = Instant::now();
         let mut run = Run {
             watchdog: &self.instance.scripts.watchdog,
             cx: self,
@@ -71,7 +73,8 @@ impl Context<'_> {
             request,
             reply_start,
             locals: Locals::default(),
-            started: Instant::now(),
+            started,
+            last_call_ended: started,
             has_written: false,
             is_overdue: false,
         };
@@ -82,14 +85,26 @@ impl Context<'_> {
         let mut reply = std::mem::take(run.cx.reply);
         (reply.protocol, reply.limit) = (protocol, reply_limit);
         reply.bytes.truncate(reply_start);
-        let written = outcome
-            .map_err(|failure| failure.in_script(&program.name))
-            .and_then(|returned| returned.write(&mut run, &mut reply, memory_limit));
+        // A script's errors may be any bytes, and may have been counted, so they are no `Error`.
+        let has_error = match outcome {
+            Ok(returned) => returned.write(&mut run, &mut reply, memory_limit),
+            Err(failure) => {
+                reply.error(failure.in_script(&program.name));
+                if run.cx.db.is_replaying() {
+                    run.cx.note_replay_error(&Error::coded(failure.to_string()));
+                }
+                if !failure.is_counted {
+                    run.count_error(&failure.to_string());
+                }
+                Ok(true)
+            }
+        };
         drop(run);
 
         *self.reply = reply;
         self.db.select(selected);
-        written
+        self.db.counters().command(self.command.id).failed += u64::from(has_error?);
+        Ok(())
     }
 }
 
@@ -102,6 +117,7 @@ struct Run<'a, 'cx> {
     reply_start: usize,
     locals: Locals,
     started: Instant,
+    last_call_ended: Instant,
     has_written: bool,
     is_overdue: bool,
 }
@@ -121,13 +137,29 @@ impl Run<'_, '_> {
     fn check_before(&mut self, command: &Command) -> Result {
         // The hook counts instructions, and few of them can call many slow commands.
         if !command.is(Flags::CHEAP) {
-            self.check()?;
+            self.check_at(self.last_call_ended)?;
         }
         if command.is(Flags::WRITE) && !self.has_written {
             if self.is_overdue && self.watchdog.decide(Fate::HasWritten) == Some(Fate::Killed) {
                 return Err(self.killed());
             }
             self.has_written = true;
+        }
+        Ok(())
+    }
+
+    fn check_at(&mut self, now: Instant) -> Result {
+        let elapsed = now - self.started;
+        if self.watchdog.is_stopping() {
+            self.check_stop(elapsed)?;
+        }
+        let threshold = Duration::from_millis(self.cx.db.config().busy_reply_threshold);
+        if self.is_overdue {
+            if self.watchdog.decide(Fate::Killable) == Some(Fate::Killed) {
+                return Err(self.killed());
+            }
+        } else if elapsed > threshold && !threshold.is_zero() {
+            self.become_overdue(elapsed);
         }
         Ok(())
     }
@@ -203,19 +235,7 @@ impl Host for Run<'_, '_> {
     }
 
     fn check(&mut self) -> Result {
-        let elapsed = self.started.elapsed();
-        if self.watchdog.is_stopping() {
-            self.check_stop(elapsed)?;
-        }
-        let threshold = Duration::from_millis(self.cx.db.config().busy_reply_threshold);
-        if self.is_overdue {
-            if self.watchdog.decide(Fate::Killable) == Some(Fate::Killed) {
-                return Err(self.killed());
-            }
-        } else if elapsed > threshold && !threshold.is_zero() {
-            self.become_overdue(elapsed);
-        }
-        Ok(())
+        self.check_at(Instant::now())
     }
 
     fn call(&mut self, args: Args) -> Result<&[u8]> {
@@ -234,10 +254,14 @@ impl Host for Run<'_, '_> {
         self.cx.reply.limit = self.reply_start.saturating_add(room);
         let is_local = (self.locals.skips_log | self.locals.skips_replicas) && self.is_local();
         self.cx.db.mute_feed(is_local);
-        self.cx.call_timed(origin, command, args);
+        self.last_call_ended = self.cx.call_timed(origin, command, args);
         self.cx.db.mute_feed(false);
         self.cx.session.client.activity.commands.add(1);
         Ok(&self.cx.reply.bytes[self.reply_start..])
+    }
+
+    fn count_error(&mut self, message: &str) {
+        self.cx.db.counters().count_error(message);
     }
 
     fn is_permitted(&mut self, args: Args) -> Result<bool> {

@@ -33,6 +33,8 @@ pub struct Session {
     /// The watched keys are to be forgotten, which a busy script has put off.
     pub(super) is_watch_stale: bool,
     pub(super) has_watched_while_busy: bool,
+    /// Whether the last batch ran a script.
+    pub(super) has_run_script: bool,
     pub subscriptions: Subscriptions,
     pub modes: Modes,
     /// The memory of the connection's name and its library's, as of the last batch.
@@ -71,6 +73,7 @@ impl Session {
             watch: Watch::default(),
             is_watch_stale: false,
             has_watched_while_busy: false,
+            has_run_script: false,
             subscriptions: Subscriptions::default(),
             modes: Modes::default(),
             label_bytes: 0,

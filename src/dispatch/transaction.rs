@@ -107,7 +107,7 @@ impl Context<'_> {
                 self.refuse(command, error);
                 continue;
             }
-            let call = |cx: &mut Self| cx.call_timed(Origin::Exec, command, &args);
+            let call = |cx: &mut Self| _ = cx.call_timed(Origin::Exec, command, &args);
             match transaction.faults.miss_at(place) {
                 Some(miss) => self.with_miss(miss, (command, &args), call),
                 None => call(self),

@@ -15,6 +15,7 @@ impl Db<'_> {
             worker.counters.keep_pace(now);
             sum.add(&worker.counters);
         }
+        sum.add(&self.engine.workers.detached_counters.lock());
         sum
     }
 
@@ -46,6 +47,7 @@ impl Db<'_> {
             worker.rule_counts.fill(Default::default());
             worker.op.counts = KeyCounts::default();
         }
+        *self.engine.workers.detached_counters.lock() = Counters::default();
         self.reset_traces(exclusive);
         self.engine.clients.reset_statistics();
         self.engine.garbage.reset_statistics();

@@ -71,11 +71,18 @@ impl Engine {
     }
 }
 
-pub struct WorkerLocks(Box<[Arc<Mutex<Worker>>]>);
+pub struct WorkerLocks {
+    workers: Box<[Arc<Mutex<Worker>>]>,
+    /// Exclusive work queues here, so that other work waits for one piece of it, not for all.
+    turnstile: Arc<Mutex<()>>,
+    /// What clients were answered while a script that had run too long held every worker.
+    pub(super) detached_counters: parking_lot::Mutex<Counters>,
+}
 
 /// The right to work on the data. It is never held across an await.
 pub struct WorkerGuard {
     pub(super) workers: SmallVec<[OwnedMutexGuard<Worker>; 1]>,
+    _turn: Option<OwnedMutexGuard<()>>,
     pub is_detached: bool,
 }
 
@@ -86,6 +93,7 @@ impl WorkerGuard {
         let worker = Worker::with_lock(config).try_lock_owned();
         Self {
             workers: smallvec![worker.expect("nobody else has this worker")],
+            _turn: None,
             is_detached: true,
         }
     }
@@ -94,7 +102,11 @@ impl WorkerGuard {
 impl WorkerLocks {
     pub(super) fn new(workers: usize, config: &Config) -> Self {
         let worker = |_| Worker::with_lock(Arc::new(config.clone()));
-        Self((0..workers).map(worker).collect())
+        Self {
+            workers: (0..workers).map(worker).collect(),
+            turnstile: Arc::default(),
+            detached_counters: Default::default(),
+        }
     }
 
     /// Tells this thread which worker it is. Any worker's lock is correct; its own is uncontended.
@@ -103,38 +115,48 @@ impl WorkerLocks {
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.workers.len()
+    }
+
+    /// Keeps the counts of a detached guard, which end with it.
+    #[cold]
+    pub fn keep_counts(&self, detached: &WorkerGuard) {
+        (self.detached_counters.lock()).add(&detached.workers[0].counters);
     }
 
     pub async fn lock_own(&self) -> WorkerGuard {
         let own = OWN_WORKER.get();
-        let worker = &self.0[own % self.0.len()];
+        let worker = &self.workers[own % self.workers.len()];
         // A thread that took over from one with a long script looks for a worker that is free.
-        if own >= self.0.len() && worker.try_lock().is_err() {
+        if own >= self.workers.len() && worker.try_lock().is_err() {
             OWN_WORKER.set(own + 1);
         }
         WorkerGuard {
             workers: smallvec![worker.clone().lock_owned().await],
+            _turn: None,
             is_detached: false,
         }
     }
 
     #[inline]
     pub fn try_lock_own(&self) -> Option<WorkerGuard> {
-        let worker = self.0[OWN_WORKER.get() % self.0.len()].clone();
+        let worker = self.workers[OWN_WORKER.get() % self.workers.len()].clone();
         Some(WorkerGuard {
             workers: SmallVec::from_buf([worker.try_lock_owned().ok()?]),
+            _turn: None,
             is_detached: false,
         })
     }
 
     pub async fn lock_all(&self) -> WorkerGuard {
+        let turn = self.turnstile.clone().lock_owned().await;
         let mut workers = SmallVec::new();
-        for worker in &self.0 {
+        for worker in &self.workers {
             workers.push(worker.clone().lock_owned().await);
         }
         WorkerGuard {
             workers,
+            _turn: Some(turn),
             is_detached: false,
         }
     }

@@ -180,6 +180,8 @@ impl Host for Loader {
         Err(Error::other("a library cannot run commands as it loads"))
     }
 
+    fn count_error(&mut self, _: &str) {}
+
     fn is_permitted(&mut self, _: Args) -> Result<bool> {
         Ok(false)
     }

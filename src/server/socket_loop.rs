@@ -87,6 +87,13 @@ impl SocketLoop {
             }
             seat.before_batch(self.connection.lone_request()).await;
             self.connection.run().await;
+            let workers = &self.connection.instance().engine.workers;
+            if self.connection.awaits_script_reply() && workers.len() == 1 {
+                // Scripts that are ready run first, so that their replies go together and wake
+                // the clients once. Among several workers, yielding would wake one of those.
+                tokio::task::yield_now().await;
+                self.has_waited = true;
+            }
             if let Some(replica) = self.connection.take_replica() {
                 tokio::spawn(feed_replica(replica, self.socket.clone()));
             }

@@ -1,9 +1,11 @@
 //! The `cmsgpack` library: Lua values to and from MessagePack.
 
-use mlua::{Error, Lua, LuaString, MultiValue, Result, Table, Value};
+use mlua::Either::Right;
+use mlua::{Error, IntoLua, Lua, LuaString, MultiValue, Result, Table, Value};
 use rmp::Marker;
 use rmp::encode::{self, ByteBuf};
 
+use super::items::{Item, index_item, table_of, text_item};
 use super::memory::{Cap, uncapped};
 use super::params::{Params, define};
 use super::{MAX_DEPTH, spend};
@@ -14,7 +16,8 @@ const MAX_PACKED_DEPTH: usize = 16;
 const MAX_RESULTS: usize = 8000;
 
 pub fn library(lua: &Lua) -> Result<Table> {
-    let library = lua.create_table_from([("_NAME", "cmsgpack")])?;
+    let library =
+        lua.create_table_from([("_NAME", "cmsgpack"), ("_VERSION", "lua-cmsgpack 0.4.0")])?;
     define(lua, &library, "pack", pack)?;
     define(lua, &library, "unpack", |it| unpack(&it, 0, 0))?;
     define(lua, &library, "unpack_one", |it| {
@@ -66,7 +69,7 @@ fn write(cap: &Cap, out: &mut ByteBuf, value: &Value, depth: usize) -> Result<()
 
 fn write_table(cap: &Cap, out: &mut ByteBuf, table: &Table, depth: usize) -> Result<()> {
     let (mut len, mut last_index) = (0, 0);
-    table.for_each(|key: Value, _: Value| {
+    table.for_each(|key: Value, _: bool| {
         len += 1;
         last_index = last_index.max(key.as_u32().filter(|it| *it > 0).unwrap_or(u32::MAX));
         spend(0)
@@ -107,7 +110,7 @@ fn unpack(params: &Params, limit: i64, offset: i64) -> Result<MultiValue> {
                      instead.)",
                 ));
             }
-            values.push_back(reader.value(0)?);
+            values.push_back(reader.value(0)?.into_lua(cap.lua)?);
         }
         if !wants_all {
             values.push_front(Value::Number(match reader.rest.len() {
@@ -125,7 +128,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn value(&mut self, depth: usize) -> Result<Value> {
+    fn value(&mut self, depth: usize) -> Result<Item<'a>> {
         spend(0)?;
         self.cap.check(0)?;
         let marker = Marker::from_u8(self.unsigned(1)? as u8);
@@ -144,8 +147,8 @@ impl<'a> Reader<'a> {
     }
 
     /// `bits` is the number or the length that came with the marker.
-    fn interpret(&mut self, marker: Marker, bits: u64, depth: usize) -> Result<Value> {
-        Ok(match marker {
+    fn interpret(&mut self, marker: Marker, bits: u64, depth: usize) -> Result<Item<'a>> {
+        Ok(Right(match marker {
             Marker::Null => Value::Nil,
             Marker::True | Marker::False => Value::Boolean(marker == Marker::True),
             Marker::FixPos(number) => Value::Number(number.into()),
@@ -158,40 +161,42 @@ impl<'a> Reader<'a> {
             Marker::F32 => Value::Number(f32::from_bits(bits as u32).into()),
             Marker::F64 => Value::Number(f64::from_bits(bits)),
             Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => {
-                Value::String(self.cap.lua.create_string(self.take(bits as usize)?)?)
+                return text_item(self.cap.lua, self.take(bits as usize)?);
             }
             Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
-                self.table(bits, depth + 1, |_, index| Ok(Value::Number(index as f64)))?
+                self.table(bits, depth + 1, |_, index| Ok(index_item(index)))?
             }
             Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
                 self.table(bits, depth + 1, |reader, _| reader.key(depth + 1))?
             }
             _ => return Err(Error::runtime("Bad data format in input.")),
-        })
+        }))
     }
 
     fn table(
         &mut self,
         len: u64,
         depth: usize,
-        key: impl Fn(&mut Self, u64) -> Result<Value>,
+        key: impl Fn(&mut Self, u64) -> Result<Item<'a>>,
     ) -> Result<Value> {
         if depth > MAX_DEPTH {
             return Err(Error::runtime(format!(
                 "Found too many nested data structures ({depth})"
             )));
         }
-        let table = self.cap.lua.create_table()?;
-        for index in 1..=len {
-            table.raw_set(key(self, index)?, self.value(depth)?)?;
-        }
+        let mut indices = 1..=len;
+        let table = table_of(self.cap.lua, || {
+            let entry = |index| Ok((key(self, index)?, self.value(depth)?));
+            indices.next().map(entry).transpose()
+        })?;
         Ok(Value::Table(table))
     }
 
-    fn key(&mut self, depth: usize) -> Result<Value> {
+    fn key(&mut self, depth: usize) -> Result<Item<'a>> {
+        // These are Lua's own errors, which name no line.
         match self.value(depth)? {
-            Value::Nil => Err(Error::runtime("table index is nil")),
-            Value::Number(key) if key.is_nan() => Err(Error::runtime("table index is NaN")),
+            Right(Value::Nil) => Err(Error::external("table index is nil")),
+            Right(Value::Number(key)) if key.is_nan() => Err(Error::external("table index is NaN")),
             key => Ok(key),
         }
     }

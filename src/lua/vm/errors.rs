@@ -6,7 +6,7 @@
 
 use std::fmt;
 
-use mlua::{Lua, Table, Value};
+use mlua::{BString, Lua, Table, Value};
 
 use super::memory;
 use crate::error::Error;
@@ -15,6 +15,15 @@ use crate::error::Error;
 pub const SANDBOX: &str = "=sandbox";
 /// Past this many frames of libraries and tail calls, the script's own line is not looked for.
 const DEEPEST_CALLER: usize = 16;
+
+/// The field of an error's table which says that INFO has counted it already.
+const COUNTED: &str = "ignore_error_stats_update";
+
+/// The error of a command that a script has called. INFO counts it then, and not again if it
+/// ends the script.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct CommandError(pub String);
 
 pub fn raise(error: Error) -> mlua::Error {
     mlua::Error::external(error)
@@ -29,6 +38,10 @@ pub fn error_table(lua: &Lua, message: impl AsRef<[u8]>) -> mlua::Result<Table> 
     lua.create_table_from([("err", lua.create_string(message)?)])
 }
 
+pub fn is_counted(table: &Table) -> bool {
+    table.raw_get(COUNTED).unwrap_or(false)
+}
+
 /// The message alone, without mlua's labels and traceback.
 pub fn describe(error: &mlua::Error) -> String {
     match error {
@@ -40,26 +53,49 @@ pub fn describe(error: &mlua::Error) -> String {
     }
 }
 
-fn is_reply(error: &mlua::Error) -> bool {
+fn is<E: std::error::Error + 'static>(error: &mlua::Error) -> bool {
     match error {
-        mlua::Error::CallbackError { cause, .. } => is_reply(cause),
-        other => other.downcast_ref::<Error>().is_some(),
+        mlua::Error::CallbackError { cause, .. } => is::<E>(cause),
+        other => other.downcast_ref::<E>().is_some(),
     }
+}
+
+/// A `Failure` is one too: `load` returns what [`locate`] has made of its reader's error.
+fn is_reply(error: &mlua::Error) -> bool {
+    is::<Error>(error) || is::<CommandError>(error) || is::<Failure>(error)
 }
 
 pub fn plain(lua: &Lua, error: Value) -> mlua::Result<Value> {
     Ok(match error {
         Value::Error(error) if is_reply(&error) => {
-            Value::Table(error_table(lua, describe(&error))?)
+            let table = error_table(lua, describe(&error))?;
+            if is::<CommandError>(&error) {
+                table.raw_set(COUNTED, true)?;
+            }
+            Value::Table(table)
         }
         Value::Error(error) => Value::String(lua.create_string(describe(&error))?),
         other => other,
     })
 }
 
-/// What the caller of the running library function calls it. `pcall` has no name for it.
-pub fn called_name(lua: &Lua) -> Option<String> {
-    lua.inspect_stack(0, |frame| Some(frame.names().name?.into_owned()))?
+/// Text as C reads it. Redis cuts errors, statuses and formats there.
+pub fn until_zero(text: &[u8]) -> &[u8] {
+    &text[..memchr::memchr(0, text).unwrap_or(text.len())]
+}
+
+pub fn without_final_line_breaks(text: &[u8]) -> &[u8] {
+    let line_breaks = text.iter().rev().take_while(|it| b"\r\n".contains(it));
+    &text[..text.len() - line_breaks.count()]
+}
+
+/// What the caller of the running library function calls it, and whether it does so as a method.
+/// `pcall` has no name for it.
+pub fn called_name(lua: &Lua) -> Option<(String, bool)> {
+    lua.inspect_stack(0, |frame| {
+        let names = frame.names();
+        Some((names.name?.into_owned(), names.name_what == Some("method")))
+    })?
 }
 
 /// The line that has called the running library function, unless `pcall` or the like has.
@@ -73,59 +109,53 @@ pub fn calling_line(lua: &Lua) -> Option<String> {
     })?
 }
 
-/// The script's innermost line that is running, such as `user_script:3`.
+/// The innermost line that is running, such as `@user_script:3`.
 fn position(lua: &Lua) -> Option<String> {
     (1..DEEPEST_CALLER).find_map(|level| {
         lua.inspect_stack(level, |frame| {
-            let source = frame.source().source?;
-            let name = source.strip_prefix('@')?;
-            Some(format!("{name}:{}", frame.current_line()?))
+            let source = frame.source().source.filter(|it| it != SANDBOX)?;
+            Some(format!("{source}:{}", frame.current_line()?))
         })?
     })
 }
 
 /// Handles an error that ends the script, while its stack is still there to look at.
 pub fn locate(lua: &Lua, error: Value) -> mlua::Result<Value> {
-    let position = position(lua);
-    let mut message = reply_text(error);
-    // A standard function that the sandbox wraps blames the wrapper's line.
-    if let Some((_, cause)) =
-        (message.strip_prefix("ERR sandbox:")).and_then(|it| it.split_once(' '))
-    {
-        message = match &position {
-            Some(position) => format!("ERR {position}: {cause}"),
-            None => format!("ERR {cause}"),
-        };
-    }
     Ok(Value::Error(Box::new(mlua::Error::external(Failure {
-        message,
-        position,
+        position: position(lua),
+        ..Failure::caught(error)
     }))))
 }
 
-fn reply_text(error: Value) -> String {
+fn reply_text(error: &Value) -> Vec<u8> {
     let text = match error {
-        Value::Error(error) if is_reply(&error) => return describe(&error),
-        Value::Table(table) => match table.raw_get("err") {
-            Ok(Value::String(message)) => return message.to_string_lossy(),
-            _ => "unknown error".into(),
+        Value::Error(error) if is_reply(error) => return describe(error).into(),
+        Value::Table(table) => match table.raw_get::<BString>("err") {
+            Ok(message) => return until_zero(&message).into(),
+            Err(_) => "unknown error".into(),
         },
-        Value::Error(error) => describe(&error),
-        Value::String(text) => text.to_string_lossy(),
-        other => other.to_string().unwrap_or_default(),
+        Value::Error(error) => describe(error).into(),
+        Value::String(text) => until_zero(&text.as_bytes()).to_vec(),
+        other => other.to_string().unwrap_or_default().into(),
     };
-    match &*text {
-        memory::EXHAUSTED => format!("ERR {text}: Lua has reached script-memory-limit"),
-        _ => format!("ERR {text}"),
+    // `error` may be told to blame the script's caller, which is no line of the user's.
+    let text = match text.strip_prefix(b"sandbox:") {
+        Some(rest) => rest.splitn(2, |it| *it == b' ').nth(1).unwrap_or(&text),
+        None => &text,
+    };
+    if text == memory::EXHAUSTED.as_bytes() {
+        return [b"ERR ", text, b": Lua has reached script-memory-limit"].concat();
     }
+    [b"ERR ", text].concat()
 }
 
 /// Why a run ended early.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct Failure {
     /// Starts with its code.
-    message: String,
+    message: Vec<u8>,
     position: Option<String>,
+    pub is_counted: bool,
 }
 
 impl Failure {
@@ -133,16 +163,20 @@ impl Failure {
     pub fn caught(error: Value) -> Self {
         let located = error.as_error().and_then(|it| it.downcast_ref::<Self>());
         located.cloned().unwrap_or_else(|| Self {
-            message: reply_text(error),
+            message: reply_text(&error),
             position: None,
+            is_counted: error.as_table().is_some_and(is_counted)
+                || error.as_error().is_some_and(is::<CommandError>),
         })
     }
 
-    pub fn in_script(self, name: &str) -> Error {
-        Error::coded(match &self.position {
-            Some(position) => format!("{self} script: {name}, on @{position}."),
-            None => format!("{self} script: {name}"),
-        })
+    /// The text of the error reply.
+    pub fn in_script(&self, name: &str) -> Vec<u8> {
+        let place = match &self.position {
+            Some(position) => format!(" script: {name}, on {position}."),
+            None => format!(" script: {name}"),
+        };
+        [&self.message, place.as_bytes()].concat()
     }
 }
 
@@ -154,6 +188,6 @@ impl From<mlua::Error> for Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.message)
+        formatter.write_str(&String::from_utf8_lossy(&self.message))
     }
 }

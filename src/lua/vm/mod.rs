@@ -4,12 +4,14 @@ mod bit;
 mod cjson;
 mod cmsgpack;
 mod errors;
+mod items;
 mod memory;
 mod params;
 mod random;
 mod redis;
 mod register;
 mod replies;
+mod request;
 mod returned;
 mod structs;
 
@@ -17,14 +19,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mlua::{
-    Either, Function, HookTriggers, IntoLua, IntoLuaMulti, Lua, LuaOptions, LuaString, RegistryKey,
-    StdLib, Table, Value, VmState,
+    Function, HookTriggers, IntoLuaMulti, Lua, LuaOptions, RegistryKey, StdLib, Table, Value,
+    VmState,
 };
 
 use crate::args::Args;
 use crate::error::Result;
 use crate::resp::Protocol;
 use errors::Failure;
+use items::string;
 pub use redis::sha1_hex;
 use register::Registration;
 use returned::Returned;
@@ -36,6 +39,9 @@ const INSTRUCTIONS_PER_CHECK: u32 = 2000;
 const WORK_PER_VALUE: usize = 64;
 const WORK_PER_CHECK: usize = 64 << 10;
 
+/// The patched Lua's function that makes a table read-only.
+const FREEZE: &str = "freeze";
+
 /// The server, as running code sees it.
 pub trait Host {
     fn locals(&mut self) -> &mut Locals;
@@ -46,6 +52,9 @@ pub trait Host {
     /// Runs a command, and returns its reply in the protocol of [`Locals`].
     fn call(&mut self, args: Args) -> Result<&[u8]>;
 
+    /// Counts an error for INFO. [`Self::call`] has counted those that are a command's reply.
+    fn count_error(&mut self, message: &str);
+
     /// Whether the caller has permission for a request.
     fn is_permitted(&mut self, args: Args) -> Result<bool>;
 }
@@ -53,15 +62,13 @@ pub trait Host {
 // Lua's functions are made once and live for ever, so they find the host of the moment here.
 scoped_tls_hkt::scoped_thread_local!(static mut HOST: for<'a> &'a mut (dyn Host + 'a));
 
-/// All that a script can set. It ends with the run, so the next script never sees it.
+/// What a script sets for its own run alone.
 #[derive(Default)]
 pub struct Locals {
     pub protocol: Protocol,
     /// Where `redis.set_repl` has said that writes must not go.
     pub skips_log: bool,
     pub skips_replicas: bool,
-    random: random::Generator,
-    json: cjson::Settings,
     /// What [`spend`] has counted since it last asked the host.
     work: usize,
     /// Present while a library loads.
@@ -117,6 +124,7 @@ impl Vm {
     fn build(kind: ProgramType) -> mlua::Result<Self> {
         let standard = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::OS;
         let lua = Lua::new_with(standard, LuaOptions::default())?;
+        lua.set_named_registry_value(FREEZE, lua.globals().get::<Function>(FREEZE)?)?;
         let native = lua.create_table()?;
         native.set("redis", redis::library(&lua, kind)?)?;
         native.set("loading_redis", register::library(&lua)?)?;
@@ -227,8 +235,6 @@ impl Vm {
     }
 }
 
-/// A Lua string to be. mlua pushes a `str` as it is, and first makes a counted handle for any
-/// other bytes, which takes several times as long.
-fn string(bytes: &[u8]) -> impl IntoLua + use<'_> {
-    str::from_utf8(bytes).map_or_else(|_| Either::Right(LuaString::wrap(bytes)), Either::Left)
+fn frozen(lua: &Lua, table: Table) -> mlua::Result<Table> {
+    lua.named_registry_value::<Function>(FREEZE)?.call(table)
 }

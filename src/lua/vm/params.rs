@@ -64,8 +64,11 @@ impl Params<'_> {
     }
 
     pub fn bad(&self, place: usize, why: &str) -> Error {
-        let name = called_name(self.lua).unwrap_or_else(|| "?".into());
-        Error::runtime(format!("bad argument #{place} to '{name}' ({why})"))
+        let (name, is_method) = called_name(self.lua).unwrap_or_else(|| ("?".into(), false));
+        Error::runtime(match place as isize - isize::from(is_method) {
+            0 if is_method => format!("calling '{name}' on bad self ({why})"),
+            place => format!("bad argument #{place} to '{name}' ({why})"),
+        })
     }
 
     fn expected(&self, place: usize, wanted: &str) -> Error {

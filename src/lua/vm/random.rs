@@ -1,13 +1,15 @@
 //! `math.random`. Lua's own shares C's generator with the whole process, and differs by platform.
 
+use std::sync::Arc;
+
 use mlua::{Error, Lua, Result, Table};
+use parking_lot::Mutex;
 
 use super::params::{Params, define};
-use super::with_locals;
 
 /// POSIX's `lrand48`, so that a seed gives the numbers that it gives in Redis.
 #[derive(Default)]
-pub struct Generator(Option<u64>);
+struct Generator(Option<u64>);
 
 impl Generator {
     fn seed(&mut self, seed: u32) {
@@ -25,25 +27,29 @@ impl Generator {
 
 pub fn library(lua: &Lua) -> Result<Table> {
     let library = lua.create_table()?;
-    define(lua, &library, "random", random)?;
-    define(lua, &library, "randomseed", |params| {
-        let seed = params.integer(1)? as u32;
-        with_locals(|locals| locals.random.seed(seed));
+    let generator = Arc::new(Mutex::new(Generator::default()));
+    let seeded = generator.clone();
+    define(lua, &library, "random", move |params| {
+        random(params, generator.lock().fraction())
+    })?;
+    define(lua, &library, "randomseed", move |params| {
+        seeded.lock().seed(params.integer(1)? as u32);
         Ok(())
     })?;
     Ok(library)
 }
 
-fn random(params: Params) -> Result<f64> {
-    let fraction = with_locals(|locals| locals.random.fraction());
+fn random(params: Params, fraction: f64) -> Result<f64> {
+    // The bounds are C's ints, and wrap as those do.
     let (low, high) = match params.len() {
         0 => return Ok(fraction),
-        1 => (1.0, params.number(1)?.trunc()),
-        2 => (params.number(1)?.trunc(), params.number(2)?.trunc()),
+        1 => (1, params.integer(1)? as i32),
+        2 => (params.integer(1)? as i32, params.integer(2)? as i32),
         _ => return Err(Error::runtime("wrong number of arguments")),
     };
     if low > high {
         return Err(params.bad(params.len(), "interval is empty"));
     }
-    Ok((fraction * (high - low + 1.0)).floor() + low)
+    let count = high.wrapping_sub(low).wrapping_add(1);
+    Ok((fraction * f64::from(count)).floor() + f64::from(low))
 }

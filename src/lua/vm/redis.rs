@@ -1,27 +1,27 @@
 //! The `redis` table.
 
-use mlua::{BString, BorrowedBytes, Either, Lua, MultiValue, Result, Table, Value};
-use smallvec::SmallVec;
+use mlua::{Lua, Result, Table, Value};
 
-use super::errors::{error_table, raise, refuse};
+use super::errors::{
+    CommandError, error_table, plain, raise, refuse, until_zero, without_final_line_breaks,
+};
 use super::memory::uncapped;
-use super::params::{Params, as_number, define};
+use super::params::{Params, define};
+use super::request::{Request, with_args};
 use super::{HOST, ProgramType, check_with_host, replies, spend, with_locals};
-use crate::error::{self, Error};
-use crate::number::format_float;
 use crate::resp::Protocol;
 use crate::version::{REDIS_VERSION, REDIS_VERSION_NUMBER};
 
 pub fn library(lua: &Lua, kind: ProgramType) -> Result<Table> {
     let redis = common(lua)?;
-    let call = |lua: &Lua, request| try_call(lua, request)?.map_err(raise);
+    let call = |lua: &Lua, request| try_call(lua, request)?;
     redis.set("call", lua.create_function(call)?)?;
     redis.set("pcall", lua.create_function(pcall)?)?;
     define(lua, &redis, "error_reply", error_reply)?;
     define(lua, &redis, "status_reply", status_reply)?;
     define(lua, &redis, "sha1hex", sha1hex)?;
     define(lua, &redis, "setresp", setresp)?;
-    define(lua, &redis, "acl_check_cmd", acl_check_cmd)?;
+    redis.set("acl_check_cmd", lua.create_function(acl_check_cmd)?)?;
 
     define(lua, &redis, "set_repl", set_repl)?;
     for (name, targets) in [
@@ -54,56 +54,30 @@ pub fn common(lua: &Lua) -> Result<Table> {
     Ok(redis)
 }
 
-/// A command's name and its arguments. mlua reads a `BString` without making a handle, which is
-/// faster, but it would round a number to 14 digits.
-type Request = (Option<Either<BString, Value>>, MultiValue);
-
 /// The inner error is the command's, which `redis.call` raises and `redis.pcall` returns.
-fn try_call(lua: &Lua, request: Request) -> Result<error::Result<Value>> {
-    with_args(request, |args| {
-        HOST.with(|host| match args.and_then(|args| host.call(args)) {
-            Ok([b'-', message @ .., b'\r', b'\n']) => Ok(Err(Error::coded(
-                String::from_utf8_lossy(message).into_owned(),
-            ))),
+fn try_call(lua: &Lua, request: Request) -> Result<Result<Value>> {
+    let failed = |message| Ok(Err(mlua::Error::external(CommandError(message))));
+    with_args(request, |args| match args {
+        Ok(args) => HOST.with(|host| match host.call(args) {
+            Ok([b'-', message @ .., b'\r', b'\n']) => {
+                failed(String::from_utf8_lossy(message).into())
+            }
             Ok(reply) => replies::to_lua(lua, reply).map(Ok),
-            Err(error) => Ok(Err(error)),
-        })
+            Err(error) => {
+                let message = error.to_string();
+                host.count_error(&message);
+                failed(message)
+            }
+        }),
+        Err(error) => Ok(Err(raise(error))),
     })
 }
 
 fn pcall(lua: &Lua, request: Request) -> Result<Value> {
     try_call(lua, request)?.or_else(|error| {
         check_with_host()?;
-        uncapped(lua, |_| error_table(lua, error.to_string())).map(Value::Table)
+        uncapped(lua, |_| plain(lua, Value::Error(error.into())))
     })
-}
-
-/// Shows Lua's arguments as a command's. Numbers keep all their digits.
-fn with_args<R>((name, values): Request, act: impl FnOnce(error::Result<&[&[u8]]>) -> R) -> R {
-    const NONE: &str = "Please specify at least one argument for this redis lib call";
-    const WRONG_TYPE: &str = "Lua redis lib command arguments must be strings or integers";
-    let name = match name {
-        Some(Either::Left(name)) => name,
-        None if values.is_empty() => return act(Err(Error::other(NONE))),
-        _ => return act(Err(Error::other(WRONG_TYPE))),
-    };
-    let mut words = SmallVec::<[Either<BorrowedBytes, String>; 8]>::new();
-    for value in values {
-        words.push(match value {
-            Value::String(text) => Either::Left(text.as_bytes()),
-            other => match as_number(&other) {
-                // Adding zero takes the sign off a negative zero.
-                Some(number) => Either::Right(format_float(number + 0.0)),
-                None => return act(Err(Error::other(WRONG_TYPE))),
-            },
-        });
-    }
-    let args = words.iter().map(|word| match word {
-        Either::Left(bytes) => &**bytes,
-        Either::Right(number) => number.as_bytes(),
-    });
-    let args: SmallVec<[_; 8]> = std::iter::once(&name[..]).chain(args).collect();
-    act(Ok(&args))
 }
 
 const WRONG_ARGUMENTS: &str = "ERR wrong number or type of arguments";
@@ -113,12 +87,15 @@ fn error_reply(params: Params) -> Result<Table> {
         return error_table(params.lua, WRONG_ARGUMENTS);
     };
     let text = text.as_bytes();
-    let text = text.strip_prefix(b"-").unwrap_or(&text);
+    let text = until_zero(text.strip_prefix(b"-").unwrap_or(&text));
     // A single word is a message, not a code.
-    let code: &[u8] = if text.contains(&b' ') { b"" } else { b"ERR " };
-    let line_breaks = text.iter().rev().take_while(|it| b"\r\n".contains(it));
-    let text = &text[..text.len() - line_breaks.count()];
-    error_table(params.lua, [code, text].concat())
+    let (code, message) = match memchr::memchr(b' ', text) {
+        Some(space) => text.split_at(space + 1),
+        None => (&b"ERR "[..], text),
+    };
+    let line_breaks = message.iter().take_while(|it| b"\r\n".contains(it));
+    let message = without_final_line_breaks(&message[line_breaks.count()..]);
+    error_table(params.lua, [code, message].concat())
 }
 
 fn status_reply(params: Params) -> Result<Table> {
@@ -156,8 +133,8 @@ fn setresp(params: Params) -> Result<()> {
     Ok(())
 }
 
-fn acl_check_cmd(params: Params) -> Result<bool> {
-    with_args(params.lua.unpack_multi(params.values)?, |args| {
+fn acl_check_cmd(_: &Lua, request: Request) -> Result<bool> {
+    with_args(request, |args| {
         let args = args.map_err(raise)?;
         HOST.with(|host| host.is_permitted(args)).map_err(raise)
     })

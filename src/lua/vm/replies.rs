@@ -5,8 +5,8 @@
 
 use mlua::{Either, Error, IntoLua, Lua, Result, Value};
 
+use super::items::{array_of, string};
 use super::memory::{Cap, uncapped};
-use super::string;
 use crate::number::parse_integer;
 
 pub fn to_lua(lua: &Lua, reply: &[u8]) -> Result<Value> {
@@ -78,11 +78,7 @@ impl<'a> Reader<'a> {
     }
 
     fn array(&mut self, len: usize) -> Result<Value> {
-        let table = self.cap.lua.create_table_with_capacity(len, 0)?;
-        for index in 1..=len {
-            table.raw_seti(index, self.value()?)?;
-        }
-        Ok(Value::Table(table))
+        array_of(self.cap.lua, len, || self.value()).map(Value::Table)
     }
 
     fn map(&mut self, len: usize) -> Result<Value> {

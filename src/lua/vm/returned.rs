@@ -1,8 +1,8 @@
 //! What a script returns, as a reply.
 
-use mlua::{Table, Value};
+use mlua::{LuaString, Table, Value};
 
-use super::errors::Failure;
+use super::errors::{Failure, is_counted, until_zero, without_final_line_breaks};
 use super::params::as_number;
 use super::{HOST, Host, MAX_DEPTH, spend};
 use crate::error::{Error, Result};
@@ -13,19 +13,17 @@ pub struct Returned(pub(super) Value);
 impl Returned {
     /// A small table can name another many times, so the reply's size has a limit of its own, and
     /// the host can still end the script.
-    pub fn write(&self, host: &mut dyn Host, reply: &mut Reply, limit: usize) -> Result {
-        if let Value::Table(table) = &self.0
-            && let Ok(Value::String(message)) = table.raw_get("err")
-        {
-            return Err(Error::coded(message.to_string_lossy()));
-        }
+    /// Returns whether the reply is an error, or has one in it.
+    pub fn write(&self, host: &mut dyn Host, reply: &mut Reply, limit: usize) -> Result<bool> {
         let mut writer = Writer {
             end: reply.bytes.len().saturating_add(limit),
             reply,
             script_protocol: host.locals().protocol,
+            has_error: false,
         };
         let written = HOST.set(host, || writer.value(&self.0, 0));
-        written.map_err(|error| Error::coded(Failure::from(error).to_string()))
+        written.map_err(|error| Error::coded(Failure::from(error).to_string()))?;
+        Ok(writer.has_error)
     }
 }
 
@@ -35,6 +33,7 @@ struct Writer<'a> {
     script_protocol: Protocol,
     /// The length that the reply's buffer may reach.
     end: usize,
+    has_error: bool,
 }
 
 /// Tables are read raw throughout: no Lua code may run once the script has ended.
@@ -45,9 +44,10 @@ impl Writer<'_> {
                 "the script's reply is larger than script-memory-limit",
             ));
         }
-        spend(value.as_string().map_or(0, |text| text.as_bytes().len()))?;
+        let text = value.as_string().map(LuaString::as_bytes);
+        spend(text.as_ref().map_or(0, |text| text.len()))?;
         match value {
-            Value::String(text) => self.reply.bulk(text.as_bytes()),
+            _ if let Some(text) = text => self.reply.bulk(text),
             Value::Integer(integer) => self.reply.integer(*integer),
             Value::Number(number) => self.reply.integer(*number as i64),
             Value::Boolean(truth) if self.script_protocol == Protocol::Resp3 => {
@@ -69,13 +69,20 @@ impl Writer<'_> {
     /// Writes a table such as `{ok = "FINE"}`, and returns whether it is one.
     fn scalar(&mut self, table: &Table) -> mlua::Result<bool> {
         if let Value::String(message) = table.raw_get("err")? {
-            self.reply.error(message.as_bytes());
+            let message = message.as_bytes();
+            let message = without_final_line_breaks(until_zero(&message));
+            self.reply.error(message);
+            self.has_error = true;
+            if !is_counted(table) {
+                HOST.with(|host| host.count_error(&String::from_utf8_lossy(message)));
+            }
         } else if let Value::String(status) = table.raw_get("ok")? {
-            self.reply.status(status.as_bytes());
+            self.reply.status(until_zero(&status.as_bytes()));
         } else if let Some(number) = as_number(&table.raw_get("double")?) {
             self.reply.double(number);
         } else if let Value::String(digits) = table.raw_get("big_number")? {
-            self.reply.big_number(&digits.as_bytes());
+            let spaced = |byte: &u8| if b"\r\n".contains(byte) { b' ' } else { *byte };
+            (self.reply).big_number(&Vec::from_iter(digits.as_bytes().iter().map(spaced)));
         } else if let Value::Table(fields) = table.raw_get("verbatim_string")?
             && let Value::String(format) = fields.raw_get("format")?
             && let Value::String(text) = fields.raw_get("string")?

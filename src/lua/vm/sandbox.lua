@@ -2,14 +2,19 @@
 
 local native = ...
 local check, must_end, plain, locate = native.check, native.must_end, native.plain, native.locate
-local error, pcall, type, xpcall = error, pcall, type, xpcall
+local error, type, xpcall = error, type, xpcall
 
--- `freeze` makes a table read-only, and `forceset` alone can then change it. See vendor/lua.
+-- `freeze` makes a table read-only, and `forceset` alone can then change it. These two, `guarded`
+-- and `packed` are from vendor/lua/lbaselib.c.
 local forceset, freeze = forceset, freeze
 
 local missing_is_error = freeze({
   __index = function(_, name)
-    error("Script attempted to access nonexistent global variable '" .. tostring(name) .. "'", 2)
+    if type(name) ~= "string" and type(name) ~= "number" then
+      error("Second argument to luaProtectedTableError must be a string or number", 2)
+    end
+    name = tostring(name):match("%Z*")
+    error("Script attempted to access nonexistent global variable '" .. name .. "'", 2)
   end,
 })
 
@@ -28,52 +33,35 @@ end
 -- Every way to catch an error checks whether the script must end, and turns an error from Rust
 -- into the string or table that scripts expect.
 
-local function caught(succeeded, ...)
-  if succeeded then return true, ... end
+local function caught(failure)
   check()
-  return false, plain((...))
+  return plain(failure)
 end
 
-local function caught_as_text(succeeded, ...)
-  if succeeded then return true, ... end
-  local _, failure = caught(false, ...)
-  return false, type(failure) == "table" and rawget(failure, "err") or failure
+local function caught_as_text(failure)
+  failure = caught(failure)
+  local text = type(failure) == "table" and rawget(failure, "err")
+  return (type(text) == "string" or type(text) == "number") and text or failure
 end
 
-function globals.pcall(...)
-  return caught_as_text(pcall(...))
-end
-
-function globals.xpcall(body, handler)
-  return caught(xpcall(body, function(failure)
+local function guard_handler(handler)
+  return function(failure)
     -- The hook is off while its own error is handled, so nothing could end that handler.
     if must_end() then return failure end
     return handler(plain(failure))
-  end))
-end
-
-local resume = coroutine.resume
-
-function coroutine.resume(...)
-  return caught(resume(...))
-end
-
--- Lua's own would catch a kill among its reader's errors.
-function globals.load(reader, name)
-  if type(reader) ~= "function" then return load(reader) end
-  local pieces = {}
-  while true do
-    local succeeded, piece = caught(pcall(reader))
-    if not succeeded then return nil, piece end
-    if piece == nil or piece == "" then break end
-    pieces[#pieces + 1] = piece
   end
-  return loadstring(table.concat(pieces), name or "=(load)")
 end
+
+globals.pcall = guarded(pcall, caught_as_text)
+globals.xpcall = guarded(xpcall, caught, guard_handler)
+globals.load = guarded(load, caught)
+coroutine.resume = guarded(coroutine.resume, caught)
 
 -- The libraries.
 
-string.dump = nil
+for _, name in ipairs({ "call", "pcall", "acl_check_cmd" }) do
+  native.redis[name] = packed(native.redis[name])
+end
 math.random, math.randomseed = native.random.random, native.random.randomseed
 
 for name, library in pairs({

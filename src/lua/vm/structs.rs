@@ -2,8 +2,9 @@
 
 use mlua::{Error, Lua, LuaString, MultiValue, Result, Table, Value};
 
+use super::errors::until_zero;
 use super::memory::uncapped;
-use super::params::{Params, as_number, define};
+use super::params::{Params, define};
 use super::spend;
 
 const WIDEST_INTEGER: usize = 32;
@@ -40,7 +41,7 @@ impl<'a> Format<'a> {
     fn new(params: &'a Params, text: &'a [u8]) -> Self {
         Self {
             params,
-            rest: text,
+            rest: until_zero(text),
             is_big_endian: cfg!(target_endian = "big"),
             alignment: 1,
         }
@@ -128,9 +129,9 @@ impl<'a> Format<'a> {
 }
 
 fn pack(mut params: Params) -> Result<LuaString> {
+    let text = params.bytes(1)?;
     // Redis reports a missing value as nil.
     params.values.push_back(Value::Nil);
-    let text = params.bytes(1)?;
     let (mut format, mut packed) = (Format::new(&params, &text), Vec::new());
     let (mut start, mut place) = (0, 1);
     uncapped(params.lua, |cap| {
@@ -180,7 +181,7 @@ fn unpack(params: Params) -> Result<MultiValue> {
             size = memchr::memchr(0, rest).map_or_else(|| fail("unfinished string in data"), Ok)?;
             start += 1;
         } else if field == Field::Chars && size == 0 {
-            size = match values.pop_back().as_ref().and_then(as_number) {
+            size = match (params.lua).coerce_number(values.pop_back().unwrap_or_default())? {
                 Some(len) => usize::try_from(len as i64).map_err(|_| too_short())?,
                 None => return fail("format 'c0' needs a previous size"),
             };

@@ -63,6 +63,7 @@ impl<'a> Item<'a> {
                 bytes,
                 names::get(u16::from_be_bytes([tag - SHARED, packed[1]])),
             ),
+            (Self::Integer(value), INTEGER..LONG) if packed[1] != value as u8 => false,
             _ => Item::read(packed) == self,
         }
     }

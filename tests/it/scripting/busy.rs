@@ -44,6 +44,25 @@ fn others_get_busy_until_the_script_is_killed() {
 }
 
 #[test]
+fn info_counts_what_clients_were_told_meanwhile() {
+    let server = impatient("2");
+    let mut runner = occupy(&server, &format!("EVAL '{ENDLESS}' 0"));
+    let mut client = server.client();
+    client.check(&[("GET k", BUSY), ("SCRIPT KILL", "OK")]);
+    runner.receive();
+    let info = client.call("INFO all");
+    for line in [
+        "errorstat_BUSY:",
+        "cmdstat_get:calls=0,",
+        "cmdstat_script|kill:calls=1,",
+    ] {
+        assert!(info.contains(line), "{info}");
+    }
+    client.call("CONFIG RESETSTAT");
+    assert_eq!(client.info("total_error_replies"), 0);
+}
+
+#[test]
 fn no_script_survives_a_kill() {
     let server = impatient("1");
     for script in [
@@ -53,6 +72,7 @@ fn no_script_survives_a_kill() {
         "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
         "local function fork(n) for i = 1, n do pcall(coroutine.wrap(fork), n - 1) end end fork(20)",
         r#"while true do redis.pcall("keys", "*") end"#,
+        r#"while true do load(function() return " " end) end"#,
         r#"pcall(function() while true do end end) redis.call("set", "k", "v")"#,
     ] {
         let mut runner = occupy(&server, &format!("EVAL '{script}' 0"));

@@ -119,8 +119,8 @@ fn a_library_error_names_the_line_and_the_function_as_its_caller_knows_them() {
             "ERR user_script:1: bad argument #1 to 'parse' (string expected, got table)",
         ),
         (
-            r#"return select(2, load(function() error("x") end))"#,
-            "user_script:1: x",
+            r#"return select(2, load(function() error("x") end)).err"#,
+            "ERR user_script:1: x",
         ),
     ]);
 }
@@ -133,4 +133,43 @@ fn cjson_new_has_settings_of_its_own() {
          return {short.encode(1/3), cjson.encode(1/3), plain.encode(1/3)}",
         "[0.33, 0.33333, 0.33333333333333]",
     )]);
+}
+
+#[test]
+fn a_seed_and_cjsons_settings_outlast_their_script() {
+    let server = TestServer::start();
+    (server.client()).eval("math.randomseed(7) cjson.encode_number_precision(2)");
+    server.client().check_scripts(&[(
+        "return {math.random(1000), cjson.encode(1/3)}",
+        "[267, 0.33]",
+    )]);
+}
+
+#[test]
+fn odd_arguments_are_taken_as_in_redis() {
+    TestServer::start().client().check_scripts(&[
+        (
+            "return cjson.encode({[2^40] = 1})",
+            r#"{"1099511627776":1}"#,
+        ),
+        (r#"return cjson.decode("[0x1.8p4, 0x1p1]")"#, "[24, 2]"),
+        ("math.randomseed(1) return math.random(1, 1e10)", "58701509"),
+        (r#"return {struct.unpack("c1c0\0b", "1ab")}"#, "[a, 3]"),
+        (
+            "cjson.encode_max_depth(1, 2)",
+            "ERR user_script:1: bad argument #2 to 'encode_max_depth' (found too many arguments)",
+        ),
+        (
+            r#"cjson.encode_keep_buffer("null")"#,
+            "ERR user_script:1: bad argument #1 to 'encode_keep_buffer' (invalid option 'null')",
+        ),
+        (
+            "bit:band(1)",
+            "ERR user_script:1: calling 'band' on bad self (number expected, got table)",
+        ),
+        (
+            r#"cjson.decode_array_with_array_mt(true) getmetatable(cjson.decode("[]")).x = 1"#,
+            "ERR user_script:1: Attempt to modify a readonly table",
+        ),
+    ]);
 }

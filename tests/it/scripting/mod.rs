@@ -1,4 +1,5 @@
 mod busy;
+mod errors;
 mod eval;
 mod functions;
 mod libraries;

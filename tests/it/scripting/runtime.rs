@@ -70,7 +70,8 @@ fn no_script_tunes_the_collector_for_the_next() {
             let value = if option == "setpause" { 100_000 } else { 1 };
             let tune =
                 format!(r#"collectgarbage() return collectgarbage("{option}{ending}", {value})"#);
-            assert_eq!(client.eval(&tune), "0", "{tune}");
+            let before = if option == "stop" { "0" } else { "200" };
+            assert_eq!(client.eval(&tune), before, "{tune}");
             assert_eq!(client.eval(makes_garbage), "1", "{tune}");
         }
     }
@@ -124,4 +125,35 @@ fn as_many_values_as_in_redis_pass_through_unpack_and_a_protected_call() {
     ] {
         assert_eq!(client.eval(&format!("{values} {rest}")), expected, "{rest}");
     }
+}
+
+#[test]
+fn integers_become_text_as_other_numbers_do() {
+    TestServer::start().client().check_scripts(&[(
+        r#"for _, n in ipairs({0, 1, -1, 9, 10, 1.5, 2^32, 1e14 - 1, 1e14, 2^63, 1/0}) do
+             if n .. "" ~= ("%.14g"):format(n) then return n .. "" end
+           end"#,
+        "nil",
+    )]);
+}
+
+/// The leading arguments are packed into 4 KB, and the rest are not.
+#[test]
+fn arguments_reach_a_command_whole_wherever_the_packing_ends() {
+    TestServer::start().client().check_scripts(&[
+        (
+            r#"for len = 4050, 4110 do
+                 local long = ("x"):rep(len)
+                 redis.call("rpush", "list", long, 0.1, "", "\255\0", -2^53)
+                 local found = table.concat(redis.call("lpop", "list", 9), ",")
+                 if found ~= long .. ",0.1,,\255\0,-9007199254740992" then return len end
+               end"#,
+            "nil",
+        ),
+        (r#"return #redis.call("echo", ("x"):rep(65535))"#, "65535"),
+        (
+            r#"return redis.call("set", "k", "v", nil)"#,
+            "ERR Lua redis lib command arguments must be strings or integers",
+        ),
+    ]);
 }

@@ -6,9 +6,9 @@ const EXHAUSTED: &str = "ERR not enough memory: Lua has reached script-memory-li
 fn there_are_no_files_processes_modules_or_bytecode() {
     let server = TestServer::start();
     let mut client = server.client();
-    for name in
-        "io require package dofile loadfile debug getfenv setfenv newproxy print freeze forceset"
-            .split(' ')
+    for name in "io require package dofile loadfile debug getfenv setfenv newproxy print \
+         freeze forceset guarded packed"
+        .split(' ')
     {
         assert_eq!(
             client.eval(&format!("return {name}")),
@@ -25,7 +25,7 @@ fn there_are_no_files_processes_modules_or_bytecode() {
         (r#"return loadstring("return redis.sha1hex ~= nil")()"#, "1"),
         (r#"return (pcall(loadstring("return io")))"#, "nil"),
     ]);
-    let bytecode = client.eval(r#"return select(2, loadstring("\27Lua"))"#);
+    let bytecode = client.eval("return select(2, loadstring(string.dump(function() end)))");
     assert!(bytecode.contains("unexpected symbol"), "{bytecode}");
     assert!(client.eval("\x1bLua").contains("unexpected symbol"));
 }
@@ -61,11 +61,7 @@ fn a_script_leaves_nothing_for_the_next() {
     }
     client.check_scripts(&[
         ("return (next(os))", "clock"),
-        (
-            "cjson.encode_number_precision(1) return cjson.encode(1.25)",
-            "1",
-        ),
-        (r#"return {cjson.encode(1.25), ("abc"):len()}"#, "[1.25, 3]"),
+        (r#"return ("abc"):len()"#, "3"),
     ]);
 }
 

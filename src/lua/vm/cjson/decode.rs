@@ -1,12 +1,14 @@
 //! `cjson.decode`.
 
-use mlua::{Error, Result, Table, Value};
+use mlua::Either::Right;
+use mlua::{Error, IntoLua, Result, Table, Value};
 
+use super::super::items::{Item, index_item, table_of, text_item};
 use super::super::memory::Cap;
-use super::super::{MAX_DEPTH, spend};
+use super::super::{MAX_DEPTH, frozen, spend};
 use super::{ARRAY_MARK, Settings, Switch};
 
-pub fn from_json(cap: &Cap, settings: Settings, json: &[u8]) -> Result<Value> {
+pub(super) fn from_json(cap: &Cap, settings: Settings, json: &[u8]) -> Result<Value> {
     if let [0, _, ..] | [_, 0, ..] = json {
         return Err(Error::runtime(
             "JSON parser does not support UTF-16 or UTF-32",
@@ -22,19 +24,20 @@ pub fn from_json(cap: &Cap, settings: Settings, json: &[u8]) -> Result<Value> {
     let first = decoder.token()?;
     let value = decoder.value(first, 1)?;
     match decoder.token()? {
-        Token::End => Ok(value),
+        Token::End => value.into_lua(cap.lua),
         other => Err(decoder.expected("the end", &other)),
     }
 }
 
-enum Token {
+enum Token<'a> {
     Punctuation(u8),
+    Text(Item<'a>),
     Scalar(Value),
     End,
     Invalid(&'static str),
 }
 
-impl Token {
+impl Token<'_> {
     /// As cjson's errors have it.
     fn name(&self) -> &'static str {
         match self {
@@ -44,7 +47,7 @@ impl Token {
             Self::Punctuation(b']') => "T_ARR_END",
             Self::Punctuation(b':') => "T_COLON",
             Self::Punctuation(_) => "T_COMMA",
-            Self::Scalar(Value::String(_)) => "T_STRING",
+            Self::Text(_) => "T_STRING",
             Self::Scalar(Value::Number(_)) => "T_NUMBER",
             Self::Scalar(Value::Boolean(_)) => "T_BOOLEAN",
             Self::Scalar(_) => "T_NULL",
@@ -63,12 +66,13 @@ struct Decoder<'a> {
     token_start: usize,
 }
 
-impl Decoder<'_> {
-    fn value(&mut self, first: Token, depth: usize) -> Result<Value> {
+impl<'a> Decoder<'a> {
+    fn value(&mut self, first: Token<'a>, depth: usize) -> Result<Item<'a>> {
         spend(0)?;
         self.cap.check(0)?;
         match first {
-            Token::Scalar(value) => Ok(value),
+            Token::Text(text) => Ok(text),
+            Token::Scalar(value) => Ok(Right(value)),
             Token::Punctuation(b'[' | b'{')
                 if depth > self.settings.decode_depth.min(MAX_DEPTH) =>
             {
@@ -77,41 +81,49 @@ impl Decoder<'_> {
                     self.next
                 )))
             }
-            Token::Punctuation(b'[') => self.table(b']', depth + 1).map(Value::Table),
-            Token::Punctuation(b'{') => self.table(b'}', depth + 1).map(Value::Table),
+            Token::Punctuation(b'[') => Ok(Right(Value::Table(self.table(b']', depth + 1)?))),
+            Token::Punctuation(b'{') => Ok(Right(Value::Table(self.table(b'}', depth + 1)?))),
             other => Err(self.expected("value", &other)),
         }
     }
 
     fn table(&mut self, closer: u8, depth: usize) -> Result<Table> {
-        let (table, mut token) = (self.cap.lua.create_table()?, self.token()?);
+        let (lua, mut index) = (self.cap.lua, 0);
+        let table = table_of(lua, || {
+            index += 1;
+            self.entry(closer, index, depth)
+        })?;
         if closer == b']' && self.settings.marks_arrays == Switch::On {
-            let mark = self.cap.lua.create_table_from([(ARRAY_MARK, true)])?;
-            table.set_metatable(Some(mark))?;
-        }
-        if matches!(token, Token::Punctuation(it) if it == closer) {
-            return Ok(table);
-        }
-        for index in 1.. {
-            if closer == b']' {
-                table.raw_seti(index, self.value(token, depth)?)?;
-            } else {
-                let (key, first) = (self.key(token)?, self.token()?);
-                table.raw_set(key, self.value(first, depth)?)?;
-            }
-            token = match self.token()? {
-                Token::Punctuation(b',') => self.token()?,
-                Token::Punctuation(it) if it == closer => break,
-                other if closer == b']' => return Err(self.expected("comma or array end", &other)),
-                other => return Err(self.expected("comma or object end", &other)),
-            };
+            let mark = lua.create_table_from([(ARRAY_MARK, true)])?;
+            table.set_metatable(Some(frozen(lua, mark)?))?;
         }
         Ok(table)
     }
 
+    /// The next key and value of an array or object, or none at its end.
+    fn entry(
+        &mut self,
+        closer: u8,
+        index: u64,
+        depth: usize,
+    ) -> Result<Option<(Item<'a>, Item<'a>)>> {
+        let token = match self.token()? {
+            Token::Punctuation(it) if it == closer => return Ok(None),
+            first if index == 1 => first,
+            Token::Punctuation(b',') => self.token()?,
+            other if closer == b']' => return Err(self.expected("comma or array end", &other)),
+            other => return Err(self.expected("comma or object end", &other)),
+        };
+        let (key, first) = match closer {
+            b']' => (index_item(index), token),
+            _ => (self.key(token)?, self.token()?),
+        };
+        Ok(Some((key, self.value(first, depth)?)))
+    }
+
     /// A key and its colon.
-    fn key(&mut self, token: Token) -> Result<Value> {
-        let Token::Scalar(key @ Value::String(_)) = token else {
+    fn key(&mut self, token: Token<'a>) -> Result<Item<'a>> {
+        let Token::Text(key) = token else {
             return Err(self.expected("object key string", &token));
         };
         match self.token()? {
@@ -127,7 +139,7 @@ impl Decoder<'_> {
         ))
     }
 
-    fn token(&mut self) -> Result<Token> {
+    fn token(&mut self) -> Result<Token<'a>> {
         let blanks = self.json[self.next..].iter();
         self.next += blanks.take_while(|it| b" \t\r\n".contains(it)).count();
         self.token_start = self.next;
@@ -154,20 +166,24 @@ impl Decoder<'_> {
         Ok(token)
     }
 
-    fn string(&mut self) -> Result<Token> {
+    fn string(&mut self) -> Result<Token<'a>> {
         let mut text = Vec::new();
         self.next += 1;
         let fault = loop {
             let rest = &self.json[self.next..];
             let plain = memchr::memchr3(b'"', b'\\', 0, rest).unwrap_or(rest.len());
             spend(plain)?;
-            text.extend_from_slice(&rest[..plain]);
             self.next += plain;
+            if text.is_empty() && rest.get(plain) == Some(&b'"') {
+                self.next += 1;
+                return text_item(self.cap.lua, &rest[..plain]).map(Token::Text);
+            }
+            text.extend_from_slice(&rest[..plain]);
             let (character, len) = match &rest[plain..] {
                 [b'"', ..] => {
                     self.next += 1;
                     let text = self.cap.lua.create_string(text)?;
-                    return Ok(Token::Scalar(Value::String(text)));
+                    return Ok(Token::Text(Right(Value::String(text))));
                 }
                 escape @ [b'\\', b'u', ..] => match unicode_escape(escape) {
                     Some(decoded) => decoded,
@@ -210,15 +226,31 @@ fn number(text: &[u8], is_lenient: bool) -> Option<(f64, usize)> {
     };
     let parse = |len: usize| Some((str::from_utf8(&text[..len]).ok()?.parse().ok()?, len));
     let sign_at = |at: usize| usize::from(matches!(text.get(at), Some(b'+' | b'-')));
+    let exponent_end = |at: usize, letter: u8| {
+        let is_there = text.get(at)?.eq_ignore_ascii_case(&letter);
+        let digits = at + 1 + sign_at(at + 1);
+        is_there.then(|| digits + count(digits, u8::is_ascii_digit))
+    };
     let sign = sign_at(0);
     match &text[sign..] {
         _ if text[0] == b'.' || (text[0] == b'+' && !is_lenient) => None,
         [b'0', b'x' | b'X' | b'0'..=b'9', ..] | [b'A'..=b'z', ..] if !is_lenient => None,
         [b'0', b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit() => {
-            let end = sign + 2 + count(sign + 2, u8::is_ascii_hexdigit);
-            let digits = text[sign + 2..end].iter();
+            let (start, mut exponent) = (sign + 2, 0.0);
+            let mut end = start + count(start, u8::is_ascii_hexdigit);
+            if text.get(end) == Some(&b'.') {
+                let fraction = count(end + 1, u8::is_ascii_hexdigit);
+                (end, exponent) = (end + 1 + fraction, -4.0 * fraction as f64);
+            }
+            let digits = text[start..end].iter();
             let digits = digits.filter_map(|digit| char::from(*digit).to_digit(16));
             let size = digits.fold(0.0, |size, digit| size * 16.0 + f64::from(digit));
+            if let Some(power_end) = exponent_end(end, b'p')
+                && let Ok(power) = String::from_utf8_lossy(&text[end + 1..power_end]).parse::<f64>()
+            {
+                (end, exponent) = (power_end, exponent + power);
+            }
+            let size = size * exponent.exp2();
             Some((if text[0] == b'-' { -size } else { size }, end))
         }
         [b'A'..=b'z', ..] => (["infinity", "inf", "nan"].iter().map(|it| sign + it.len()))
@@ -229,11 +261,9 @@ fn number(text: &[u8], is_lenient: bool) -> Option<(f64, usize)> {
             if text.get(end) == Some(&b'.') {
                 end += 1 + count(end + 1, u8::is_ascii_digit);
             }
-            let with_exponent = matches!(text.get(end), Some(b'e' | b'E')).then(|| {
-                let digits = end + 1 + sign_at(end + 1);
-                digits + count(digits, u8::is_ascii_digit)
-            });
-            with_exponent.and_then(parse).or_else(|| parse(end))
+            exponent_end(end, b'e')
+                .and_then(parse)
+                .or_else(|| parse(end))
         }
     }
 }

@@ -5,9 +5,11 @@ use mlua::{Error, Result, Table, Value};
 use super::super::memory::Cap;
 use super::super::params::{as_number, type_name};
 use super::super::{MAX_DEPTH, WORK_PER_CHECK, spend};
-use super::{ARRAY_MARK, Settings, Switch};
+use super::{ANY, ARRAY_MARK, Settings, Switch};
 
-pub fn to_json(cap: &Cap, settings: Settings, value: &Value) -> Result<Vec<u8>> {
+const SHALLOW: usize = 8;
+
+pub(super) fn to_json(cap: &Cap, settings: Settings, value: &Value) -> Result<Vec<u8>> {
     let json = Vec::new();
     let mut encoder = Encoder {
         cap,
@@ -54,9 +56,10 @@ impl Encoder<'_> {
     /// 0 for a table that is to be an object, as an empty one is.
     fn array_len(&self, table: &Table) -> Result<usize> {
         let (mut items, mut len) = (0usize, 0);
-        for pair in table.pairs::<Value, Value>() {
+        for pair in table.pairs::<Value, bool>() {
             spend(0)?;
-            let Some(index @ 1..) = pair?.0.as_usize() else {
+            // A key past C's int, such as a time in milliseconds, makes an object.
+            let Some(index @ 1..=ANY) = pair?.0.as_usize() else {
                 return Ok(0);
             };
             (items, len) = (items + 1, len.max(index));
@@ -83,14 +86,19 @@ impl Encoder<'_> {
     fn object(&mut self, table: &Table, depth: usize) -> Result<()> {
         self.json.push(b'{');
         let start = self.json.len();
-        for field in table.pairs() {
-            let (key, value) = field?;
+        let mut field = |key: Value, value: Value| {
             if self.json.len() > start {
                 self.json.push(b',');
             }
             self.key(&key)?;
             self.json.push(b':');
-            self.value(&value, depth)?;
+            self.value(&value, depth)
+        };
+        // `for_each` is the faster, but spends one of Lua's 200 nested C calls.
+        if depth <= SHALLOW {
+            table.for_each(field)?;
+        } else {
+            (table.pairs()).try_for_each(|it| it.and_then(|(key, value)| field(key, value)))?;
         }
         self.json.push(b'}');
         Ok(())

@@ -14,10 +14,10 @@ use parking_lot::Mutex;
 
 use super::memory::uncapped;
 use super::params::{Params, define};
-use super::{MAX_DEPTH, spend, with_locals};
+use super::{MAX_DEPTH, spend};
 
 #[derive(Clone, Copy)]
-pub struct Settings {
+struct Settings {
     encode_depth: usize,
     decode_depth: usize,
     digits: usize,
@@ -62,71 +62,71 @@ const ARRAY_MARK: &str = "__is_cjson_array";
 const ANY: usize = i32::MAX as usize;
 const WORK_PER_LIBRARY: usize = 4096;
 
-/// Where a library's settings are kept. Those of the global `cjson` end with the run, and one
-/// from `cjson.new` has its own.
-#[derive(Clone)]
-struct Home(Option<Arc<Mutex<Settings>>>);
+/// A library's settings. Each from `cjson.new` has its own.
+#[derive(Clone, Default)]
+struct Home(Arc<Mutex<Settings>>);
 
 impl Home {
-    fn with<R>(&self, act: impl FnOnce(&mut Settings) -> R) -> R {
-        match &self.0 {
-            Some(own) => act(&mut own.lock()),
-            None => with_locals(|locals| act(&mut locals.json)),
-        }
-    }
-
+    /// Adds a function that takes at most `most` arguments.
     fn define<R: IntoLuaMulti + 'static>(
         &self,
         lua: &Lua,
         cjson: &Table,
         name: &str,
+        most: usize,
         function: fn(Params, &Home) -> Result<R>,
     ) -> Result<()> {
         let home = self.clone();
-        define(lua, cjson, name, move |params| function(params, &home))
+        define(lua, cjson, name, move |params| {
+            if params.len() > most {
+                return Err(params.bad(most + 1, "found too many arguments"));
+            }
+            function(params, &home)
+        })
     }
 }
 
 pub fn library(lua: &Lua) -> Result<Table> {
-    library_at(lua, Home(None))
-}
-
-fn library_at(lua: &Lua, home: Home) -> Result<Table> {
+    let home = Home::default();
     let cjson = lua.create_table_from([("_NAME", "cjson"), ("_VERSION", "2.1.0")])?;
     cjson.set("null", Value::NULL)?;
-    home.define(lua, &cjson, "encode", encode)?;
-    home.define(lua, &cjson, "decode", decode)?;
-    home.define(lua, &cjson, "encode_sparse_array", |it, home| {
+    home.define(lua, &cjson, "encode", ANY, encode)?;
+    home.define(lua, &cjson, "decode", ANY, decode)?;
+    home.define(lua, &cjson, "encode_sparse_array", 3, |it, home| {
         Ok((
             switch(&it, home, |json| &mut json.encodes_sparse_as_object)?,
             number(&it, home, 2, 0..=ANY, |json| &mut json.sparse_ratio)?,
             number(&it, home, 3, 0..=ANY, |json| &mut json.sparse_safe_len)?,
         ))
     })?;
-    home.define(lua, &cjson, "encode_max_depth", |it, home| {
+    home.define(lua, &cjson, "encode_max_depth", 1, |it, home| {
         number(&it, home, 1, 1..=ANY, |json| &mut json.encode_depth)
     })?;
-    home.define(lua, &cjson, "decode_max_depth", |it, home| {
+    home.define(lua, &cjson, "decode_max_depth", 1, |it, home| {
         number(&it, home, 1, 1..=ANY, |json| &mut json.decode_depth)
     })?;
-    home.define(lua, &cjson, "encode_number_precision", |it, home| {
+    home.define(lua, &cjson, "encode_number_precision", 1, |it, home| {
         number(&it, home, 1, 1..=14, |json| &mut json.digits)
     })?;
-    home.define(lua, &cjson, "encode_keep_buffer", |it, home| {
+    home.define(lua, &cjson, "encode_keep_buffer", 1, |it, home| {
         switch(&it, home, |json| &mut json.keeps_buffer)
     })?;
-    home.define(lua, &cjson, "encode_invalid_numbers", |it, home| {
+    home.define(lua, &cjson, "encode_invalid_numbers", 1, |mut it, home| {
+        if it.bytes(1).is_ok_and(|option| *option == *b"null") {
+            home.0.lock().encodes_invalid_numbers = Switch::Null;
+            it.values.clear();
+        }
         switch(&it, home, |json| &mut json.encodes_invalid_numbers)
     })?;
-    home.define(lua, &cjson, "decode_invalid_numbers", |it, home| {
+    home.define(lua, &cjson, "decode_invalid_numbers", 1, |it, home| {
         switch(&it, home, |json| &mut json.decodes_invalid_numbers)
     })?;
-    home.define(lua, &cjson, "decode_array_with_array_mt", |it, home| {
+    home.define(lua, &cjson, "decode_array_with_array_mt", 1, |it, home| {
         switch(&it, home, |json| &mut json.marks_arrays)
     })?;
     define(lua, &cjson, "new", |it| {
         spend(WORK_PER_LIBRARY)?;
-        library_at(it.lua, Home(Some(Arc::default())))
+        library(it.lua)
     })?;
     Ok(cjson)
 }
@@ -145,18 +145,17 @@ fn decode(params: Params, home: &Home) -> Result<Value> {
 
 fn settings(params: &Params, home: &Home) -> Result<Settings> {
     match params.len() {
-        1 => Ok(home.with(|json| *json)),
+        1 => Ok(*home.0.lock()),
         _ => Err(params.bad(1, "expected 1 argument")),
     }
 }
 
 /// Changes a setting if there is a new value, and returns it.
 fn update<T: Copy>(home: &Home, new: Option<T>, field: fn(&mut Settings) -> &mut T) -> T {
-    home.with(|json| {
-        let setting = field(json);
-        *setting = new.unwrap_or(*setting);
-        *setting
-    })
+    let mut settings = home.0.lock();
+    let setting = field(&mut settings);
+    *setting = new.unwrap_or(*setting);
+    *setting
 }
 
 fn number(
@@ -182,7 +181,6 @@ fn switch(params: &Params, home: &Home, field: fn(&mut Settings) -> &mut Switch)
         Some(_) => Some(match &*String::from_utf8_lossy(&params.bytes(1)?) {
             "on" => Switch::On,
             "off" => Switch::Off,
-            "null" => Switch::Null,
             other => return Err(params.bad(1, &format!("invalid option '{other}'"))),
         }),
     };
