@@ -68,7 +68,12 @@ pub fn record_failure(cause: &str) {
     }
     for problem in cause.lines() {
         // npm's redis-server takes its message from between a `#` and the word "error".
-        tracing::warn!("# {problem}. Exiting after this error");
+        let stop = if problem.ends_with(['.', '?']) {
+            ""
+        } else {
+            "."
+        };
+        tracing::warn!("# {problem}{stop} Exiting after this error");
     }
 }
 

@@ -98,7 +98,7 @@ pub const ROWS: &[Setting] = &[
     setting!("tls-key-file", tls.key_file, Optional(AnyPath),
         "The certificate's private key, in PEM form."),
     setting!("tls-key-file-pass", tls.key_file_pass, Optional(Text),
-        "The key's passphrase, if it is encrypted."),
+        "The key's password, if it is encrypted."),
     setting!("tls-ca-cert-file", tls.ca_cert_file, Optional(AnyPath),
         "The authorities that sign clients' certificates, in PEM form."),
     setting!("tls-ca-cert-dir", tls.ca_cert_dir, Optional(AnyPath),
@@ -160,7 +160,7 @@ pub const ROWS: &[Setting] = &[
 
     // Metrics and the live page
     setting!("http-port", http_port, Optional(Count(0, u16::MAX)),
-        "A port for `/metrics`, `/health` and a live page. 0 picks a free one; `\"\"` is off.").start_only(),
+        "A port for `/metrics`, `/health` and the dashboard. 0 picks a free one; `\"\"` is off.").start_only(),
     setting!("http-bind", http_bind, Addresses,
         "Where that port listens, written as for `bind`.").start_only(),
     setting!("http-hosts", http_hosts, AnyWords,
@@ -342,7 +342,7 @@ pub const ROWS: &[Setting] = &[
     setting!("script-memory-limit", script_memory_limit, SizeFrom(MB),
         "The most memory that Lua may use for scripts, and again for functions."),
     setting!("doctor-tracking", doctor_tracking, YesNo,
-        "Watch requests for stampedes, locks and hot keys, which the doctor and the web page show."),
+        "Watch requests for stampedes, locks and hot keys, which the doctor and the dashboard show."),
     setting!("test-clock", test_clock, YesNo,
         "Let clients move the server's clock with CACHE.CLOCK. For tests only.").start_only(),
     setting!("test-compression", test_compression, YesNo,
