@@ -34,6 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--binary", type=Path, help="the cachesrv to measure (default: a release build)")
     add("--alone", action="store_true", help="leave the peers out, for tuning")
     add("--scale", type=float, default=1, help="shrink every workload, to try the script itself")
+    add("--only", default="", metavar="COMMAND,…", help="the commands that `calls` measures")
     add("--write-docs", action="store_true", help="put the latest results in docs/performance.md")
     arguments = parser.parse_intermixed_args()
 
@@ -44,9 +45,9 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"{trace} is neither a section nor a trace file")
     default = [*CORE, "misses"] if arguments.traces else CORE
     arguments.sections = list(SECTIONS) if "all" in names else names or default
-    arguments.is_full = arguments.scale == 1 and not arguments.alone
+    arguments.is_full = arguments.scale == 1 and not arguments.alone and not arguments.only
     if arguments.write_docs and not arguments.is_full:
-        parser.error("--write-docs needs the peers and the full scale")
+        parser.error("--write-docs needs the peers, the full scale and every command")
     if arguments.rounds < 1 or arguments.scale <= 0:
         parser.error("--rounds and --scale must be positive")
     if sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2:
@@ -80,7 +81,8 @@ def prepare(arguments: argparse.Namespace) -> Rig:
     os.sched_setaffinity(0, {load_core})
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    return Rig(binaries, server_core, arguments.rounds, arguments.scale, arguments.traces)
+    commands = frozenset(arguments.only.lower().replace(",", " ").split())
+    return Rig(binaries, server_core, arguments.rounds, arguments.scale, arguments.traces, commands)
 
 
 def run(name: str, rig: Rig, keep: bool) -> bool:

@@ -20,6 +20,13 @@ def cpu_nanoseconds(server: Server) -> int:
     return time.clock_gettime_ns(clock.value)
 
 
+def resting_cpu_nanoseconds(server: Server) -> int:
+    """The same once no thread runs. The clock lags by up to a tick for a thread that does."""
+    threads = list(Path(f"/proc/{server.process.pid}/task").iterdir())
+    wait_until(lambda: not any(map(_is_running, threads)), 5, 0.0001)
+    return cpu_nanoseconds(server)
+
+
 def resident_bytes(server: Server) -> int:
     return _memory_field(server.process.pid, "Rss")
 
@@ -42,6 +49,13 @@ def wait_until(condition: Callable[[], bool], limit: float, interval: float) -> 
             return False
         time.sleep(interval)
     return True
+
+
+def _is_running(thread: Path) -> bool:
+    try:
+        return b") R " in (thread / "stat").read_bytes()
+    except (ProcessLookupError, FileNotFoundError):  # It has just finished.
+        return False
 
 
 def _memory_field(pid: int, name: str) -> int:

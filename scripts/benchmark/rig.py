@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -22,6 +23,7 @@ FILL_PIPELINE = 128
 UNTIL_STOPPED = 10**9
 
 
+@cache
 def value_of(size: int) -> str:
     """Random letters, so that a snapshot can't compress them away."""
     return "".join(Random(size).choices(string.ascii_letters, k=size))
@@ -47,6 +49,8 @@ class Rig:
     rounds: int
     scale: float
     traces: Sequence[Path]
+    commands: frozenset[str]
+    """The only ones that the `calls` section measures, if there are any."""
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))

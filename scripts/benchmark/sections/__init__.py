@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from benchmark.rig import Rig
 from benchmark.sections import (
+    calls,
     compression,
     cpu,
     expiry,
@@ -25,6 +26,7 @@ SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
     "eviction": cpu.eviction,
     "commands": cpu.commands,
     "scripts": scripts.job_queue,
+    "calls": calls.calls,
     "tracking": cpu.tracking,
     "threads": cpu.threads,
     "hashes": memory.hashes,
