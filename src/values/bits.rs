@@ -3,13 +3,21 @@
 
 use std::ops::Range;
 
+use super::simd::vectorised;
+
 /// Counts the set bits in a range that lies within `bytes` and isn't empty.
 pub fn count(bytes: &[u8], bits: Range<u64>) -> u64 {
     let (words, tail) = bytes[byte_range(&bits)].as_chunks();
-    let whole: u64 = words
-        .iter()
-        .map(|word| u64::from(u64::from_ne_bytes(*word).count_ones()))
-        .sum();
+    let whole = vectorised(
+        #[inline(always)]
+        || {
+            let mut sum = 0;
+            for word in words {
+                sum += u64::from(u64::from_ne_bytes(*word).count_ones());
+            }
+            sum
+        },
+    );
     let rest: u32 = tail.iter().map(|byte| byte.count_ones()).sum();
     let before = bits.start / 8 * 8..bits.start;
     let after = bits.end..bits.end.next_multiple_of(8);

@@ -8,6 +8,7 @@ pub mod lcs;
 pub mod list;
 mod preview;
 pub mod set;
+mod simd;
 pub mod sorted_set;
 mod storage;
 pub mod stream;

@@ -1,6 +1,7 @@
 //! Registers of six bits, four to every three bytes, starting from the low bits.
 
 use super::{Observation, REGISTERS};
+use crate::values::simd::{shuffle, vectorised};
 
 const BITS: usize = 6;
 const MASK: u32 = (1 << BITS) - 1;
@@ -8,45 +9,59 @@ pub const LEN: usize = REGISTERS * BITS / 8;
 
 /// Returns whether the register was lower.
 pub fn raise(body: &mut [u8], Observation { register, rank }: Observation) -> bool {
-    let group = &mut body.as_chunks_mut().0[register / 4];
-    let mut ranks = unpack(*group);
+    let [low, middle, high] = &mut body.as_chunks_mut().0[register / 4];
+    let mut ranks = unpack([*low, *middle, *high, 0]);
     if ranks[register % 4] >= rank {
         return false;
     }
     ranks[register % 4] = rank;
-    *group = pack(ranks);
+    [*low, *middle, *high, _] = pack(ranks);
     true
 }
 
-/// Raises every register to at least its value in `ranks`.
-pub fn raise_all(body: &mut [u8], ranks: &[u8; REGISTERS]) {
-    let mut ranks = *ranks;
-    merge_into(&mut ranks, body);
-    for (group, ranks) in body.as_chunks_mut().0.iter_mut().zip(ranks.as_chunks().0) {
-        *group = pack(*ranks);
-    }
+/// Both this and [`merge_into`] go by way of groups with a spare byte, which vectorise well.
+pub fn store(body: &mut [u8], ranks: &[u8; REGISTERS]) {
+    let mut groups = [[0; 4]; REGISTERS / 4];
+    vectorised(
+        #[inline(always)]
+        || {
+            for (group, ranks) in groups.iter_mut().zip(ranks.as_chunks().0) {
+                *group = pack(*ranks);
+            }
+        },
+    );
+    const NARROWING: [u8; 12] = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14];
+    shuffle::<16, 12>(groups.as_flattened(), NARROWING, body);
 }
 
 pub fn merge_into(ranks: &mut [u8; REGISTERS], body: &[u8]) {
-    // Two passes, so that the second is vectorised.
-    let mut others = [[0; 4]; REGISTERS / 4];
-    for (others, group) in others.iter_mut().zip(body.as_chunks().0) {
-        *others = unpack(*group);
-    }
-    for (rank, other) in ranks.iter_mut().zip(others.as_flattened()) {
-        *rank = (*other).max(*rank);
-    }
+    const WIDENING: [u8; 16] = [0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0];
+    let mut groups = [[0; 4]; REGISTERS / 4];
+    shuffle::<12, 16>(body, WIDENING, groups.as_flattened_mut());
+    vectorised(
+        #[inline(always)]
+        || {
+            for group in &mut groups {
+                *group = unpack(*group);
+            }
+            for (rank, other) in ranks.iter_mut().zip(groups.as_flattened()) {
+                *rank = (*other).max(*rank);
+            }
+        },
+    );
 }
 
-fn pack(ranks: [u8; 4]) -> [u8; 3] {
+/// The fourth byte is spare.
+#[inline(always)]
+fn pack(ranks: [u8; 4]) -> [u8; 4] {
     let bytes = u32::from_le_bytes(ranks);
     let field = |index: usize| bytes >> (index * (8 - BITS)) & MASK << (index * BITS);
-    let [low, middle, high, _] = (field(0) | field(1) | field(2) | field(3)).to_le_bytes();
-    [low, middle, high]
+    (field(0) | field(1) | field(2) | field(3)).to_le_bytes()
 }
 
-fn unpack([low, middle, high]: [u8; 3]) -> [u8; 4] {
-    let word = u32::from_le_bytes([low, middle, high, 0]);
+#[inline(always)]
+fn unpack(group: [u8; 4]) -> [u8; 4] {
+    let word = u32::from_le_bytes(group);
     let byte = |index: usize| word << (index * (8 - BITS)) & MASK << (index * 8);
     (byte(0) | byte(1) | byte(2) | byte(3)).to_le_bytes()
 }

@@ -103,14 +103,14 @@ impl<Bytes: AsRef<[u8]> + AsMut<Vec<u8>>> HyperLogLog<Bytes> {
         Ok(is_raised)
     }
 
-    /// Raises every register to its value in `union`.
+    /// Raises every register to its value in `union`, which must include this counter.
     pub fn absorb(&mut self, union: &Registers) -> Result<(), Invalid> {
         if union.has_dense_source {
             self.make_dense()?;
         }
         self.forget_count();
         if self.is_dense() {
-            dense::raise_all(&mut self.0.as_mut()[HEADER..], &union.ranks);
+            dense::store(&mut self.0.as_mut()[HEADER..], &union.ranks);
             return Ok(());
         }
         union
@@ -127,7 +127,7 @@ impl<Bytes: AsRef<[u8]> + AsMut<Vec<u8>>> HyperLogLog<Bytes> {
         string.truncate(HEADER);
         string.resize(HEADER + dense::LEN, 0);
         string[ENCODING] = DENSE;
-        dense::raise_all(&mut string[HEADER..], &registers.ranks);
+        dense::store(&mut string[HEADER..], &registers.ranks);
         Ok(())
     }
 
@@ -192,8 +192,15 @@ impl Registers {
     }
 
     fn observations(&self) -> impl Iterator<Item = Observation> {
-        let set = self.ranks.iter().enumerate().filter(|(_, rank)| **rank > 0);
-        set.map(|(register, &rank)| Observation { register, rank })
+        // Only sparse counters get here, and they are mostly zeros.
+        const STRIDE: usize = 16;
+        let strides = self.ranks.as_chunks().0.iter().enumerate();
+        let ranks = strides
+            .filter(|(_, ranks)| **ranks != [0; STRIDE])
+            .flat_map(|(stride, ranks)| (stride * STRIDE..).zip(*ranks));
+        ranks
+            .filter(|(_, rank)| *rank > 0)
+            .map(|(register, rank)| Observation { register, rank })
     }
 }
 
