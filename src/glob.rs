@@ -113,6 +113,7 @@ fn find_end(mut piece: &[u8], text: &[u8]) -> Option<usize> {
 }
 
 /// Whether the first element of `pattern` matches `byte`, and what follows that element.
+#[inline(always)]
 fn match_one(pattern: &[u8], byte: u8) -> (bool, &[u8]) {
     match pattern {
         [] => (false, pattern),

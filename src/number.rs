@@ -44,6 +44,10 @@ pub fn format_float(value: f64) -> String {
     if value.fract() == 0.0 && value.abs() <= EXACT_INTEGERS && value != 0.0 {
         return (value as i64).to_string();
     }
+    // The usual case, which needs no look at the digits.
+    if (1e-3..1e4).contains(&value.abs()) {
+        return value.to_string();
+    }
     let scientific = format!("{value:e}");
     let Some((mantissa, exponent)) = scientific.split_once('e') else {
         return scientific;

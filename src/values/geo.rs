@@ -101,6 +101,10 @@ impl Area {
     /// How far `point` is from the centre, if it lies inside.
     pub fn distance_to(&self, point: Point) -> Option<f64> {
         match self.shape {
+            // The margin is far above any rounding, so this only saves the trigonometry.
+            Shape::Circle { radius } if point.north_south_distance(self.centre) > radius + 1.0 => {
+                None
+            }
             Shape::Circle { radius } => {
                 Some(self.centre.distance(point)).filter(|&far| far <= radius)
             }

@@ -39,7 +39,9 @@ fn reply_point(reply: &mut Reply, point: Point) {
 }
 
 fn show_distance(distance: f64) -> String {
-    format!("{distance:.4}")
+    // Printing a float to a precision is exact, and several times slower.
+    let units = (distance * 10_000.0).round_ties_even() as u64;
+    format!("{}.{:04}", units / 10_000, units % 10_000)
 }
 
 command!("geoadd", arity -5, GEO, WRITE | DENYOOM, keys [at(1) UPDATE], geoadd,

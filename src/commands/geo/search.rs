@@ -93,11 +93,18 @@ fn find<'a>(places: &'a SortedSet, area: Area, query: &Query) -> Vec<Found<'a>> 
     let count = query.count.unwrap_or(usize::MAX);
     let mut found = Vec::from_iter(inside.take(if query.any { count } else { usize::MAX }));
     let wants_nearest = query.count.is_some() && !query.any;
-    match query.order.or(wants_nearest.then_some(Order::NearestFirst)) {
-        Some(Order::NearestFirst) => found.sort_by(|a, b| a.distance.total_cmp(&b.distance)),
-        Some(Order::FarthestFirst) => found.sort_by(|a, b| b.distance.total_cmp(&a.distance)),
-        None => {}
+    let sign = match query.order.or(wants_nearest.then_some(Order::NearestFirst)) {
+        Some(Order::NearestFirst) => 1.0,
+        Some(Order::FarthestFirst) => -1.0,
+        None => return found,
+    };
+    if count < found.len() {
+        // Only those that can make the count are sorted. Ties keep their order.
+        let mut keys = Vec::from_iter(found.iter().map(|it| sign * it.distance));
+        let (_, &mut last, _) = keys.select_nth_unstable_by(count - 1, f64::total_cmp);
+        found.retain(|it| sign * it.distance <= last);
     }
+    found.sort_by(|a, b| (sign * a.distance).total_cmp(&(sign * b.distance)));
     found.truncate(count);
     found
 }

@@ -53,7 +53,11 @@ impl Chain {
     }
 
     pub fn items(&self) -> impl DoubleEndedIterator<Item = Item<'_>> {
-        self.links.iter().flat_map(|link| link.chunk.items())
+        self.chunks().flat_map(Chunk::items)
+    }
+
+    pub fn chunks(&self) -> impl DoubleEndedIterator<Item = &Chunk> {
+        self.links.iter().map(|link| &link.chunk)
     }
 
     /// `index` is below the length.

@@ -51,6 +51,15 @@ impl Chunk {
         Items(&self.0.bytes()[self.offset(index)..])
     }
 
+    /// How far from `end` each copy of `item` is, nearest first.
+    pub fn find(&self, end: End, item: Item) -> impl Iterator<Item = usize> {
+        let (mut items, mut taken) = (self.items(), 0);
+        std::iter::from_fn(move || {
+            taken += items.pass_to(end, item)? + 1;
+            Some(taken - 1)
+        })
+    }
+
     #[inline]
     pub fn push(&mut self, end: End, item: Item) {
         let at = self.edge(end);
@@ -84,11 +93,7 @@ impl Chunk {
                 End::Front => &self.0.bytes()[passed..],
                 End::Back => &self.0.bytes()[..self.size() - passed],
             });
-            let found = match end {
-                End::Front => items.find(|other| *other == item),
-                End::Back => items.rfind(|other| *other == item),
-            };
-            if found.is_none() {
+            if items.pass_to(end, item).is_none() {
                 break;
             }
             let size = framed(item.size());
@@ -158,14 +163,33 @@ impl Chunk {
 pub struct Items<'a>(&'a [u8]);
 
 impl<'a> Items<'a> {
-    #[inline]
+    /// Takes items from one end, up to and with the first that is `wanted`, and counts the others.
+    /// Without one, it takes them all.
+    pub fn pass_to(&mut self, end: End, wanted: Item) -> Option<usize> {
+        let (mut rest, mut passed) = (Self(self.0), 0);
+        let found = loop {
+            let packed = match end {
+                _ if rest.0.is_empty() => break None,
+                End::Front => rest.take_first(),
+                End::Back => rest.take_last(),
+            };
+            if wanted.starts(packed) {
+                break Some(passed);
+            }
+            passed += 1;
+        };
+        *self = rest;
+        found
+    }
+
+    #[inline(always)]
     fn take_first(&mut self) -> &'a [u8] {
         let first;
         (first, self.0) = self.0.split_at(framed(Item::size_at(self.0)));
         first
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_last(&mut self) -> &'a [u8] {
         let size = match *self.0 {
             [.., a, b, c, d, LONG] => u32::from_le_bytes([a, b, c, d]) as usize,

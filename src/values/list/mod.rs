@@ -106,14 +106,22 @@ impl List {
 
     /// The indexes of `element` among the `reach` elements nearest to `end`, nearest first.
     pub fn find(&self, end: End, element: &[u8], reach: usize) -> impl Iterator<Item = usize> {
-        let (wanted, indexes) = (Item::new(element), 0..self.len());
-        let items = match end {
-            End::Front => Left(self.items().zip(indexes)),
-            End::Back => Right(self.items().rev().zip(indexes.rev())),
+        let chunks = match (&self.0, end) {
+            (Form::Small(chunk), _) => Left(std::iter::once(chunk)),
+            (Form::Large(chain), End::Front) => Right(Left(chain.chunks())),
+            (Form::Large(chain), End::Back) => Right(Right(chain.chunks().rev())),
         };
-        items
-            .take(reach)
-            .filter_map(move |(item, index)| (item == wanted).then_some(index))
+        let (wanted, mut passed) = (Item::new(element), 0);
+        let within_reach = chunks.map_while(move |chunk| {
+            let start = passed;
+            passed += chunk.len();
+            (start < reach).then(|| chunk.find(end, wanted).map(move |at| start + at))
+        });
+        let distances = within_reach.flatten().take_while(move |it| *it < reach);
+        distances.map(move |distance| match end {
+            End::Front => distance,
+            End::Back => self.len() - 1 - distance,
+        })
     }
 
     /// The elements at these indexes, which are within the list.

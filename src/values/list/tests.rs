@@ -95,3 +95,22 @@ fn packs_again_once_it_has_shrunk() {
     assert_eq!(list.remove(End::Back, b"drop", usize::MAX, LIMIT), 99_900);
     assert_eq!((list.encoding(), list.heap_size()), ("listpack", 640));
 }
+
+#[test]
+fn finds_copies_across_chunks_from_either_end_within_a_reach() {
+    let (mut list, limit) = (List::default(), crate::packing::Packing::DEFAULT.list);
+    let elements = Vec::from_iter((0..9000).map(|n| match n % 700 {
+        0 => "7".to_string(),
+        1 => "x".repeat(300),
+        other => format!("element {other}"),
+    }));
+    (elements.iter()).for_each(|it| list.push(End::Back, it.as_bytes(), limit));
+    for wanted in [&elements[0], &elements[1], &elements[699], "missing"] {
+        for reach in [1, 700, 701, 5000, usize::MAX] {
+            let is_copy = |index: &usize| elements[*index] == *wanted;
+            let found = |end| list.find(end, wanted.as_bytes(), reach);
+            assert!(found(End::Front).eq((0..9000).take(reach).filter(is_copy)));
+            assert!(found(End::Back).eq((0..9000).rev().take(reach).filter(is_copy)));
+        }
+    }
+}

@@ -45,7 +45,13 @@ impl Large {
             self.members.set_value(position, &score.to_ne_bytes());
         }
         let link = Link::new(score, found.unwrap_or(self.len() - 1));
-        self.order.insert(self.rank_of(member, score), link);
+        // Times, and the members of another sorted set, come in order.
+        let is_last = self.order.last().is_some_and(|last| last.score() < score);
+        let rank = match is_last {
+            true => self.len() - 1,
+            false => self.rank_of(member, score),
+        };
+        self.order.insert(rank, link);
         previous
     }
 
@@ -54,7 +60,33 @@ impl Large {
         rank.map(|(rank, _)| self.remove_rank(rank)).is_some()
     }
 
-    pub fn remove_rank(&mut self, rank: usize) {
+    pub fn remove_range(&mut self, ranks: Range<usize>) {
+        // One pass over the tree costs about as much as searching it for this share of its links.
+        const SHARE: usize = 64;
+        if ranks.len() <= 1 + self.len() / SHARE {
+            return ranks.rev().for_each(|rank| self.remove_rank(rank));
+        }
+        let kept = self.len() - ranks.len();
+        let mut is_removed = vec![false; self.len()];
+        for rank in ranks.rev() {
+            is_removed[self.order.remove(rank).position()] = true;
+        }
+        // The table fills each gap with its last record, which may move again. `tail` says where
+        // the records beyond `kept` were at first, and `moved` where those have ended up.
+        let mut tail = Vec::from_iter(0..self.len() - kept);
+        let mut moved = vec![0; tail.len()];
+        for gap in (0..self.len()).rev().filter(|it| is_removed[*it]) {
+            self.members.swap_remove(gap);
+            match gap.checked_sub(kept) {
+                Some(beyond) => _ = tail.swap_remove(beyond),
+                None => moved[tail.pop().expect("each gap has a record")] = gap,
+            }
+        }
+        let new_position = |old: usize| old.checked_sub(kept).map_or(old, |beyond| moved[beyond]);
+        self.order.repoint_all(&new_position);
+    }
+
+    fn remove_rank(&mut self, rank: usize) {
         let position = self.order.remove(rank).position();
         let last = self.len() - 1;
         if position != last {

@@ -139,7 +139,7 @@ impl SortedSet {
     pub fn remove_range(&mut self, ranks: Range<usize>) {
         match &mut self.0 {
             Form::Small(small) => small.remove_range(ranks),
-            Form::Large(large) => ranks.rev().for_each(|rank| large.remove_rank(rank)),
+            Form::Large(large) => large.remove_range(ranks),
         }
     }
 

@@ -79,3 +79,25 @@ fn finds_members_among_equal_scores_in_both_encodings() {
         );
     }
 }
+
+#[test]
+fn removing_a_long_range_keeps_the_rest_and_moves_no_member_up() {
+    for ranks in [0..2500, 1000..1100, 700..4990, 4000..5000, 0..5000] {
+        let members = (0..5000).map(|n| (format!("m{n}"), f64::from(n * 7919 % 1000)));
+        let mut set = SortedSet::from_members(members, LIMIT);
+        let mut order = Vec::from_iter(set.iter().map(owned));
+        let places = set.slice(0..set.len()).map(|it| owned(it).1).zip(0..);
+        let places: HashMap<_, usize> = places.collect();
+
+        set.remove_range(ranks.clone());
+        assert!(order.drain(ranks).all(|it| set.score(&it.1).is_none()));
+        assert!(set.iter().map(owned).eq(order.iter().cloned()));
+        for (rank, (score, member)) in order.iter().enumerate() {
+            assert_eq!(set.rank(member), Some((rank, *score)));
+        }
+        // A scan walks downwards, and would miss one that did.
+        for (place, (member, _)) in set.slice(0..set.len()).enumerate() {
+            assert!(place <= places[&*member]);
+        }
+    }
+}

@@ -92,6 +92,17 @@ impl Tree {
         links[offset]
     }
 
+    #[inline]
+    pub fn last(&self) -> Option<Link> {
+        let mut node = &self.root;
+        loop {
+            match node {
+                Node::Leaf(links) => return links.last().copied(),
+                Node::Branch(children) => node = &children.last()?.node,
+            }
+        }
+    }
+
     pub fn range(&self, ranks: Range<usize>) -> Links<'_> {
         Links {
             tree: self,
@@ -128,6 +139,10 @@ impl Tree {
                 }
             }
         }
+    }
+
+    pub fn repoint_all(&mut self, new_position: &impl Fn(usize) -> usize) {
+        self.root.repoint_all(new_position);
     }
 
     pub fn remove(&mut self, rank: usize) -> Link {
@@ -204,6 +219,22 @@ impl Node {
             children[left].len = children[left].node.len() as u32;
         }
         result
+    }
+
+    fn repoint_all(&mut self, new_position: &impl Fn(usize) -> usize) {
+        match self {
+            Self::Leaf(links) => {
+                for link in links.iter_mut() {
+                    link.position = new_position(link.position()) as u32;
+                }
+            }
+            Self::Branch(children) => {
+                for child in children.iter_mut() {
+                    child.node.repoint_all(new_position);
+                    child.first = child.node.first();
+                }
+            }
+        }
     }
 
     fn first(&self) -> Link {
