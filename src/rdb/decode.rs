@@ -27,7 +27,7 @@ pub fn value(
         list.push(End::Back, element, packing.list);
         Ok(())
     };
-    let push_plain = |list: &mut List, source: &mut Source| push(list, &source.string()?);
+    let push_plain = |list: &mut List, source: &mut Source| push(list, &source.element()?);
     let push_packed = |list: &mut List, source: &mut Source, unpack: Unpack| {
         (unpack(&source.string()?)?.iter()).try_for_each(|item| push(list, &item.text()))
     };
@@ -67,26 +67,26 @@ pub fn value(
             _ => Err(Fault::Damaged("a list has an unknown kind of node")),
         })?,
 
-        layout::SET => counted(source, |set, source| add_member(set, &source.string()?))?,
+        layout::SET => counted(source, |set, source| add_member(set, &source.element()?))?,
         layout::SET_INTSET => packed(source, intset, |set, [it]| add_member(set, &it.text()))?,
         layout::SET_LISTPACK => packed(source, listpack, |set, [it]| add_member(set, &it.text()))?,
 
         layout::SORTED_SET => counted(source, |set, source| {
-            add_scored(set, &source.string()?, f64::from_le_bytes(source.array()?))
+            add_scored(set, &source.element()?, f64::from_le_bytes(source.array()?))
         })?,
         layout::SORTED_SET_TEXT_SCORES => counted(source, |set, source| {
-            add_scored(set, &source.string()?, text_score(source)?)
+            add_scored(set, &source.element()?, text_score(source)?)
         })?,
         layout::SORTED_SET_ZIPLIST => packed(source, ziplist, add_scored_items)?,
         layout::SORTED_SET_LISTPACK => packed(source, listpack, add_scored_items)?,
 
         layout::HASH => counted(source, |hash, source| {
-            add_field(hash, &source.string()?, &source.string()?, None)
+            add_field(hash, &source.element()?, &source.element()?, None)
         })?,
         layout::HASH_ZIPLIST => packed(source, ziplist, add_field_items)?,
         layout::HASH_LISTPACK => packed(source, listpack, add_field_items)?,
         layout::VALKEY_HASH_WITH_DEADLINES if is_valkey => counted(source, |hash, source| {
-            let (field, value, time) = (source.string()?, source.string()?, source.time()?);
+            let (field, value, time) = (source.element()?, source.element()?, source.time()?);
             add_field(hash, &field, &value, (time != -1).then_some(time))
         })?,
         layout::HASH_WITH_DEADLINES if !is_valkey => {
@@ -94,7 +94,7 @@ pub fn value(
             counted(source, |hash, source| {
                 let offset = source.number()?.checked_sub(1);
                 let deadline = offset.map(|offset| earliest.saturating_add_unsigned(offset));
-                add_field(hash, &source.string()?, &source.string()?, deadline)
+                add_field(hash, &source.element()?, &source.element()?, deadline)
             })?
         }
         layout::HASH_LISTPACK_WITH_DEADLINES if !is_valkey => {

@@ -63,15 +63,14 @@ impl Sink {
                 _ => self.prefixed(prefix::INTEGER_32, integer.to_le_bytes()),
             };
         }
-        if self.compresses && COMPRESSED_LENGTHS.contains(&text.len()) {
-            // It fails unless it saves more than the longer header takes.
-            let mut compressed = vec![0; text.len() - 8];
-            if let Ok(len) = lzf_rust::compress(text, &mut compressed) {
-                self.byte(prefix::COMPRESSED);
-                self.count(len);
-                self.count(text.len());
-                return self.raw(&compressed[..len]);
-            }
+        if self.compresses
+            && COMPRESSED_LENGTHS.contains(&text.len())
+            && let Some(compressed) = compress(text)
+        {
+            self.byte(prefix::COMPRESSED);
+            self.count(compressed.len());
+            self.count(text.len());
+            return self.raw(&compressed);
         }
         self.count(text.len());
         self.raw(text);
@@ -81,4 +80,19 @@ impl Sink {
         self.byte(prefix);
         self.raw(&bytes);
     }
+}
+
+/// Inlined, the compressor's table would be on the stack for every string, however short.
+#[inline(never)]
+fn compress(text: &[u8]) -> Option<Vec<u8>> {
+    const SAMPLE: usize = 4096;
+    // Many long strings are compressed already, and LZF is slowest on those.
+    if text.len() >= 8 * SAMPLE {
+        lzf_rust::compress(&text[text.len() / 2..][..SAMPLE], &mut [0; SAMPLE]).ok()?;
+    }
+    // It fails unless it saves more than the longer header takes.
+    let mut compressed = vec![0; text.len() - 8];
+    let len = lzf_rust::compress(text, &mut compressed).ok()?;
+    compressed.truncate(len);
+    Some(compressed)
 }

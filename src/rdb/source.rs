@@ -2,6 +2,8 @@
 
 use std::io::{ErrorKind, Read};
 
+use smallvec::SmallVec;
+
 use super::format::prefix;
 use super::{Fault, Result, ensure};
 use crate::clock::Millis;
@@ -10,6 +12,8 @@ use crate::clock::Millis;
 const GREATEST_EXPANSION: u64 = 88;
 /// What a string gets at first, where there is no telling whether its bytes will come.
 const FIRST_ALLOCATION: usize = 64 * 1024;
+/// A length below this takes one byte.
+const SHORT: usize = prefix::LENGTH_14 as usize;
 
 pub struct Source<'a> {
     input: &'a mut dyn Read,
@@ -62,12 +66,30 @@ impl<'a> Source<'a> {
     }
 
     pub fn string(&mut self) -> Result<Vec<u8>> {
-        let integer: i32 = match self.byte()? {
+        let first = self.byte()?;
+        self.string_from(first)
+    }
+
+    /// A string of a collection. Most are short, and those need no allocation.
+    #[inline]
+    pub fn element(&mut self) -> Result<SmallVec<[u8; SHORT]>> {
+        let first = self.byte()?;
+        if first >= prefix::LENGTH_14 {
+            return self.string_from(first).map(SmallVec::from_vec);
+        }
+        self.advance(first.into())?;
+        let mut bytes = SmallVec::from_buf_and_len([0; SHORT], first.into());
+        self.fill(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn string_from(&mut self, first: u8) -> Result<Vec<u8>> {
+        let integer: i32 = match first {
             prefix::INTEGER_8 => i8::from_le_bytes(self.array()?).into(),
             prefix::INTEGER_16 => i16::from_le_bytes(self.array()?).into(),
             prefix::INTEGER_32 => i32::from_le_bytes(self.array()?),
             prefix::COMPRESSED => return self.compressed_string(),
-            first => return self.number_from(first).and_then(|len| self.bytes(len)),
+            _ => return self.number_from(first).and_then(|len| self.bytes(len)),
         };
         Ok(itoa::Buffer::new().format(integer).into())
     }
