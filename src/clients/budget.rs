@@ -97,10 +97,12 @@ impl Client {
 
     pub fn release_output(&self, bytes: usize) {
         self.account.held.fetch_sub(bytes, Relaxed);
+        self.stir();
     }
 
     #[inline]
     fn settle_if_large(&self) {
+        self.stir();
         if self.buffered() >= STEP || self.account.charged.load(Relaxed) > 0 {
             self.settle();
         }

@@ -65,6 +65,7 @@ impl Mailbox {
         if size >= STEP
             && let Some(owner) = self.owner.upgrade()
         {
+            owner.stir();
             owner.settle();
         }
         if let Some(waker) = waker {

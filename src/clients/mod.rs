@@ -2,6 +2,7 @@
 
 mod activity;
 mod budget;
+mod census;
 mod mailbox;
 mod monitors;
 mod stopwatch;
@@ -24,6 +25,7 @@ use crate::clock::Millis;
 use crate::config::Config;
 use activity::Activity;
 use budget::{Account, Budget};
+use census::{Ledger, Listing};
 use stopwatch::Stopwatch;
 
 pub type ClientId = u64;
@@ -61,6 +63,7 @@ pub struct Client {
     pub activity: Activity,
     /// Runs while the connection does nothing and has no reason to.
     pub idle: Stopwatch,
+    listing: Listing,
     peer: Weak<dyn Peer>,
     registry: Weak<Registry>,
 }
@@ -117,6 +120,8 @@ pub struct Registry {
     pub budget: Budget,
     /// Told when [`Self::patrol`] may have work again.
     pub needs_patrol: Notify,
+    /// Locked before `clients`, where both are.
+    ledger: Mutex<Ledger>,
     clients: Mutex<BTreeMap<ClientId, Arc<Client>>>,
 }
 
@@ -145,11 +150,13 @@ impl Registry {
             account: Account::default(),
             activity: Activity::default(),
             idle: Stopwatch::default(),
+            listing: Listing::default(),
             peer,
             registry: Arc::downgrade(self),
         });
         self.accepted.fetch_add(1, Relaxed);
         self.clients.lock().insert(client.id, client.clone());
+        client.stir();
         client
     }
 
@@ -158,6 +165,7 @@ impl Registry {
         let client = self.clients.lock().remove(&id);
         if let Some(client) = client {
             client.charge(&self.budget);
+            self.ledger.lock().forget(&client);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use either::Either::{Left, Right};
 use indexmap::IndexMap;
 
 use super::prelude::*;
@@ -17,7 +18,11 @@ fn get(cx: &mut Context, args: Args) -> Result {
     for &asked in &args[2..] {
         let pattern = asked.to_ascii_lowercase();
         let is_literal = !pattern.iter().any(|byte| b"*?[".contains(byte));
-        for setting in Setting::all().filter(|it| it.change != Change::Directive) {
+        let candidates = match is_literal && !pattern.contains(&b'\\') {
+            true => Left(Setting::find(asked).into_iter()),
+            false => Right(Setting::all()),
+        };
+        for setting in candidates.filter(|it| it.change != Change::Directive) {
             for name in setting.names().map(str::as_bytes) {
                 if glob::matches(&pattern, name)
                     && let Some(value) = setting.get(cx.db.config())

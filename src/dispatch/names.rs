@@ -60,6 +60,14 @@ impl CommandNames {
         self.named(args[0])?.row_for(args)
     }
 
+    /// How many top-level commands it [lists](Self::lists).
+    pub fn count(&self, renames: &[Rename]) -> usize {
+        match renames {
+            [] => self.0.len(),
+            _ => self.0.iter().filter(|(_, it)| self.lists(it)).count(),
+        }
+    }
+
     /// Whether a row still goes by its own name. Others are not listed, as the new name is a secret.
     pub fn lists(&self, command: &Command) -> bool {
         let name = command.top_name();

@@ -206,6 +206,7 @@ impl Context<'_> {
         profile.watched = session.watch.names().len();
         session.label_bytes = profile.label_bytes();
         drop(profile);
+        session.client.stir();
         session.charge_registrations();
     }
 }

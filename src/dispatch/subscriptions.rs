@@ -93,6 +93,7 @@ impl Context<'_> {
     /// At once, not at the batch's end: whether a redirected invalidation is sent depends on it.
     fn publish_subscriptions(&self) {
         self.session.client.profile.lock().subscriptions = self.session.subscriptions.counts();
+        self.session.client.stir();
     }
 
     /// Messages must not come after the word that the subscription has ended. Inside EXEC's

@@ -1,5 +1,6 @@
 //! Whole databases: reading them by a walk over the shards, and replacing them exclusively.
 
+use super::shard::Shard;
 use super::{Db, Exclusive};
 use crate::keyspace::{Effect, Entry, Event, OwnedKey, POSITION_BITS, SHARDS, Table, Totals};
 use crate::values::Feature;
@@ -10,6 +11,18 @@ impl Db<'_> {
         self.tables(db)
             .map(Table::totals)
             .fold(Totals::default(), Totals::plus)
+    }
+
+    /// The keys among those totals. Nothing changes here, so the locks are merely taken and dropped.
+    pub fn key_count(&mut self) -> usize {
+        if self.holds_shards() {
+            return self.totals(self.selected).keys;
+        }
+        let shards: [_; SHARDS] = std::array::from_fn(|at| self.engine.shards[at].shard.lock());
+        let tables = shards
+            .iter()
+            .filter_map(|it| it.keyspace.table(self.selected));
+        tables.map(|table| table.totals().keys).sum()
     }
 
     /// How many hashes of a database have a field with a deadline.
@@ -23,9 +36,13 @@ impl Db<'_> {
         let mut all = Vec::new();
         for index in 0..SHARDS {
             let keyspace = &self.walk_to(index).keyspace;
-            all.resize(all.len().max(keyspace.databases()), Totals::default());
+            if all.len() < keyspace.databases() {
+                all.resize(keyspace.databases(), Totals::default());
+            }
             for (db, sum) in all.iter_mut().enumerate() {
-                *sum = keyspace.table(db).map_or(*sum, |it| sum.plus(it.totals()));
+                if let Some(table) = keyspace.table(db) {
+                    *sum = sum.plus(table.totals());
+                }
             }
         }
         all
@@ -49,16 +66,16 @@ impl Db<'_> {
         let mut seen = 0;
         while shard < SHARDS {
             self.walk_to(shard);
-            let (keyspace, now) = (&self.shard(shard).keyspace, self.now());
-            let table = keyspace
-                .table(self.selected)
-                .filter(|it| it.totals().keys > 0);
+            let (db, now) = (self.selected, self.now());
+            let (Shard { keyspace, .. }, worker) = self.shard_and_worker(shard);
+            let order = &mut worker.scan_orders[shard % worker.scan_orders.len()];
+            let table = keyspace.table(db).filter(|it| it.totals().keys > 0);
             // Stopping only where keys are left lets a small database finish in one call.
             if table.is_some() && seen >= count {
                 return (shard as u64) << POSITION_BITS | u64::from(position);
             }
             let next = table.and_then(|table| {
-                table.scan(position, count - seen, |entry| {
+                table.scan_with(order, position, count - seen, |entry| {
                     seen += 1;
                     if entry.is_live(now) {
                         visit(entry);
@@ -71,13 +88,33 @@ impl Db<'_> {
     }
 
     pub fn random_key(&mut self) -> Option<Vec<u8>> {
+        const GUESSES: usize = 16;
+        (0..GUESSES)
+            .find_map(|_| self.guess_key())
+            .or_else(|| self.draw_key())
+    }
+
+    /// A key from a random shard. That is fair enough, as shards are about equally full. Those of
+    /// a small database are not, so there the odds of an answer go by the shard's keys.
+    fn guess_key(&self) -> Option<Vec<u8>> {
+        const FEW: usize = 8;
+        self.look_at_shard(rand::random_range(0..SHARDS), |shard| {
+            let table = shard.keyspace.table(self.selected);
+            let table = table.filter(|it| it.totals().keys > rand::random_range(0..FEW))?;
+            let entry = table.random_entry()?;
+            (entry.is_live(self.now().max(shard.now))).then(|| entry.key().to_vec())
+        })
+    }
+
+    /// A key from all the shards, if there is any.
+    fn draw_key(&mut self) -> Option<Vec<u8>> {
         const TRIES: usize = 100;
         let keys = self.totals(self.selected).keys;
         for _ in 0..TRIES.min(keys) {
             let (now, mut index) = (self.now(), rand::random_range(0..keys));
             let entry = self.tables(self.selected).find_map(|table| {
                 let entry = (index < table.totals().keys)
-                    .then(|| table.nth(index))
+                    .then(|| table.random_entry())
                     .flatten();
                 index = index.saturating_sub(table.totals().keys);
                 entry
@@ -95,7 +132,7 @@ impl Db<'_> {
         self.lock_all(exclusive);
         let is_flushed = |db: usize| only.is_none_or(|only| only == db);
         self.flush_histories(is_flushed);
-        self.record_wholesale(is_flushed);
+        self.record_wholesale(is_flushed, false);
         self.invalidate_everything(exclusive);
         for index in 0..SHARDS {
             let engine = self.engine;
@@ -122,24 +159,23 @@ impl Db<'_> {
         }
         self.lock_all(exclusive);
         // A key changes if it exists on either side.
-        self.record_wholesale(|db| db == a || db == b);
+        self.record_wholesale(|db| db == a || db == b, false);
         (0..SHARDS).for_each(|index| self.open(index).0.keyspace.swap_tables(a, b));
         self.record_keyless_change();
         // Before a key can expire under its new database's number.
         self.feed_with(&[b"SWAPDB"], &[a.to_string(), b.to_string()]);
-        self.record_wholesale(|db| db == a || db == b);
+        self.record_wholesale(|db| db == a || db == b, true);
         self.invalidate_everything(exclusive);
     }
 
-    /// Records a change to every key that someone depends on in some databases.
-    fn record_wholesale(&mut self, is_affected: impl Fn(usize) -> bool) {
+    /// Records a change to every key that someone depends on in some databases. Clients that wait
+    /// to pop a value care only if keys may have appeared.
+    fn record_wholesale(&mut self, is_affected: impl Fn(usize) -> bool, may_add_keys: bool) {
         for index in 0..SHARDS {
             let (shard, op) = self.open(index);
-            let keys = shard
-                .observers
-                .as_ref()
-                .map(|it| it.keys())
-                .unwrap_or_default();
+            let Some(keys) = shard.observers.as_ref().map(|it| it.keys(may_add_keys)) else {
+                continue;
+            };
             for key in keys
                 .iter()
                 .map(OwnedKey::as_key)

@@ -273,12 +273,32 @@ impl<'a> Db<'a> {
 
     /// Locks a shard unless it is held, for a command that walks the shards in their order. It
     /// keeps them all until the release, and so sees no half of another command.
+    #[inline]
     pub(super) fn walk_to(&mut self, index: usize) -> &Shard {
         if self.guards[index].is_none() && !self.is_exclusive {
             assert!(self.held.are_before(index), "shards are locked in order");
             self.lock_shard(index);
         }
         self.open(index).0
+    }
+
+    pub(super) fn holds_shards(&self) -> bool {
+        !self.held.is_empty()
+    }
+
+    /// Looks at a shard without keeping its lock. Either none or all may be held, unless access is
+    /// exclusive.
+    pub(super) fn look_at_shard<R>(&self, index: usize, look: impl FnOnce(&Shard) -> R) -> R {
+        match &self.guards[index] {
+            Some(shard) => look(shard),
+            None => look(&self.engine.shards[index].shard.lock()),
+        }
+    }
+
+    /// A shard that is known to be locked, with the worker.
+    pub(super) fn shard_and_worker(&mut self, index: usize) -> (&Shard, &mut Worker) {
+        let shard = self.guards[index].as_ref().expect("the shard is locked");
+        (shard, self.worker)
     }
 
     /// A locked shard, with what an operation on it needs.

@@ -33,6 +33,7 @@ mod tracking;
 mod upkeep;
 mod wait;
 mod wait_queues;
+mod wait_tally;
 mod waking;
 mod watchers;
 mod workers;

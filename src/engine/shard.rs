@@ -95,10 +95,10 @@ impl Observers {
     }
 
     /// The keys that anyone watches, waits on, leases or may be loading, and those in their grace.
-    pub fn keys(&self) -> IndexSet<OwnedKey> {
+    pub fn keys(&self, with_pops: bool) -> IndexSet<OwnedKey> {
         self.watchers
             .keys()
-            .chain(self.waiters.keys())
+            .chain(self.waiters.keys(with_pops))
             .chain(self.leases.keys())
             .chain(self.histories.keys())
             .chain(self.old_values.keys())

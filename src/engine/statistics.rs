@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use hdrhistogram::Histogram;
 
 use super::{Db, Exclusive};
-use crate::insight::Counters;
+use crate::insight::{CommandCounts, Counters};
 use crate::keyspace::KeyCounts;
 
 impl Db<'_> {
@@ -17,6 +17,19 @@ impl Db<'_> {
         }
         sum.add(&self.engine.workers.detached_counters.lock());
         sum
+    }
+
+    /// By the command's place in the table.
+    pub fn command_counts(&mut self, exclusive: Exclusive) -> Vec<CommandCounts> {
+        let mut sums = Vec::new();
+        for worker in self.workers_mut(exclusive) {
+            let counts = &worker.counters.commands;
+            sums.resize(sums.len().max(counts.len()), CommandCounts::default());
+            sums.iter_mut()
+                .zip(counts)
+                .for_each(|(sum, it)| sum.add(it));
+        }
+        sums
     }
 
     /// A command's times in nanoseconds, if it has any.

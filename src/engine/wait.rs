@@ -1,12 +1,13 @@
 //! A blocked client: what it waits for, and the ways in which its wait ends.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::Db;
+use super::wait_tally::{WaitCounts, WaitTally};
 use crate::clients::{Client, ClientId, registration_size};
 use crate::resp::{Protocol, Reply};
 
@@ -94,7 +95,7 @@ pub struct Waiter {
     pub request: OnceLock<Vec<Box<[u8]>>>,
     is_muted: bool,
     on_timeout: OnTimeout,
-    has_timeout: bool,
+    pub(super) has_timeout: bool,
     pub(super) command: Option<usize>,
     /// The error that cut the wait short, until a worker has counted it.
     pub(super) interruption: Mutex<Option<String>>,
@@ -144,18 +145,13 @@ impl Waiter {
     }
 }
 
-pub struct WaitCounts {
-    pub clients_with_timeout: usize,
-    pub keys: usize,
-    /// The keys whose deletion would end a wait.
-    pub keys_of_groups: usize,
-}
-
 /// Every waiting client.
 #[derive(Default)]
 pub struct Blocked {
     /// Each client's waits by ticket: any number of parked reads, and at most one other.
     waiters: Mutex<HashMap<ClientId, BTreeMap<u64, Arc<Waiter>>>>,
+    /// Changed only under the lock of `waiters`.
+    tally: Mutex<WaitTally>,
     tickets: AtomicU64,
 }
 
@@ -165,18 +161,7 @@ impl Blocked {
     }
 
     pub fn counts(&self) -> WaitCounts {
-        let waits = self.all_waits();
-        let keys = |is_counted: fn(&Waiter) -> bool| {
-            let counted = waits.iter().filter(|it| is_counted(it));
-            let keys = counted.flat_map(|it| it.names.iter().map(|name| (it.db, name)));
-            keys.collect::<HashSet<_>>().len()
-        };
-        let timed = waits.iter().filter(|it| it.has_timeout);
-        WaitCounts {
-            clients_with_timeout: timed.map(|it| it.client.id).collect::<HashSet<_>>().len(),
-            keys: keys(|_| true),
-            keys_of_groups: keys(|it| matches!(it.awaited, Awaited::GroupEntry(_))),
-        }
+        self.tally.lock().counts()
     }
 
     pub fn contains(&self, client: ClientId) -> bool {
@@ -241,6 +226,7 @@ impl Blocked {
         let mut waiters = self.waiters.lock();
         let waits = waiters.entry(client.id).or_default();
         waits.insert(waiter.ticket, waiter.clone());
+        self.tally.lock().add(&waiter);
         waiter
     }
 
@@ -269,7 +255,9 @@ impl Blocked {
     fn forget(&self, waiter: &Waiter) {
         let mut waiters = self.waiters.lock();
         let waits = waiters.entry(waiter.client.id).or_default();
-        waits.remove(&waiter.ticket);
+        if waits.remove(&waiter.ticket).is_some() {
+            self.tally.lock().remove(waiter);
+        }
         if waits.is_empty() {
             waiters.remove(&waiter.client.id);
         }

@@ -34,10 +34,13 @@ impl WaitQueues {
         self.0.is_empty()
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = Key<'_>> {
-        self.0
-            .iter()
-            .flat_map(|(name, it)| it.queues.iter().map(|((db, _), _)| Key::new(*db, name)))
+    /// The keys that are waited on, with or without those where all that is awaited is a value.
+    pub fn keys(&self, with_pops: bool) -> impl Iterator<Item = Key<'_>> {
+        self.0.iter().flat_map(move |(name, it)| {
+            let ids = it.queues.iter().map(|(id, _)| id);
+            ids.filter(move |(_, awaited)| with_pops || *awaited != Awaited::Value)
+                .map(|(db, _)| Key::new(*db, name))
+        })
     }
 
     pub fn has(&self, key: Key) -> bool {

@@ -17,7 +17,7 @@ use super::waking::ReadyKeys;
 use super::{Db, Engine};
 use crate::config::Config;
 use crate::insight::{Counters, RuleCounts, Sampler, Tail};
-use crate::keyspace::OpContext;
+use crate::keyspace::{OpContext, ScanOrder};
 
 thread_local! {
     static OWN_WORKER: Cell<usize> = const { Cell::new(0) };
@@ -29,6 +29,8 @@ pub struct Worker {
     pub(super) config: Arc<Config>,
     pub(super) evictor: Evictor,
     pub(super) layouts: TableLayouts,
+    /// By shard, so that a few scans at once seldom displace each other's.
+    pub(super) scan_orders: [ScanOrder; 4],
     pub(super) ready: ReadyKeys,
     pub(super) outbox: Outbox,
     pub(super) op: OpContext,
@@ -46,6 +48,7 @@ impl Worker {
             config,
             evictor: Evictor::default(),
             layouts: TableLayouts::default(),
+            scan_orders: Default::default(),
             ready: ReadyKeys::default(),
             outbox: Outbox::default(),
             op: OpContext::default(),

@@ -21,6 +21,15 @@ pub struct CommandCounts {
     pub failed: u64,
 }
 
+impl CommandCounts {
+    pub fn add(&mut self, other: &Self) {
+        self.calls += other.calls;
+        self.time += other.time;
+        self.rejected += other.rejected;
+        self.failed += other.failed;
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct StampedeCounts {
     pub leases_granted: u64,
@@ -95,10 +104,11 @@ impl Traffic {
 
 #[derive(Default)]
 pub struct Counters {
-    /// By the command's place in the table.
+    /// By the command's place in the table. These two are left out of sums, as they are large.
     pub commands: Vec<CommandCounts>,
-    /// Left out of sums, as they are large.
     pub latencies: Latencies,
+    /// What a sum has in their place.
+    added_calls: u64,
     pub errors: u64,
     pub errors_by_code: BTreeMap<String, u64>,
     /// Commands of a log or a primary that failed.
@@ -124,7 +134,7 @@ pub struct Counters {
 impl Counters {
     pub fn load(&self) -> Load {
         Load {
-            commands: self.commands.iter().map(|it| it.calls).sum(),
+            commands: self.added_calls + self.commands.iter().map(|it| it.calls).sum::<u64>(),
             bytes_in: self.traffic.bytes_in,
             bytes_out: self.traffic.bytes_out,
         }
@@ -156,13 +166,7 @@ impl Counters {
 
     /// Adds another worker's counts to these.
     pub fn add(&mut self, other: &Self) {
-        for (id, counts) in other.commands.iter().enumerate() {
-            let sum = self.command(id);
-            sum.calls += counts.calls;
-            sum.time += counts.time;
-            sum.rejected += counts.rejected;
-            sum.failed += counts.failed;
-        }
+        self.added_calls += other.load().commands;
         for (code, count) in &other.errors_by_code {
             *self.errors_by_code.entry(code.clone()).or_default() += count;
         }

@@ -27,7 +27,7 @@ pub mod text;
 pub use bursts::{Bursts, Stampede, Write};
 pub use claims::{Claim, Claims};
 pub use compressibility::Compressibility;
-pub use counters::{Counters, RuleCounts, Traffic};
+pub use counters::{CommandCounts, Counters, RuleCounts, Traffic};
 pub use doctor::{Evidence, Report, Severity};
 pub use flow::Flow;
 pub use hot::{HotKey, HotKeys};

@@ -1,5 +1,8 @@
 //! What the operating system says about this process.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 #[derive(Clone, Copy)]
@@ -24,7 +27,11 @@ pub fn cpu_time() -> Option<CpuTime> {
 
 /// The process's own, and that of its children. Known on Linux only.
 pub fn cpu_times() -> Option<[CpuTime; 2]> {
-    let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
+    // Opening the file costs more than reading it.
+    static STAT: LazyLock<Option<File>> = LazyLock::new(|| File::open("/proc/self/stat").ok());
+    let mut buffer = [0; 512];
+    let len = STAT.as_ref()?.read_at(&mut buffer, 0).ok()?;
+    let stat = String::from_utf8_lossy(&buffer[..len]);
     // The program's name comes in brackets, and may hold anything.
     let mut fields = stat.rsplit_once(')')?.1.split_whitespace().skip(11);
     let ticks_per_second = rustix::param::clock_ticks_per_second() as u32;

@@ -3,7 +3,9 @@
 //! A field is declared once, with its metric, in its section's function in `commands/server/info/`.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display, Formatter, Write};
+
+use smallvec::SmallVec;
 
 /// One section of INFO.
 pub struct Section {
@@ -17,7 +19,7 @@ pub struct Fields(Vec<Field>);
 pub struct Field {
     pub name: Cow<'static, str>,
     pub value: Figure,
-    pub metrics: Vec<Metric>,
+    pub metrics: SmallVec<[Metric; 1]>,
     /// Those of its metrics, and of its record's, such as `cmd="get"`.
     pub labels: Vec<(&'static str, String)>,
     /// Whether the field is a label of `redis_instance_info`.
@@ -59,6 +61,11 @@ pub struct Metric {
 }
 
 impl Fields {
+    /// With room for a section's.
+    pub fn of_section() -> Self {
+        Self(Vec::with_capacity(64))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Field> {
         self.0.iter()
     }
@@ -72,7 +79,7 @@ impl Fields {
         self.0.push(Field {
             name: name.into(),
             value: value.into(),
-            metrics: Vec::new(),
+            metrics: SmallVec::new(),
             labels: Vec::new(),
             is_instance_label: false,
             is_in_info: true,
@@ -87,7 +94,10 @@ impl Fields {
         let (unit, places) = (&"BKMGTPE"[power..=power], if power == 0 { 0 } else { 2 });
         let index = self.0.len();
         self.field(name, bytes);
-        self.field(format!("{name}_human"), format!("{scaled:.places$}{unit}"));
+        self.field(
+            [name, "_human"].concat(),
+            format!("{scaled:.places$}{unit}"),
+        );
         &mut self.0[index]
     }
 
@@ -182,14 +192,23 @@ impl From<&str> for Figure {
     }
 }
 
-/// The section as INFO gives it.
-impl Display for Section {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(out, "# {}\r\n", self.title)?;
+impl Section {
+    /// Adds the section as INFO gives it. Most of its fields are integers with a fixed name, and
+    /// `write!` would take several times as long over them.
+    pub fn write_to(&self, out: &mut String) {
+        out.extend(["# ", self.title, "\r\n"]);
         for field in self.fields.in_info() {
-            write!(out, "{}:{}\r\n", printable_name(&field.name), field.value)?;
+            match &field.name {
+                Cow::Borrowed(name) => out.push_str(name),
+                Cow::Owned(name) => out.push_str(&printable_name(name)),
+            }
+            out.push(':');
+            match field.value {
+                Figure::Integer(number) => out.push_str(itoa::Buffer::new().format(number)),
+                _ => _ = write!(out, "{}", field.value),
+            }
+            out.push_str("\r\n");
         }
-        Ok(())
     }
 }
 
@@ -201,7 +220,7 @@ impl Display for Figure {
             Self::Decimal(number, places) => write!(out, "{number:.places$}"),
             Self::Percent(part) => write!(out, "{:.2}%", 100.0 * part),
             Self::Success(is_ok) => out.write_str(if *is_ok { "ok" } else { "err" }),
-            Self::Text(text) => out.write_str(&text.replace(is_unprintable, "_")),
+            Self::Text(text) => out.write_str(&without(is_unprintable, text)),
             Self::Distribution(_) => Ok(()),
             Self::Record(fields) => fields.in_info().enumerate().try_for_each(|(index, it)| {
                 let comma = if index == 0 { "" } else { "," };
@@ -217,6 +236,13 @@ fn is_unprintable(letter: char) -> bool {
     letter.is_control() || letter == '\\'
 }
 
-fn printable_name(name: &str) -> String {
-    name.replace(|it| is_unprintable(it) || it == ':', "_")
+fn printable_name(name: &str) -> Cow<'_, str> {
+    without(|it| is_unprintable(it) || it == ':', name)
+}
+
+fn without(is_barred: impl Fn(char) -> bool + Copy, text: &str) -> Cow<'_, str> {
+    match text.contains(is_barred) {
+        true => text.replace(is_barred, "_").into(),
+        false => text.into(),
+    }
 }

@@ -59,6 +59,7 @@ const _: () = assert!(SHARDS <= u64::BITS as usize);
 impl ShardSet {
     pub const ALL: Self = Self(u64::MAX >> (u64::BITS as usize - SHARDS));
 
+    #[inline]
     pub fn are_before(self, shard: usize) -> bool {
         self.0 >> shard == 0
     }

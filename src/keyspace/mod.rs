@@ -33,7 +33,7 @@ pub use op::{KeyCounts, OpContext};
 pub use prefetch::{PrefetchHint, StringHint, TableLayout};
 pub use recorder::Recording;
 pub use segment::{prefetch, prefetch_for_write};
-pub use table::{Slot, Table, Totals};
+pub use table::{ScanOrder, Slot, Table, Totals};
 pub use usage::{Meter, Usage};
 
 use crate::clock::{Millis, NEVER};

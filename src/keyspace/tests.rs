@@ -163,6 +163,34 @@ fn a_scan_returns_each_lasting_key_once_while_the_table_grows_and_shrinks() {
     assert!((0..1000).all(|number| seen.contains(&name(number))));
 }
 
+#[test]
+fn scans_that_share_an_order_each_see_the_keys_that_were_there_at_their_start() {
+    let (rng, mut keyspace) = (&mut SmallRng::seed_from_u64(1), Keyspace::default());
+    let (mut order, mut present) = (ScanOrder::default(), BTreeSet::from_iter(0..2000));
+    (0..2000).for_each(|number| set(&mut keyspace, number, Expiry::Never));
+    for _ in 0..20 {
+        let (mut lasting, mut seen, mut cursor) = (present.clone(), BTreeSet::new(), Some(0));
+        // Another scan leaves its order behind, and a key arrives after that.
+        let table = keyspace.table(0).unwrap();
+        table.scan_with(&mut order, rng.random_range(0..2) << 20, 1, |_| {});
+        for number in [(); 5].map(|()| rng.random_range(2000..4000)) {
+            set(&mut keyspace, number, Expiry::Never);
+            present.insert(number);
+            lasting.insert(number);
+        }
+        while let Some(position) = cursor {
+            let visit = |entry: &Entry| assert!(seen.insert(entry.key().to_vec()));
+            let table = keyspace.table(0).unwrap();
+            cursor = table.scan_with(&mut order, position, rng.random_range(1..90), visit);
+            let number = rng.random_range(0..4000);
+            remove(&mut keyspace, &name(number), &mut OpContext::default());
+            present.remove(&number);
+            lasting.remove(&number);
+        }
+        assert!(lasting.iter().all(|number| seen.contains(&name(*number))));
+    }
+}
+
 /// A hash of 5,000 fields, and a op whose time is past the deadline of `expired` of them.
 fn hash_with_expired_fields(expired: usize) -> (Keyspace, Key<'static>, OpContext) {
     let mut hash = Hash::default();

@@ -147,3 +147,14 @@ fn a_cursor_fits_a_signed_32_bit_number() {
     }
     assert_eq!(seen, 500);
 }
+
+#[test]
+fn randomkey_reaches_every_key_of_a_small_or_a_larger_database() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    for len in [3, 200] {
+        client.pipeline((0..len).map(|it| format!("SET key{it} v")));
+        let drawn = client.pipeline((0..len * 50).map(|_| "RANDOMKEY".into()));
+        assert_eq!(std::collections::HashSet::<_>::from_iter(drawn).len(), len);
+    }
+}

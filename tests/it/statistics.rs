@@ -72,6 +72,26 @@ fn info_counts_each_watched_or_awaited_key_once() {
 }
 
 #[test]
+fn info_follows_clients_that_change_after_a_long_rest_or_leave() {
+    let server = TestServer::start();
+    let (mut admin, mut watcher) = (server.client(), server.client());
+    let mut subscriber = server.client();
+    let mut figures = || {
+        // Enough for the idle ones to drop out of the count that each INFO makes.
+        admin.pipeline((0..3).map(|_| "INFO".into()));
+        ["watching_clients", "total_watched_keys", "pubsub_clients"].map(|it| admin.info(it))
+    };
+    assert_eq!(figures(), [0, 0, 0]);
+    watcher.call("WATCH a b");
+    subscriber.call("SUBSCRIBE news");
+    assert_eq!(figures(), [1, 2, 1]);
+    watcher.call("UNWATCH");
+    assert_eq!(figures(), [0, 0, 1]);
+    drop(subscriber);
+    eventually(|| figures() == [0, 0, 0]);
+}
+
+#[test]
 fn info_counts_the_work_of_the_background() {
     let server = TestServer::start();
     let mut client = server.client();

@@ -243,7 +243,7 @@ command!("command|count", arity 2, SERVER, ANYTIME, keys [], count,
     categories: categories!(CONNECTION));
 
 fn count(cx: &mut Context, _: Args) -> Result {
-    let count = top_level(cx).len();
+    let count = cx.instance.names.count(&cx.db.config().renames);
     cx.reply.integer(count);
     Ok(())
 }

@@ -5,9 +5,18 @@ mod inert;
 mod refused;
 mod valkey;
 
+use std::sync::LazyLock;
+
+use hashbrown::HashMap;
+
 use super::setting::Setting;
 
 static TABLES: [&[Setting]; 4] = [implemented::ROWS, refused::ROWS, inert::ROWS, valkey::ROWS];
+
+static BY_NAME: LazyLock<HashMap<&str, &Setting>> = LazyLock::new(|| {
+    let named = |setting: &'static Setting| setting.names().map(move |name| (name, setting));
+    Setting::all().flat_map(named).collect()
+});
 
 impl Setting {
     pub fn all() -> impl Iterator<Item = &'static Self> {
@@ -16,7 +25,7 @@ impl Setting {
 
     /// Finds a setting by its name or an alias, in any letter case.
     pub fn find(name: &[u8]) -> Option<&'static Self> {
-        let matches = |known: &str| known.as_bytes().eq_ignore_ascii_case(name);
-        Self::all().find(|setting| setting.names().any(matches))
+        let name = str::from_utf8(name).ok()?.to_ascii_lowercase();
+        BY_NAME.get(&*name).copied()
     }
 }

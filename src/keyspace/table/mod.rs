@@ -6,12 +6,15 @@
 
 mod rehash;
 mod sampling;
+mod scan;
 
 use smallvec::SmallVec;
 
+pub use scan::ScanOrder;
+
 use super::capture::{Batch, Capture};
 use super::entry::Entry;
-use super::key::{KeyHash, POSITION_BITS};
+use super::key::KeyHash;
 use super::segment::{Segment, prefetch};
 use crate::clock::{Millis, NEVER};
 use crate::values::Feature;
@@ -76,6 +79,7 @@ impl Totals {
         self.deadline_sum -= i128::from(entry.deadline.unwrap_or(0));
     }
 
+    #[inline]
     pub fn plus(self, other: Self) -> Self {
         Self {
             keys: self.keys + other.keys,
@@ -92,6 +96,8 @@ impl Totals {
 #[repr(C)]
 pub struct Table {
     totals: Totals,
+    /// How many entries have ever been added, so that a [`ScanOrder`] can be checked.
+    inserts: u64,
     /// Where eviction looks next.
     hand: Slot,
     /// The position at which each segment but the first starts.
@@ -187,6 +193,7 @@ impl Table {
             }
         };
         self.totals.add(Counted::of(&entry));
+        self.inserts += 1;
         let bucket = self.segments[segment].insert(hash, entry);
         let slot = Slot { segment, bucket };
         self.mark_done(slot);
@@ -253,47 +260,6 @@ impl Table {
         }
         self.shrink(segment);
         true
-    }
-
-    /// Visits the next `count` entries from `position` on, or fewer at the end of a segment.
-    /// Returns the position to go on from, if there is one.
-    pub fn scan<'a>(
-        &'a self,
-        position: u32,
-        count: usize,
-        mut visit: impl FnMut(&'a Entry),
-    ) -> Option<u32> {
-        let index = segment_index(&self.starts, position);
-        let segment = self.segments.get(index)?;
-        segment.iter().for_each(|entry| prefetch(entry.address()));
-        let mut ahead: Vec<(u32, &Entry)> = segment
-            .iter()
-            .map(|entry| (KeyHash::of(entry.key()).position(), entry))
-            .filter(|(at, _)| *at >= position)
-            .collect();
-        let mut next = self.starts.get(index).copied();
-        if ahead.len() > count {
-            // Keys at one position must go out together, as no cursor lies between them.
-            let last = ahead
-                .select_nth_unstable_by_key(count - 1, |(at, _)| *at)
-                .1
-                .0;
-            ahead.retain(|(at, _)| *at <= last);
-            next = Some(last + 1).filter(|next| next >> POSITION_BITS == 0);
-        }
-        ahead.into_iter().for_each(|(_, entry)| visit(entry));
-        next
-    }
-
-    /// The `index`th entry, in no particular order.
-    pub fn nth(&self, mut index: usize) -> Option<&Entry> {
-        for segment in &self.segments {
-            match index.checked_sub(segment.len()) {
-                Some(later) => index = later,
-                None => return segment.iter().nth(index),
-            }
-        }
-        None
     }
 
     /// Every change to an entry, and its removal, comes through here first.

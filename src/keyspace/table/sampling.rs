@@ -1,4 +1,5 @@
-//! The hands that go round a table, to show eviction and compression their candidates.
+//! Samples of a table: a random entry, and the hands that show eviction and compression their
+//! candidates.
 
 use std::ops::Range;
 
@@ -12,6 +13,19 @@ use crate::keyspace::segment::prefetch;
 const STRIDE: usize = 64;
 
 impl Table {
+    /// Any entry, each as likely as the others.
+    pub fn random_entry(&self) -> Option<&Entry> {
+        let mut index = rand::random_range(0..self.totals.keys.max(1));
+        let segment = self.segments.iter().find(|segment| {
+            let is_within = index < segment.len();
+            index = index.wrapping_sub(segment.len());
+            is_within
+        })?;
+        // A segment shrinks before it is sparse, so this takes few tries.
+        std::iter::repeat_with(|| rand::random_range(0..segment.buckets()))
+            .find_map(|bucket| segment.get(bucket))
+    }
+
     /// Moves the hand over the next `count` entries, or keys with a TTL, and visits them. `count`
     /// is at most the number that there are.
     pub fn sample(&mut self, mut count: usize, only_volatile: bool, mut visit: impl FnMut(&Entry)) {

@@ -1,21 +1,13 @@
 //! The section on connections.
 
-use crate::clients::{Client, Profile};
 use crate::dispatch::Instance;
 use crate::engine::{Db, Exclusive};
 use crate::insight::Fields;
 
 pub fn clients(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
-    let clients = db.engine.clients.all();
-    let count = |is_counted: fn(&Profile) -> bool| {
-        clients
-            .iter()
-            .filter(|it| is_counted(&it.profile.lock()))
-            .count()
-    };
-    let largest = |size: fn(&Client) -> usize| clients.iter().map(|it| size(it)).max().unwrap_or(0);
-    let (input, output) = (largest(Client::input_bytes), largest(Client::output_bytes));
-    out.field("connected_clients", clients.len())
+    let census = db.engine.clients.census();
+    let (input, output) = (census.largest_input, census.largest_output);
+    out.field("connected_clients", db.engine.clients.len())
         .metric("redis_connected_clients", "Open connections.");
     out.zeros("cluster_connections");
     out.field("maxclients", db.config().maxclients)
@@ -39,11 +31,12 @@ pub fn clients(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
             "redis_tracking_clients",
             "Clients that cache on their side.",
         );
-    out.field("pubsub_clients", count(Profile::is_subscribed))
+    out.field("pubsub_clients", census.sums.subscribers)
         .metric("redis_pubsub_clients", "Clients with subscriptions.");
-    out.field("watching_clients", count(|it| it.watched > 0))
+    out.field("watching_clients", census.sums.watchers)
         .metric("redis_watching_clients", "Clients that watch keys.");
-    out.field("total_watched_keys", db.watched_key_count())
+    let watched = (census.sums.watchers > 0).then(|| db.watched_key_count());
+    out.field("total_watched_keys", watched.unwrap_or(0))
         .metric("redis_total_watched_keys", "Keys that clients watch.");
     let waits = db.engine.blocked.counts();
     out.field("clients_in_timeout_table", waits.clients_with_timeout)

@@ -50,9 +50,7 @@ fn millis(time: Duration) -> Figure {
 
 pub fn commands(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
     let slow_log = instance.slow_log.lock();
-    let all = Command::all()
-        .iter()
-        .zip(db.total_counters(exclusive).commands);
+    let all = Command::all().iter().zip(db.command_counts(exclusive));
     for (command, counts) in all.filter(|(_, it)| it.calls + it.rejected > 0) {
         let name = command.name;
         let mean = counts.time.as_secs_f64() * 1e6 / counts.calls.max(1) as f64;
@@ -108,9 +106,7 @@ pub fn errors(_: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields)
 
 pub fn latencies(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &mut Fields) {
     let settings = db.config().latency.clone();
-    let all = Command::all()
-        .iter()
-        .zip(db.total_counters(exclusive).commands);
+    let all = Command::all().iter().zip(db.command_counts(exclusive));
     for (command, counts) in all.filter(|_| settings.is_tracking) {
         if let Some(histogram) = db.latencies(command.id, exclusive) {
             let fill = |out: &mut _| times(&histogram, counts.time, &settings.percentiles, out);

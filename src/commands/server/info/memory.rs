@@ -22,13 +22,10 @@ pub struct Buffers {
 impl Buffers {
     pub fn of(instance: &Instance) -> Self {
         let (engine, log) = (&instance.engine, &instance.log);
-        let (mut clients, mut replicas) = (0, 0);
-        for client in engine.clients.all() {
-            match instance.roles.is_replica(client.id) {
-                true => replicas += client.memory(),
-                false => clients += client.memory(),
-            }
-        }
+        let replicas = (instance.roles.replicas().all.iter())
+            .map(|replica| replica.client.memory())
+            .sum();
+        let clients = engine.clients.census().sums.memory.saturating_sub(replicas);
         let has_backlog = instance.roles.replicas().history.has_backlog();
         let unwritten = engine.feed.end().saturating_sub(log.written());
         Self {

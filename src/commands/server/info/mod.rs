@@ -60,8 +60,12 @@ fn info(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     let sections = statistics(cx.instance, &mut cx.db, exclusive, |title| {
         wants_all || is_asked(title) || (wants_default && !LONG_SECTIONS.contains(&title))
     });
-    let texts: Vec<_> = sections.iter().map(Section::to_string).collect();
-    cx.reply.verbatim(texts.join("\r\n"));
+    let mut text = String::with_capacity(8192);
+    for section in sections {
+        text.push_str(if text.is_empty() { "" } else { "\r\n" });
+        section.write_to(&mut text);
+    }
+    cx.reply.verbatim(text);
     Ok(())
 }
 
@@ -74,7 +78,7 @@ pub fn statistics(
 ) -> Vec<Section> {
     let mut sections = Vec::new();
     for (title, collect) in SECTIONS.iter().filter(|it| is_wanted(it.0)) {
-        let mut fields = Fields::default();
+        let mut fields = Fields::of_section();
         collect(instance, db, exclusive, &mut fields);
         sections.push(Section { title, fields });
     }

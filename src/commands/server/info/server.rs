@@ -1,12 +1,16 @@
 //! The sections on the process and its role.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use crate::config::Config;
 use crate::dispatch::Instance;
 use crate::engine::{Db, Exclusive};
 use crate::insight::{Fields, Figure, process};
 use crate::version::REDIS_VERSION;
+
+static SYSTEM: LazyLock<String> = LazyLock::new(process::operating_system);
+static EXECUTABLE: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::current_exe().ok());
 
 pub fn server(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let (config, uptime) = (db.config(), instance.started.elapsed().as_secs());
@@ -16,8 +20,7 @@ pub fn server(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
         .instance_label();
     out.field("redis_mode", config.cluster.mode())
         .instance_label();
-    out.field("os", process::operating_system())
-        .instance_label();
+    out.field("os", SYSTEM.as_str()).instance_label();
     out.field("arch_bits", usize::BITS);
     let api = if cfg!(target_os = "linux") {
         "epoll"
@@ -36,7 +39,7 @@ pub fn server(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) 
         .metric("redis_uptime_in_seconds", "Time since the server started.");
     out.field("uptime_in_days", uptime / (24 * 60 * 60));
     out.field("threads", db.engine.workers.len());
-    out.field("executable", path(std::env::current_exe().ok()));
+    out.field("executable", path(EXECUTABLE.clone()));
     out.field("config_file", path(config.file.clone()));
     listeners(config, out);
 }
