@@ -27,14 +27,13 @@ fn edit_or_create<'a>(db: &'a mut Db, key: &'a [u8]) -> Result<(Edit<'a, Vec<u8>
     Ok((text, is_new))
 }
 
-fn union(db: &mut Db, keys: Args) -> Result<Registers> {
-    let mut union = Registers::default();
+fn merge_into(union: &mut Registers, db: &mut Db, keys: Args) -> Result {
     for key in keys {
         if let Some(text) = db.string(key)? {
             union.merge(&HyperLogLog::open(text)?)?;
         }
     }
-    Ok(union)
+    Ok(())
 }
 
 command!("pfadd", arity -2, HYPERLOGLOG, WRITE | DENYOOM | FAST, keys [at(1) INSERT], pfadd,
@@ -62,7 +61,11 @@ command!("pfcount", arity -2, HYPERLOGLOG, READONLY | MAY_WRITE,
 fn pfcount(cx: &mut Context, args: Args) -> Result {
     let count = match args[1..] {
         [key] => count_and_cache(&mut cx.db, key)?,
-        _ => union(&mut cx.db, &args[1..])?.count(),
+        _ => {
+            let mut union = Registers::default();
+            merge_into(&mut union, &mut cx.db, &args[1..])?;
+            union.count()
+        }
     };
     cx.reply.integer(count);
     Ok(())
@@ -88,7 +91,8 @@ command!("pfmerge", arity -2, HYPERLOGLOG, WRITE | DENYOOM,
     "destination [source...]", "Merges HyperLogLogs into one.");
 
 fn pfmerge(cx: &mut Context, args: Args) -> Result {
-    let union = union(&mut cx.db, &args[1..])?;
+    let mut union = Registers::default();
+    merge_into(&mut union, &mut cx.db, &args[1..])?;
     let (mut text, _) = edit_or_create(&mut cx.db, args[1])?;
     HyperLogLog::open(&mut *text)?.absorb(&union)?;
     text.record(PFADD);

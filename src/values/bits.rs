@@ -46,17 +46,23 @@ pub fn combine(sources: &[&[u8]], operator: impl Fn(u8, u8) -> u8) -> Vec<u8> {
     let Some((first, others)) = sources.split_first() else {
         return Vec::new();
     };
-    let mut result = vec![0; sources.iter().map(|source| source.len()).max().unwrap_or(0)];
-    result[..first.len()].copy_from_slice(first);
+    let len = sources.iter().map(|source| source.len()).max().unwrap_or(0);
+    let mut result = Vec::with_capacity(len);
+    result.extend_from_slice(first);
+    result.resize(len, 0);
     for other in others {
         let (shared, beyond) = result.split_at_mut(other.len());
-        shared
-            .iter_mut()
-            .zip(*other)
-            .for_each(|(byte, other)| *byte = operator(*byte, *other));
-        beyond
-            .iter_mut()
-            .for_each(|byte| *byte = operator(*byte, 0));
+        vectorised(
+            #[inline(always)]
+            || {
+                for (byte, other) in shared.iter_mut().zip(*other) {
+                    *byte = operator(*byte, *other);
+                }
+                for byte in beyond {
+                    *byte = operator(*byte, 0);
+                }
+            },
+        );
     }
     result
 }

@@ -17,20 +17,33 @@ pub fn shuffle<const FROM: usize, const TO: usize>(
     indexes: [u8; TO],
     output: &mut [u8],
 ) {
-    let mut padded = [0; 16];
-    padded[..TO].copy_from_slice(&indexes);
     dispatch!(Level::new(), simd => {
-        // Whole vectors are read and written, and the next step overwrites the excess.
-        let padded = u8x16::load_array(simd, padded);
-        let (mut from, mut to) = (0, 0);
-        while let Some(source) = input.get(from..from + 16)
-            && let Some(target) = output.get_mut(to..to + 16)
-        {
-            u8x16::from_slice(simd, source).swizzle_dyn(padded).store_slice(target);
-            (from, to) = (from + FROM, to + TO);
-        }
-        for (source, target) in input[from..].chunks(FROM).zip(output[to..].as_chunks_mut().0) {
-            *target = indexes.map(|index| source[usize::from(index)]);
+        let (input, output) = shuffle_runs::<_, FROM, TO, 8>(simd, input, indexes, output);
+        let (input, output) = shuffle_runs::<_, FROM, TO, 1>(simd, input, indexes, output);
+        for (source, target) in input.chunks(FROM).zip(output.as_chunks_mut().0) {
+            *target = std::array::from_fn::<_, TO, _>(|at| source[usize::from(indexes[at])]);
         }
     });
+}
+
+/// Reads and writes whole vectors, `RUN` to a check of the bounds, and returns what is left. Each
+/// overwrites the excess of the one before.
+#[inline(always)]
+fn shuffle_runs<'a, S: Simd, const FROM: usize, const TO: usize, const RUN: usize>(
+    simd: S,
+    mut input: &'a [u8],
+    indexes: [u8; TO],
+    mut output: &'a mut [u8],
+) -> (&'a [u8], &'a mut [u8]) {
+    let mut padded = [0; 16];
+    padded[..TO].copy_from_slice(&indexes);
+    let indexes = u8x16::load_array(simd, padded);
+    while input.len() >= (RUN - 1) * FROM + 16 && output.len() >= (RUN - 1) * TO + 16 {
+        for step in 0..RUN {
+            let source = u8x16::from_slice(simd, &input[step * FROM..][..16]);
+            (source.swizzle_dyn(indexes)).store_slice(&mut output[step * TO..][..16]);
+        }
+        (input, output) = (&input[RUN * FROM..], &mut output[RUN * TO..]);
+    }
+    (input, output)
 }

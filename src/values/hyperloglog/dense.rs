@@ -6,6 +6,8 @@ use crate::values::simd::{shuffle, vectorised};
 const BITS: usize = 6;
 const MASK: u32 = (1 << BITS) - 1;
 pub const LEN: usize = REGISTERS * BITS / 8;
+/// Groups vectorise well with a spare byte each. So many are widened at a time, to stay in cache.
+const BATCH: usize = 1024;
 
 /// Returns whether the register was lower.
 pub fn raise(body: &mut [u8], Observation { register, rank }: Observation) -> bool {
@@ -19,36 +21,39 @@ pub fn raise(body: &mut [u8], Observation { register, rank }: Observation) -> bo
     true
 }
 
-/// Both this and [`merge_into`] go by way of groups with a spare byte, which vectorise well.
 pub fn store(body: &mut [u8], ranks: &[u8; REGISTERS]) {
-    let mut groups = [[0; 4]; REGISTERS / 4];
-    vectorised(
-        #[inline(always)]
-        || {
-            for (group, ranks) in groups.iter_mut().zip(ranks.as_chunks().0) {
-                *group = pack(*ranks);
-            }
-        },
-    );
     const NARROWING: [u8; 12] = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14];
-    shuffle::<16, 12>(groups.as_flattened(), NARROWING, body);
+    let mut groups = [[0; 4]; BATCH];
+    for (body, ranks) in body.chunks_mut(3 * BATCH).zip(ranks.chunks(4 * BATCH)) {
+        vectorised(
+            #[inline(always)]
+            || {
+                for (group, ranks) in groups.iter_mut().zip(ranks.as_chunks().0) {
+                    *group = pack(*ranks);
+                }
+            },
+        );
+        shuffle::<16, 12>(groups.as_flattened(), NARROWING, body);
+    }
 }
 
 pub fn merge_into(ranks: &mut [u8; REGISTERS], body: &[u8]) {
     const WIDENING: [u8; 16] = [0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0];
-    let mut groups = [[0; 4]; REGISTERS / 4];
-    shuffle::<12, 16>(body, WIDENING, groups.as_flattened_mut());
-    vectorised(
-        #[inline(always)]
-        || {
-            for group in &mut groups {
-                *group = unpack(*group);
-            }
-            for (rank, other) in ranks.iter_mut().zip(groups.as_flattened()) {
-                *rank = (*other).max(*rank);
-            }
-        },
-    );
+    let mut groups = [[0; 4]; BATCH];
+    for (body, ranks) in body.chunks(3 * BATCH).zip(ranks.chunks_mut(4 * BATCH)) {
+        shuffle::<12, 16>(body, WIDENING, groups.as_flattened_mut());
+        vectorised(
+            #[inline(always)]
+            || {
+                for group in &mut groups {
+                    *group = unpack(*group);
+                }
+                for (rank, other) in ranks.iter_mut().zip(groups.as_flattened()) {
+                    *rank = (*other).max(*rank);
+                }
+            },
+        );
+    }
 }
 
 /// The fourth byte is spare.

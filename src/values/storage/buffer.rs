@@ -101,6 +101,6 @@ impl Buffer {
     #[inline]
     fn field<const N: usize>(&self, at: usize) -> [u8; N] {
         let header = self.0.first_chunk().unwrap_or(&[0; HEADER]);
-        std::array::from_fn(|i| header[at + i])
+        *header[at..].first_chunk().expect("a field of the header")
     }
 }
