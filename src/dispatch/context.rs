@@ -34,6 +34,8 @@ pub struct Context<'a> {
     pub(super) spread: Spread,
     /// What TIME has told the transaction or script that is running.
     pub(super) told_micros: Option<i128>,
+    /// Whether the latest script has called a command with a password.
+    pub(super) has_script_used_secret: bool,
     /// The MISS that has hit the request, until its shards are locked.
     pub(super) miss: Option<Box<Fault>>,
 }
@@ -63,6 +65,7 @@ impl<'a> Context<'a> {
             replay_failure: None,
             spread: Spread::NoKeys,
             told_micros: None,
+            has_script_used_secret: false,
             miss: None,
         }
     }

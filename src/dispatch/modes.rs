@@ -173,7 +173,7 @@ impl Context<'_> {
         }
         self.db.set_writer(writer);
         if let Some(tailed) = tailed {
-            self.end_tailing(command, tailed);
+            self.end_tailing(command, args, tailed);
         }
         if let Some((time, reply_start)) = start {
             self.charge_keys(command, args, time.elapsed(), reply_start);

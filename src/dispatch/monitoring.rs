@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use super::admission::Origin;
 use super::{Command, Context, Flags};
 use crate::args::Args;
-use crate::insight::{Cost, SlowCommand, abridge};
+use crate::insight::{Cost, Excerpt, SlowCommand};
+
+const REDACTED: &[u8] = b"(redacted)";
 
 impl Context<'_> {
     /// Runs an admitted command of a transaction or script, and puts its time down to it.
@@ -67,8 +69,8 @@ impl Context<'_> {
         let slow = SlowCommand {
             finished_at: self.db.now(),
             duration,
-            words: abridge(
-                &without_secrets(command, args),
+            request: Excerpt::new(
+                &self.as_run_without_secrets(command, args),
                 config.slowlog_entry_max_argc,
                 config.slowlog_entry_max_string_len,
             ),
@@ -79,6 +81,18 @@ impl Context<'_> {
             .slow_log
             .lock()
             .add(command.id, slow, self.db.config().slowlog_max_len);
+    }
+
+    /// For the request that has just run. A script's password may be in its text or any argument.
+    pub(super) fn as_run_without_secrets<'a>(
+        &self,
+        command: &Command,
+        args: Args<'a>,
+    ) -> Vec<&'a [u8]> {
+        match command.is(Flags::RUNS_SCRIPT) && self.has_script_used_secret {
+            true => vec![args[0], REDACTED],
+            false => without_secrets(command, args),
+        }
     }
 
     pub(super) fn charge_keys(
@@ -121,6 +135,19 @@ impl Context<'_> {
     }
 }
 
+impl Command {
+    #[inline]
+    pub(super) fn has_secret(&self, args: Args) -> bool {
+        (self.secret_if).is_some_and(|is_secret| (0..args.len()).any(|it| is_secret(args, it)))
+    }
+
+    /// [`Self::secret_if`] for a command whose words from `START` on are another request.
+    pub fn quotes_secret<const START: usize>(args: Args, index: usize) -> bool {
+        // An unknown name may be a renamed command's.
+        index > START && Self::of(&args[START..]).is_none_or(|it| it.secret_if.is_some())
+    }
+}
+
 /// As redis-cli reads it back.
 fn escape(byte: u8, line: &mut String) {
     match byte {
@@ -132,9 +159,9 @@ fn escape(byte: u8, line: &mut String) {
 }
 
 /// A request as others may see it.
-pub(super) fn without_secrets<'a>(command: &Command, args: Args<'a>) -> Vec<&'a [u8]> {
+fn without_secrets<'a>(command: &Command, args: Args<'a>) -> Vec<&'a [u8]> {
     let shown = |index| match command.secret_if {
-        Some(is_secret) if is_secret(args, index) => b"(redacted)",
+        Some(is_secret) if is_secret(args, index) => REDACTED,
         _ => args[index],
     };
     (0..args.len()).map(shown).collect()

@@ -6,6 +6,7 @@ use hashbrown::HashTable;
 
 use super::table::hash_ignoring_case;
 use super::{Command, Context};
+use crate::acl::User;
 use crate::args::Args;
 use crate::config::Rename;
 
@@ -72,6 +73,11 @@ impl CommandNames {
     pub fn lists(&self, command: &Command) -> bool {
         let name = command.top_name();
         (self.named(name.as_bytes())).is_some_and(|it| it.name == name)
+    }
+
+    /// Whether a user may make a request, and its command has been neither renamed nor taken away.
+    pub fn is_open_to(&self, user: &User, args: Args) -> bool {
+        Command::of(args).is_some_and(|it| self.lists(it)) && Command::is_open_to(user, args)
     }
 }
 

@@ -60,6 +60,7 @@ impl Context<'_> {
         if !self.is_nested() {
             self.told_micros = None;
         }
+        self.has_script_used_secret = false;
         let (keys, args) = request.words[3..].split_at(request.key_count);
         let memory_limit = self.db.config().script_memory_limit;
         let (selected, protocol) = (self.db.selected(), self.reply.protocol);
@@ -241,6 +242,7 @@ impl Host for Run<'_, '_> {
     fn call(&mut self, args: Args) -> Result<&[u8]> {
         let command = self.cx.instance.names.row_of(args);
         let command = command.ok_or(Error::other("Unknown Redis command called from script"))?;
+        self.cx.has_script_used_secret |= command.has_secret(args);
         let origin = self.origin();
         let verdict = self.cx.admit(command, args, origin);
         if let Err(error) = verdict.and_then(|()| self.check_before(command)) {

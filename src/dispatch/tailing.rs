@@ -4,19 +4,19 @@ use std::cell::LazyCell;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use super::monitoring::without_secrets;
 use super::{Command, Context, Flags};
 use crate::acl::Users;
 use crate::args::Args;
-use crate::insight::{Follower, Outcome, TailedCommand, text};
+use crate::insight::{Excerpt, Follower, Outcome, TailedCommand, text};
 use crate::keyspace::KeyCounts;
 
 const MAX_WORDS: usize = 10;
 const LONGEST_ERROR_CODE: usize = 20;
 
-/// A command that a tail has taken, and the state in which it began.
+/// The state in which a command began.
 pub(super) struct Tailed {
-    command: Arc<TailedCommand>,
+    /// EXEC has none yet: as in MONITOR, it comes after the commands that it runs.
+    line: Option<Arc<TailedCommand>>,
     started: Instant,
     counts: KeyCounts,
     reply_start: usize,
@@ -33,16 +33,27 @@ impl Context<'_> {
         if self.db.own_tails().is_empty() || command.is(Flags::ADMIN) {
             return None;
         }
+        let line = match command.is(Flags::RUNS_QUEUE) {
+            true => None,
+            false => Some(self.add_to_tails(command, args)?),
+        };
+        Some(Tailed {
+            line,
+            counts: self.db.own_key_counts(),
+            reply_start: self.reply.bytes.len(),
+            started: Instant::now(),
+        })
+    }
+
+    /// `None` if no tail both wants it and has room.
+    fn add_to_tails(&mut self, command: &Command, args: Args) -> Option<Arc<TailedCommand>> {
         let (at, db, is_in_script) = (self.db.now(), self.db.selected(), self.is_in_script());
         let client = &self.session.client;
         let described = LazyCell::new(|| {
-            let words = without_secrets(command, args).into_iter().take(MAX_WORDS);
             Arc::new(TailedCommand {
                 started: Instant::now(),
                 at,
                 db,
-                words: words.map(|word| text::clipped(word).into()).collect(),
-                words_left_out: args.len().saturating_sub(MAX_WORDS),
                 client_address: client.endpoints.remote.clone(),
                 client_name: text::clipped(client.profile.lock().name.as_bytes()).into(),
                 is_in_script,
@@ -54,30 +65,31 @@ impl Context<'_> {
                 tail.add(|| Arc::clone(&described));
             }
         }
-        Some(Tailed {
-            command: LazyCell::get(&described)?.clone(),
-            counts: self.db.own_key_counts(),
-            reply_start: self.reply.bytes.len(),
-            started: Instant::now(),
-        })
+        LazyCell::get(&described).cloned()
     }
 
-    pub(super) fn end_tailing(&self, command: &Command, tailed: Tailed) {
+    pub(super) fn end_tailing(&mut self, command: &Command, args: Args, tailed: Tailed) {
+        let duration = tailed.started.elapsed();
+        let Some(line) = tailed.line.or_else(|| self.add_to_tails(command, args)) else {
+            return;
+        };
         let reply = self.reply.bytes.get(tailed.reply_start..);
         let reply = reply.unwrap_or_default();
-        let mut outcome = Outcome {
-            duration: tailed.started.elapsed(),
+        let counts = match command.runs_others() {
+            true => tailed.counts,
+            false => self.db.own_key_counts(),
+        };
+        let request = self.as_run_without_secrets(command, args);
+        _ = line.outcome.set(Outcome {
+            request: Excerpt::new(&request, MAX_WORDS, text::LONGEST_NAME),
+            duration,
+            hits: counts.hits.saturating_sub(tailed.counts.hits),
+            misses: counts.misses.saturating_sub(tailed.counts.misses),
             is_waiting: self.session.waiting.is_some()
                 || reply.is_empty() && self.session.has_parked_reads(),
+            is_aborted: command.is(Flags::RUNS_QUEUE) && matches!(reply, b"*-1\r\n" | b"_\r\n"),
             error_code: reply.strip_prefix(b"-").map(error_code),
-            ..Outcome::default()
-        };
-        if !command.runs_others() {
-            let counts = self.db.own_key_counts();
-            outcome.hits = counts.hits.saturating_sub(tailed.counts.hits);
-            outcome.misses = counts.misses.saturating_sub(tailed.counts.misses);
-        }
-        _ = tailed.command.outcome.set(outcome);
+        });
     }
 }
 

@@ -6,10 +6,9 @@ use tokio::sync::Mutex;
 use super::overview::REST_PER_WORK;
 use crate::acl::{Keys, User};
 use crate::clock::Millis;
-use crate::dispatch::Command;
-use crate::engine::{Db, Engine, Walk, work_in_slices};
-use crate::glob;
-use crate::insight::{elements, text};
+use crate::dispatch::Instance;
+use crate::engine::{Db, Walk, work_in_slices};
+use crate::insight::{KeyFilter, elements, text};
 use crate::keyspace::{Entry, Key};
 use crate::values::Preview;
 
@@ -22,17 +21,17 @@ pub struct Search(Mutex<()>);
 impl Search {
     /// Finds the keys that are `wanted` or contain it, or match it if it is a pattern. Only those
     /// that `user` may know of are among them.
-    pub async fn find(&self, engine: &Engine, user: &User, wanted: &[u8]) -> Json {
+    pub async fn find(&self, instance: &Instance, user: &User, wanted: &[u8]) -> Json {
+        let engine = &instance.engine;
+        let describe =
+            |db, entry: &Entry, now| describe(db, entry, may_read(instance, user, entry), now);
         let _turn = self.0.lock().await;
         let is_shown = |name: &[u8]| user.may_know_of(Keys::One(name));
         let mut found: Vec<Json> = {
             let mut guard = engine.workers.lock_own().await;
             let db = Db::new(engine, &mut guard);
-            let exact = |index| {
-                db.glance(Key::new(index, wanted), |it| {
-                    describe(index, it, user, db.now())
-                })
-            };
+            let exact =
+                |index| db.glance(Key::new(index, wanted), |it| describe(index, it, db.now()));
             (0..db.config().databases)
                 .filter(|_| is_shown(wanted))
                 .filter_map(exact)
@@ -40,21 +39,13 @@ impl Search {
                 .collect()
         };
         let exact = found.len();
-        let is_pattern = wanted.iter().any(|byte| b"*?[".contains(byte));
-        let part = memchr::memmem::Finder::new(wanted);
-        // A name may have been copied from the page, escapes and all.
-        let has_escapes = wanted.contains(&b'\\');
-        let is_match = |name: &[u8]| {
-            name != wanted
-                && (part.find(name).is_some()
-                    || is_pattern && glob::matches(wanted, name)
-                    || has_escapes && part.find(text::name(name).as_bytes()).is_some())
-        };
+        let filter = KeyFilter::new(wanted);
+        let is_match = |name: &[u8]| name != wanted && filter.matches(name);
         let mut walk = Walk::default();
         let worked = work_in_slices(engine, |db| {
             let goes_on = walk.step(db, |index, entry| {
                 if found.len() <= MAX_KEYS && is_match(entry.key()) && is_shown(entry.key()) {
-                    found.push(describe(index, entry, user, db.now()));
+                    found.push(describe(index, entry, db.now()));
                 }
             });
             goes_on && found.len() <= MAX_KEYS
@@ -69,8 +60,7 @@ impl Search {
     }
 }
 
-fn describe(db: usize, entry: &Entry, user: &User, now: Millis) -> Json {
-    let is_readable = may_read(user, entry);
+fn describe(db: usize, entry: &Entry, is_readable: bool, now: Millis) -> Json {
     json!({
         "key": text::name(entry.key()),
         "db": db,
@@ -83,8 +73,8 @@ fn describe(db: usize, entry: &Entry, user: &User, now: Millis) -> Json {
 }
 
 /// Whether the user may run the command that returns all of the value.
-fn may_read(user: &User, entry: &Entry) -> bool {
-    let may_run = |request: &[&[u8]]| Command::is_open_to(user, request);
+fn may_read(instance: &Instance, user: &User, entry: &Entry) -> bool {
+    let may_run = |request: &[&[u8]]| instance.names.is_open_to(user, request);
     match (entry.type_name(), entry.key()) {
         ("string", key) => may_run(&[b"get", key]),
         ("hash", key) => may_run(&[b"hgetall", key]),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
+use super::words::words;
 use crate::clients::Client;
 use crate::dispatch::Instance;
 use crate::engine::Engine;
@@ -34,7 +35,8 @@ pub fn slow_log(instance: &Instance) -> Value {
         json!({
             "at": it.finished_at,
             "nanos": it.duration.as_nanos() as u64,
-            "words": it.words.iter().map(|word| text::name(word)).collect::<Value>(),
+            "words": words(&it.request),
+            "words_left_out": it.request.words_left_out,
             "address": it.client_address,
             "name": label(&it.client_name),
         })
@@ -85,6 +87,7 @@ fn describe_client(instance: &Instance, client: &Client) -> Value {
     })
 }
 
-fn label(text: &str) -> Option<String> {
-    (!text.is_empty()).then(|| text::name(text.as_bytes()))
+pub fn label(text: impl AsRef<[u8]>) -> Option<String> {
+    let text = text.as_ref();
+    (!text.is_empty()).then(|| text::name(text))
 }

@@ -7,6 +7,7 @@ mod metrics;
 mod overview;
 mod routes;
 mod tail;
+mod words;
 
 use std::convert::Infallible;
 use std::sync::Arc;

@@ -17,7 +17,7 @@ use crate::acl::{Incident, Reason, User};
 use crate::args::Args;
 use crate::clock::Millis;
 use crate::commands::statistics;
-use crate::dispatch::{Command, Instance};
+use crate::dispatch::Instance;
 use crate::engine::Db;
 
 type Response = hyper::Response<Full<Bytes>>;
@@ -48,7 +48,8 @@ const FILES: &[(&str, &str, &str)] = &[
     ("/uplot/LICENSE", TEXT, include_str!("page/uplot/LICENSE")),
 ];
 
-/// A path is open to the users who may run the command that tells as much.
+/// A path is open to the users who may run the command that tells as much. It is closed to all
+/// if `rename-command` has hidden that command.
 #[rustfmt::skip]
 const NEEDS: &[(&str, Args, &str)] = &[
     ("/metrics", &[b"info"], "This user may not run INFO."),
@@ -127,7 +128,7 @@ impl Site {
     async fn answer_user(&self, request: &Parts, user: &Arc<User>) -> Response {
         let needs = NEEDS.iter().find(|it| it.0 == request.uri.path());
         if let Some((_, command, complaint)) = needs
-            && !Command::is_open_to(user, command)
+            && !self.instance.names.is_open_to(user, command)
         {
             return refuse((StatusCode::FORBIDDEN, complaint));
         }
@@ -171,7 +172,7 @@ impl Site {
             "/api/keys" => match BASE64_STANDARD.decode(query) {
                 Ok(wanted) => respond(
                     JSON,
-                    self.search.find(engine, user, &wanted).await.to_string(),
+                    self.search.find(instance, user, &wanted).await.to_string(),
                 ),
                 Err(_) => refuse(BAD_QUERY),
             },

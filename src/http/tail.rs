@@ -7,10 +7,12 @@ use hyper::StatusCode;
 use serde_json::{Value, json};
 
 use super::guard::Refusal;
+use super::lists::label;
+use super::words::words;
 use crate::acl::User;
 use crate::dispatch::may_tail;
 use crate::engine::{Engine, TooManyTails};
-use crate::insight::{Follower, TailedCommand, text};
+use crate::insight::{Follower, KeyFilter, TailedCommand};
 
 /// The server sets the pace, since a browser slows the timers of a tab in the background.
 const POLL_INTERVAL: Duration = Duration::from_millis(300);
@@ -33,7 +35,7 @@ const TOO_MANY: Refusal = (
 
 pub async fn poll(engine: &Engine, user: &User, query: &str) -> Result<Value, Refusal> {
     let follower = follower(user, query).ok_or(BAD_QUERY)?;
-    if follower.pattern.len() > LONGEST_PATTERN {
+    if follower.filter.typed().len() > LONGEST_PATTERN {
         return Err(LONG_PATTERN);
     }
     tokio::time::sleep(POLL_INTERVAL).await;
@@ -58,26 +60,26 @@ fn follower(user: &User, query: &str) -> Option<Follower> {
     Some(Follower {
         user: user.name.clone(),
         page: page.parse().ok()?,
-        pattern: BASE64_STANDARD.decode(pattern).ok()?.into(),
+        filter: KeyFilter::new(&BASE64_STANDARD.decode(pattern).ok()?),
     })
 }
 
 /// Only a command that has panicked has no outcome.
 fn describe(command: &TailedCommand) -> Option<Value> {
     let outcome = command.outcome.get()?;
-    let name = &command.client_name;
     Some(json!({
         "at": command.at,
         "db": command.db,
-        "words": command.words.iter().map(|it| text::name(it)).collect::<Value>(),
-        "words_left_out": command.words_left_out,
+        "words": words(&outcome.request),
+        "words_left_out": outcome.request.words_left_out,
         "address": command.client_address,
-        "name": (!name.is_empty()).then(|| text::name(name)),
+        "name": label(&command.client_name),
         "is_in_script": command.is_in_script,
         "nanos": outcome.duration.as_nanos() as u64,
         "hits": outcome.hits,
         "misses": outcome.misses,
         "is_waiting": outcome.is_waiting,
+        "is_aborted": outcome.is_aborted,
         "error": outcome.error_code,
     }))
 }

@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use super::{Excerpt, KeyFilter};
 use crate::clock::Millis;
-use crate::glob;
 
 /// The most commands that are kept from one poll to the next. The rest are only counted.
 const CAPACITY: usize = 500;
@@ -15,17 +15,13 @@ pub struct Follower {
     pub user: Box<[u8]>,
     /// Tells apart the pages that a user has open.
     pub page: u64,
-    /// A glob or a part of a key. Only the empty one takes commands without keys.
-    pub pattern: Box<[u8]>,
+    /// Only the empty one takes commands without keys.
+    pub filter: KeyFilter,
 }
 
 impl Follower {
     pub fn wants<'k>(&self, mut keys: impl Iterator<Item = &'k [u8]>) -> bool {
-        let pattern = &*self.pattern;
-        pattern.is_empty()
-            || keys.any(|key| {
-                memchr::memmem::find(key, pattern).is_some() || glob::matches(pattern, key)
-            })
+        self.filter.typed().is_empty() || keys.any(|key| self.filter.matches(key))
     }
 }
 
@@ -34,9 +30,6 @@ pub struct TailedCommand {
     pub started: Instant,
     pub at: Millis,
     pub db: usize,
-    /// The first few, clipped and without passwords.
-    pub words: Vec<Box<[u8]>>,
-    pub words_left_out: usize,
     pub client_address: String,
     pub client_name: Box<[u8]>,
     pub is_in_script: bool,
@@ -44,13 +37,16 @@ pub struct TailedCommand {
     pub outcome: OnceLock<Outcome>,
 }
 
-#[derive(Default)]
 pub struct Outcome {
+    /// Only now is it known whether a script's words hold a password.
+    pub request: Excerpt,
     pub duration: Duration,
     pub hits: u64,
     pub misses: u64,
     /// The reply is still to come, so `duration` is not all that the client has waited.
     pub is_waiting: bool,
+    /// It is an EXEC that ran nothing, because a watched key had changed.
+    pub is_aborted: bool,
     /// Such as WRONGTYPE. An error's text is left out, as it may quote a password.
     pub error_code: Option<String>,
 }

@@ -50,6 +50,17 @@ test("the tail shows commands, filters them, and pauses", async (t) => {
   assert.deepEqual(complaints, []);
 });
 
+test("binary values leave room for the rest of a line, and a key keeps its spaces", async (t) => {
+  const { server, page, shows, press } = await open(t);
+  await press("Start");
+  await shows("#tail", "Following");
+  await server.call("SET", "two  spaces", Buffer.alloc(2048, 0x80), "EX", 300);
+  await server.call("SET", "empty", "");
+  await shows("#tail .line", 'SET empty ""');
+  const shown = await page.locator("#tail .command").first().innerText();
+  assert.equal(shown, `SET "two  spaces" ${"\\x80".repeat(16)}…2 KB EX 300`);
+});
+
 test("a flood is counted, bounded, and leaves a selection alone", async (t) => {
   const { server, page, shows, press } = await open(t);
   const flood = () => server.call("EVAL", "for id = 1, 2999 do redis.call('GET', id) end", 0);

@@ -114,7 +114,8 @@ fn delete_users(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
 }
 
 command!("acl|dryrun", arity -4, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], dry_run,
-    "username command [arg...]", "Says whether a user may run a command, without running it.");
+    "username command [arg...]", "Says whether a user may run a command, without running it.",
+    secret_if: Command::quotes_secret::<3>);
 
 fn dry_run(cx: &mut Context, args: Args) -> Result {
     let missing = |what, name: &[u8]| Error::other(format!("{what} '{}' not found", name.shown()));

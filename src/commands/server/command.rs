@@ -341,7 +341,7 @@ fn document_arguments(reply: &mut Reply, arguments: &[Argument]) {
 
 command!("command|getkeys", arity -3, SERVER, ANYTIME, keys [], get_keys,
     "command [arg...]", "Picks the keys out of a request.",
-    categories: categories!(CONNECTION));
+    categories: categories!(CONNECTION), secret_if: Command::quotes_secret::<2>);
 
 fn get_keys(cx: &mut Context, args: Args) -> Result {
     cx.reply.bulks(
@@ -354,7 +354,7 @@ fn get_keys(cx: &mut Context, args: Args) -> Result {
 
 command!("command|getkeysandflags", arity -3, SERVER, ANYTIME, keys [], get_keys_and_flags,
     "command [arg...]", "Picks the keys out of a request, and says what it does to each.",
-    categories: categories!(CONNECTION));
+    categories: categories!(CONNECTION), secret_if: Command::quotes_secret::<2>);
 
 fn get_keys_and_flags(cx: &mut Context, args: Args) -> Result {
     let keys = keys_of(&cx.instance.names, &args[2..])?;

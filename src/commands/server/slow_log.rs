@@ -21,7 +21,7 @@ fn get(cx: &mut Context, args: Args) -> Result {
         cx.reply.integer(*id);
         cx.reply.integer(slow.finished_at / 1000);
         cx.reply.integer(slow.duration.as_micros());
-        cx.reply.bulks(&slow.words);
+        cx.reply.bulks(slow.request.with_notes());
         cx.reply.bulk(&slow.client_address);
         cx.reply.bulk(&slow.client_name);
     }

@@ -1,5 +1,7 @@
 // The elements that panels are made of. Users' text stays text in all of them.
 
+import { size } from "./format.js";
+
 const RIGHT_TO_LEFT = String.raw`[\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]`;
 const WITHIN_PHRASE = String.raw`(?:[ \d\p{Join_Control}]|[.,:!?] )`;
 const PHRASE = new RegExp(`(${RIGHT_TO_LEFT}(?:${WITHIN_PHRASE}*${RIGHT_TO_LEFT})*)`, "u");
@@ -27,13 +29,19 @@ export function keyName({ key, db }) {
   return Object.assign(element("code.key", key, database(db)), { title: key });
 }
 
+/** One that the server has cut comes as its start and its whole size. */
+function argument(word) {
+  const quoted = (text) => (text === "" || text.includes(" ") ? `"${text}"` : text);
+  if (typeof word === "string") return [" ", quoted(word)];
+  return [" ", quoted(`${word.start}…`), element("small.size", size(word.bytes))];
+}
+
 export function commandLine({ words: [name, ...words], words_left_out: more, db, is_in_script: isInScript }) {
-  const quoted = (word) => (word.includes(" ") ? `"${word}"` : word);
   return element(
     "code.command",
     isInScript ? element("small", "script › ") : "",
-    element("b", name),
-    ...words.flatMap((word) => [" ", quoted(word)]),
+    element("b", name.start ?? name),
+    ...words.flatMap(argument),
     more ? element("small", ` and ${more} more`) : "",
     database(db),
   );

@@ -32,13 +32,14 @@ function showCounts() {
   update(panel.remark, `${isRunning ? "Following" : "Paused"}: ${plural(shown.commands, "command")}${dropped}`);
 }
 
-function outcome({ hits, misses, error, is_waiting: isWaiting }) {
+function outcome({ hits, misses, error, is_waiting: isWaiting, is_aborted: isAborted }) {
   if (error) return [badge("serious", error)];
   const isOneKey = hits + misses === 1;
   return [
     hits > 0 && badge("green", isOneKey ? "hit" : plural(hits, "hit")),
     misses > 0 && badge("warning", isOneKey ? "miss" : `${count(misses)} ${misses === 1 ? "miss" : "misses"}`),
     isWaiting && badge("blue", "waits"),
+    isAborted && badge("serious", "aborted"),
   ];
 }
 

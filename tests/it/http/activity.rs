@@ -10,7 +10,7 @@ fn tail(page: u32, pattern: &str) -> String {
 fn lines(poll: &Value, fields: &[&str]) -> Vec<String> {
     let line = |command: &Value| {
         let words = command["words"].as_array().unwrap().iter();
-        let words = words.map(|it| it.as_str().unwrap().to_owned());
+        let words = words.map(|it| it.as_str().map_or_else(|| it.to_string(), String::from));
         let blanks = [json!(0), json!(false), Value::Null];
         let fields = fields.iter().filter(|it| !blanks.contains(&command[it]));
         let fields = fields.map(|it| format!("{it}={}", command[it]));
@@ -34,6 +34,11 @@ fn a_tail_shows_how_each_command_turned_out() {
             "MULTI",
             "GET a",
             "EXEC",
+            "WATCH a",
+            "SET a 2",
+            "MULTI",
+            "GET a",
+            "EXEC",
             "DEL 1 2 3 4 5 6 7 8 9 10 11",
         ]
         .map(String::from),
@@ -41,7 +46,7 @@ fn a_tail_shows_how_each_command_turned_out() {
     client.send("BLPOP queue 0");
     eventually(|| site.json("/api/clients")["clients"][0]["states"] == json!(["blocked"]));
     let poll = site.json(&tail(1, ""));
-    let fields = "db hits misses error is_in_script is_waiting words_left_out";
+    let fields = "db hits misses error is_in_script is_waiting is_aborted words_left_out";
     assert_eq!(
         lines(&poll, &Vec::from_iter(fields.split(' '))),
         [
@@ -52,9 +57,13 @@ fn a_tail_shows_how_each_command_turned_out() {
             "get b misses=1 is_in_script=true",
             "SELECT 2",
             "MULTI db=2",
-            "EXEC db=2",
             "GET a db=2 misses=1",
-            "DEL 1 2 3 4 5 6 7 8 9 db=2 words_left_out=2",
+            "EXEC db=2",
+            "WATCH a db=2",
+            "SET a 2 db=2",
+            "MULTI db=2",
+            "EXEC db=2 is_aborted=true",
+            "DEL 1 2 3 4 5 6 7 8 db=2 words_left_out=3",
             "BLPOP queue 0 db=2 is_waiting=true",
         ]
     );
@@ -74,6 +83,10 @@ fn each_page_has_its_own_pattern() {
         lines(&site.json(&part), &[]),
         ["MGET x user:1:cart", "GET article"]
     );
+    let copied = tail(3, r"\x01:7");
+    site.get(&copied);
+    client.call("GET \x01:7");
+    assert_eq!(lines(&site.json(&copied), &[]), [r"GET \x01:7"]);
     client.call("GET article");
     assert_eq!(
         site.json(&tail(2, "x")),
@@ -86,6 +99,12 @@ fn neither_a_tail_nor_the_slow_log_shows_a_password() {
     let (site, mut client) = Site::with(&[("slowlog-log-slower-than", "0")]);
     site.get(&tail(1, ""));
     for line in [
+        "COMMAND GETKEYS MIGRATE host 0 key 0 1 AUTH hunter2",
+        "COMMAND GETKEYSANDFLAGS MIGRATE host 0 key 0 1 AUTH hunter2",
+        "ACL DRYRUN default AUTH hunter2",
+        "EVAL 'redis.call(unpack(ARGV))' 0 MIGRATE 127.0.0.1 0 absent 0 1 AUTH hunter2",
+        "EVAL 'redis.call([[AUTH]], [[hunter2]])' 0",
+        "EVAL 'return 1' 0 harmless",
         "AUTH hunter2",
         "AUTH nobody hunter2",
         "HELLO 2 AUTH nobody hunter2",
@@ -105,8 +124,50 @@ fn neither_a_tail_nor_the_slow_log_shows_a_password() {
     }
     for shown in [site.get(&tail(1, "")), site.get("/api/slowlog")] {
         assert!(shown.contains(r#"["AUTH","(redacted)"]"#), "{shown}");
+        assert!(shown.contains(r#"["EVAL","(redacted)"]"#), "{shown}");
+        assert!(shown.contains("harmless"), "{shown}");
         assert!(!shown.contains("hunter2"), "{shown}");
     }
+}
+
+#[test]
+fn long_words_are_cut_between_characters_and_binary_ones_early() {
+    let (site, mut client) = Site::with(&[("slowlog-log-slower-than", "0")]);
+    site.get(&tail(1, "k"));
+    let (text, binary) = ("न".repeat(100), "\x01".repeat(100));
+    client.call(&format!("MSET k {text} {} {binary}", &binary[..16]));
+    let escaped = r"\x01".repeat(16);
+    for (path, letters) in [(&*tail(1, "k"), 256 / 3), ("/api/slowlog", 128 / 3)] {
+        assert_eq!(
+            site.json(path)["commands"][0]["words"],
+            json!([
+                "MSET",
+                "k",
+                { "start": "न".repeat(letters), "bytes": 300 },
+                escaped,
+                { "start": escaped, "bytes": 100 },
+            ])
+        );
+    }
+}
+
+#[test]
+fn what_a_hidden_command_would_show_stays_hidden() {
+    let (site, mut client) = Site::with(&[
+        ("rename-command", r#"MONITOR """#),
+        ("rename-command", "SLOWLOG secret"),
+        ("rename-command", r#"GET """#),
+    ]);
+    for (path, status) in [
+        (&*tail(1, ""), 403),
+        ("/api/slowlog", 403),
+        ("/api/clients", 200),
+    ] {
+        assert_eq!(site.get_as(path, "default:").0, status, "{path}");
+    }
+    client.call("SET a 1");
+    let found = &site.json(&search("a"))["keys"][0];
+    assert_eq!(json!([found["key"], found["value"]]), json!(["a", null]));
 }
 
 #[test]
