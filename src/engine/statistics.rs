@@ -8,6 +8,28 @@ use super::{Db, Exclusive};
 use crate::insight::{CommandCounts, Counters};
 use crate::keyspace::KeyCounts;
 
+/// What clients were answered while a script that had run too long held every worker.
+#[derive(Default)]
+pub(super) struct DetachedCounts {
+    totals: Counters,
+    commands: Vec<CommandCounts>,
+}
+
+impl DetachedCounts {
+    pub(super) fn add(&mut self, counters: &Counters) {
+        self.totals.add(counters);
+        add_commands(&mut self.commands, counters);
+    }
+}
+
+fn add_commands(sums: &mut Vec<CommandCounts>, counters: &Counters) {
+    let counts = &counters.commands;
+    sums.resize(sums.len().max(counts.len()), CommandCounts::default());
+    for (sum, counts) in sums.iter_mut().zip(counts) {
+        sum.add(counts);
+    }
+}
+
 impl Db<'_> {
     pub fn total_counters(&mut self, exclusive: Exclusive) -> Counters {
         let (now, mut sum) = (self.now(), Counters::default());
@@ -15,19 +37,15 @@ impl Db<'_> {
             worker.counters.keep_pace(now);
             sum.add(&worker.counters);
         }
-        sum.add(&self.engine.workers.detached_counters.lock());
+        sum.add(&self.engine.workers.detached_counts.lock().totals);
         sum
     }
 
     /// By the command's place in the table.
     pub fn command_counts(&mut self, exclusive: Exclusive) -> Vec<CommandCounts> {
-        let mut sums = Vec::new();
+        let mut sums = self.engine.workers.detached_counts.lock().commands.clone();
         for worker in self.workers_mut(exclusive) {
-            let counts = &worker.counters.commands;
-            sums.resize(sums.len().max(counts.len()), CommandCounts::default());
-            sums.iter_mut()
-                .zip(counts)
-                .for_each(|(sum, it)| sum.add(it));
+            add_commands(&mut sums, &worker.counters);
         }
         sums
     }
@@ -60,7 +78,7 @@ impl Db<'_> {
             worker.rule_counts.fill(Default::default());
             worker.op.counts = KeyCounts::default();
         }
-        *self.engine.workers.detached_counters.lock() = Counters::default();
+        *self.engine.workers.detached_counts.lock() = DetachedCounts::default();
         self.reset_traces(exclusive);
         self.engine.clients.reset_statistics();
         self.engine.garbage.reset_statistics();

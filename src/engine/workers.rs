@@ -13,6 +13,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use super::eviction::Evictor;
 use super::messages::Outbox;
 use super::prefetch::TableLayouts;
+use super::statistics::DetachedCounts;
 use super::waking::ReadyKeys;
 use super::{Db, Engine};
 use crate::config::Config;
@@ -78,8 +79,7 @@ pub struct WorkerLocks {
     workers: Box<[Arc<Mutex<Worker>>]>,
     /// Exclusive work queues here, so that other work waits for one piece of it, not for all.
     turnstile: Arc<Mutex<()>>,
-    /// What clients were answered while a script that had run too long held every worker.
-    pub(super) detached_counters: parking_lot::Mutex<Counters>,
+    pub(super) detached_counts: parking_lot::Mutex<DetachedCounts>,
 }
 
 /// The right to work on the data. It is never held across an await.
@@ -108,7 +108,7 @@ impl WorkerLocks {
         Self {
             workers: (0..workers).map(worker).collect(),
             turnstile: Arc::default(),
-            detached_counters: Default::default(),
+            detached_counts: Default::default(),
         }
     }
 
@@ -124,7 +124,7 @@ impl WorkerLocks {
     /// Keeps the counts of a detached guard, which end with it.
     #[cold]
     pub fn keep_counts(&self, detached: &WorkerGuard) {
-        (self.detached_counters.lock()).add(&detached.workers[0].counters);
+        (self.detached_counts.lock()).add(&detached.workers[0].counters);
     }
 
     pub async fn lock_own(&self) -> WorkerGuard {
