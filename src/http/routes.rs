@@ -194,7 +194,7 @@ impl Site {
         let instance = &self.instance;
         let sections = instance
             .engine
-            .exclusively(|db, exclusive| statistics(instance, db, exclusive, |_| true))
+            .exclusively(|db, exclusive| statistics(instance, db, exclusive, true, |_| true))
             .await;
         metrics::render(&sections, self.started)
     }

@@ -14,7 +14,11 @@ pub struct Section {
 }
 
 #[derive(Default)]
-pub struct Fields(Vec<Field>);
+pub struct Fields {
+    all: Vec<Field>,
+    /// Whether they are for `/metrics`. Otherwise a costly figure that INFO lacks may be left out.
+    pub wants_metrics: bool,
+}
 
 pub struct Field {
     pub name: Cow<'static, str>,
@@ -62,12 +66,15 @@ pub struct Metric {
 
 impl Fields {
     /// With room for a section's.
-    pub fn of_section() -> Self {
-        Self(Vec::with_capacity(64))
+    pub fn of_section(wants_metrics: bool) -> Self {
+        Self {
+            all: Vec::with_capacity(64),
+            wants_metrics,
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Field> {
-        self.0.iter()
+        self.all.iter()
     }
 
     pub fn field(
@@ -75,8 +82,8 @@ impl Fields {
         name: impl Into<Cow<'static, str>>,
         value: impl Into<Figure>,
     ) -> &mut Field {
-        let index = self.0.len();
-        self.0.push(Field {
+        let index = self.all.len();
+        self.all.push(Field {
             name: name.into(),
             value: value.into(),
             metrics: SmallVec::new(),
@@ -84,7 +91,7 @@ impl Fields {
             is_instance_label: false,
             is_in_info: true,
         });
-        &mut self.0[index]
+        &mut self.all[index]
     }
 
     /// Adds a size, followed by its `_human` twin.
@@ -92,13 +99,13 @@ impl Fields {
         let power = (bytes.max(1).ilog2() / 10) as usize;
         let scaled = bytes as f64 / (1u64 << (10 * power)) as f64;
         let (unit, places) = (&"BKMGTPE"[power..=power], if power == 0 { 0 } else { 2 });
-        let index = self.0.len();
+        let index = self.all.len();
         self.field(name, bytes);
         self.field(
             [name, "_human"].concat(),
             format!("{scaled:.places$}{unit}"),
         );
-        &mut self.0[index]
+        &mut self.all[index]
     }
 
     /// Adds a [`Figure::Record`], whose fields `fill` adds.

@@ -109,7 +109,8 @@ pub fn latencies(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &m
     let all = Command::all().iter().zip(db.command_counts(exclusive));
     for (command, counts) in all.filter(|_| settings.is_tracking) {
         if let Some(histogram) = db.latencies(command.id, exclusive) {
-            let fill = |out: &mut _| times(&histogram, counts.time, &settings.percentiles, out);
+            let total = out.wants_metrics.then_some(counts.time);
+            let fill = |out: &mut _| times(&histogram, total, &settings.percentiles, out);
             out.record(format!("latency_percentiles_usec_{}", command.name), fill)
                 .label("cmd", command.name);
         }
@@ -131,7 +132,13 @@ pub fn latencies(instance: &Instance, db: &mut Db, exclusive: Exclusive, out: &m
     }
 }
 
-fn times(histogram: &Histogram<u64>, total: Duration, percentiles: &[f64], out: &mut Fields) {
+/// With the total time, it adds the metrics too.
+fn times(
+    histogram: &Histogram<u64>,
+    total: Option<Duration>,
+    percentiles: &[f64],
+    out: &mut Fields,
+) {
     let mut points: Vec<(f64, f64)> = Vec::new();
     for &percentile in percentiles {
         let micros = histogram.value_at_percentile(percentile) as f64 / 1e3;
@@ -140,6 +147,7 @@ fn times(histogram: &Histogram<u64>, total: Duration, percentiles: &[f64], out: 
             points.push((percentile, micros));
         }
     }
+    let Some(total) = total else { return };
     let distribution = |is_histogram, points| {
         let (count, sum) = (histogram.len(), total.as_micros() as f64);
         Figure::Distribution(Distribution {

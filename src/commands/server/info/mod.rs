@@ -57,7 +57,7 @@ fn info(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
     let wants_all = is_asked("all") || is_asked("everything");
     let wants_default = args.len() == 1 || is_asked("default");
     cx.publish_session();
-    let sections = statistics(cx.instance, &mut cx.db, exclusive, |title| {
+    let sections = statistics(cx.instance, &mut cx.db, exclusive, false, |title| {
         wants_all || is_asked(title) || (wants_default && !LONG_SECTIONS.contains(&title))
     });
     let mut text = String::with_capacity(8192);
@@ -74,11 +74,12 @@ pub fn statistics(
     instance: &Instance,
     db: &mut Db,
     exclusive: Exclusive,
+    wants_metrics: bool,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Vec<Section> {
     let mut sections = Vec::new();
     for (title, collect) in SECTIONS.iter().filter(|it| is_wanted(it.0)) {
-        let mut fields = Fields::of_section();
+        let mut fields = Fields::of_section(wants_metrics);
         collect(instance, db, exclusive, &mut fields);
         sections.push(Section { title, fields });
     }
