@@ -14,10 +14,7 @@ pub fn around_id(name: &[u8]) -> Option<(&[u8], &[u8])> {
 
 /// The same for a whole key, where the digits of a leading `:1:` or `v2:` are no id.
 pub fn split_at_id(name: &[u8]) -> Option<(&[u8], &[u8])> {
-    let family = prefixes::split(name).0;
-    // More may well be one, as in `user123:visits`.
-    let may_hold_id = prefixes::digits(family) > prefixes::DIGITS_OF_VERSION;
-    let family = if may_hold_id { 0 } else { family.len() };
+    let family = prefixes::split(name).0.len();
     let (before, after) = around_id(&name[family..])?;
     Some((&name[..family + before.len()], after))
 }

@@ -8,9 +8,8 @@ use hashbrown::HashMap;
 
 const LONGEST_SEGMENT: usize = 48;
 const MAX_BRANCHES: usize = 16;
-/// A first segment may have this many digits, as `v2:` has, and one with a word in it a whole date.
-pub(super) const DIGITS_OF_VERSION: usize = 2;
-const DIGITS_BESIDE_WORD: usize = 8;
+/// A family may have this many digits, as `v2:` has.
+const DIGITS_OF_VERSION: usize = 2;
 
 pub trait Tally: Default {
     fn add(&mut self, other: &Self);
@@ -137,8 +136,10 @@ impl<T: Tally> Family<T> {
     }
 }
 
-/// A key's family and branch. A segment with digits is taken for an id, but `v2:` or `sha256:`
-/// may lead.
+/// A key's family and branch. A segment with digits is taken for an id, but `v2:` may lead.
+///
+/// Only their number tells `sha256:` from `user256:`. So the word is a family, and the rest of the
+/// segment its branch.
 pub(super) fn split(key: &[u8]) -> (&[u8], &[u8]) {
     let head = &key[..key.len().min(LONGEST_SEGMENT)];
     let separator = match head.iter().find(|byte| b"_-./|#".contains(byte)) {
@@ -146,20 +147,21 @@ pub(super) fn split(key: &[u8]) -> (&[u8], &[u8]) {
         _ => b':',
     };
     let family = segment(key, separator);
-    // Hexadecimal ids have letters too.
-    let is_wordy = |byte: &u8| matches!(byte, b'g'..=b'z' | b'G'..=b'Z' | 0x80..);
-    let most_digits = match family.iter().any(is_wordy) {
-        true => DIGITS_BESIDE_WORD,
-        false => DIGITS_OF_VERSION,
-    };
-    if family.is_empty() || digits(family) > most_digits {
-        return (&[], &[]);
+    if digits(family) > DIGITS_OF_VERSION {
+        let letters = family.iter().take_while(|it| !it.is_ascii_digit()).count();
+        let (word, number) = family.split_at(letters);
+        // Hexadecimal ids have letters too.
+        let is_wordy = |byte: &u8| matches!(byte, b'g'..=b'z' | b'G'..=b'Z' | 0x80..);
+        return match word.iter().any(is_wordy) {
+            true => (word, number),
+            false => (&[], &[]),
+        };
     }
     let branch = segment(&key[family.len()..], separator);
     (family, if digits(branch) == 0 { branch } else { &[] })
 }
 
-pub(super) fn digits(text: &[u8]) -> usize {
+fn digits(text: &[u8]) -> usize {
     text.iter().filter(|it| it.is_ascii_digit()).count()
 }
 
@@ -198,7 +200,7 @@ mod tests {
             ("sess_a81f", "sess_"),
             ("rate_limit:10.0.0.1", "rate_limit:"),
             ("sha256:9f86d081", "sha256:"),
-            ("app2024:user:7", "app2024:user:"),
+            ("app2024:user:7", "app2024:"),
             ("12345:profile", ""),
             ("550e8400-e29b", ""),
             ("greeting", ""),

@@ -78,7 +78,10 @@ impl Evidence {
 }
 
 pub fn starting_with(prefix: &[u8]) -> Vec<u8> {
-    [&literal(prefix)[..], b"*"].concat()
+    // The prefix of `user123:` and its like must not take in `users:`.
+    let is_numbered = prefix.last().is_some_and(u8::is_ascii_alphabetic);
+    let rest: &[u8] = if is_numbered { b"[0-9]*" } else { b"*" };
+    [&literal(prefix), rest].concat()
 }
 
 /// `user:*:cart` for `user:42:cart`. Digits in the prefix are no id.

@@ -123,3 +123,26 @@ fn the_largest_prefixes_have_rows_and_the_rows_add_up() {
         );
     }
 }
+
+#[test]
+fn a_word_with_many_different_numbers_is_one_prefix() {
+    let (site, mut client) = Site::with(&[("threads", "1")]);
+    client.pipeline((100..3100).map(|id| format!("SET user{id}:name v")));
+    client.check(&[("MSET users:all v app2024:1 v app2025:1 v", "OK")]);
+    let checkup = site.json("/api/checkup");
+    for (prefix, keys) in [
+        ("user", 3000),
+        ("users:", 1),
+        ("app2024:", 1),
+        ("app2025:", 1),
+    ] {
+        assert_eq!(row(&checkup, prefix)["keys"], keys);
+    }
+    let finding = &findings(&mut client)[0];
+    assert_eq!(
+        finding["summary"],
+        "3,000 user* keys have no TTL, and their number is growing"
+    );
+    let cure = finding["cure"].as_str().unwrap();
+    assert!(cure.contains(" user[0-9]* "), "{cure}");
+}
