@@ -104,11 +104,14 @@ impl Context<'_> {
         (command, args): (&Command, Args),
         call: impl FnOnce(&mut Self),
     ) {
-        for name in command.keys(args).filter(|name| miss.covers_key(name)) {
-            self.db.hide(name);
-        }
+        let names = Vec::from_iter(command.keys(args).filter(|name| miss.covers_key(name)));
+        names.iter().for_each(|name| self.db.hide(name));
         call(self);
         self.db.reveal_hidden();
+        // A client-side cache would keep the miss long after the fault has gone.
+        if let Some(tracking) = &self.session.modes.tracking {
+            tracking.tracker.invalidate(&names);
+        }
     }
 
     /// Closes the connection if a DISCONNECT AFTER has waited for its last command to end.

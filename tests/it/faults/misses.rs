@@ -95,3 +95,16 @@ fn no_rule_makes_a_missed_read_wait() {
     assert!(client.call("CACHE.RULE STATS").contains("empty-rounds, 0"));
     client.check(&[("CACHE.FAULT CLEAR", "OK"), ("GET k", "v")]);
 }
+
+#[test]
+fn a_client_side_cache_is_told_to_forget_the_miss() {
+    for mode in ["", "NOLOOP", "BCAST"] {
+        let (server, mut control) = with_faults(&["MISS KEY a TIMES 1"]);
+        control.check(&[("MSET a 1 b 2", "OK")]);
+        let mut reader = server.resp3_client();
+        reader.check(&[(&format!("CLIENT TRACKING ON {mode}"), "OK")]);
+        reader.check(&[("MGET a b", "[nil, 2]")]);
+        assert_eq!(reader.receive(), "[invalidate, [a]]");
+        reader.check(&[("GET a", "1"), ("PING", "PONG")]);
+    }
+}
