@@ -1,5 +1,6 @@
 //! `test-fixture yes`: running as the child process of a test.
 
+use std::io::IsTerminal;
 use std::path::Path;
 use std::{io, process, thread};
 
@@ -14,6 +15,15 @@ pub fn has_files(config: &Config) -> Result<bool> {
         return Err("a test fixture needs a 'dir' of its own for 'appendonly'".into());
     }
     Ok(has_dir)
+}
+
+/// Ctrl-C reaches a whole process group, but the test still needs its server: to tear down, or to
+/// go on in a debugger.
+pub fn leave_process_group() {
+    if !io::stdin().is_terminal() {
+        // This fails only if it leads a group already.
+        _ = rustix::process::setsid();
+    }
 }
 
 /// The system closes a pipe however its holder ends, even by SIGKILL. A clean stop could wait for

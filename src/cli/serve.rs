@@ -30,6 +30,7 @@ pub fn run(mut config: Config) -> Result<()> {
     let is_daemon = config.daemonize && supervisor == Supervisor::None && !config.test_fixture;
     let daemon = is_daemon.then(Daemon::fork).transpose()?;
     if config.test_fixture {
+        fixture::leave_process_group();
         fixture::exit_when_stdin_closes();
     }
 

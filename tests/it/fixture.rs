@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::process::Stdio;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, getpgid, getpgrp};
 use tempfile::TempDir;
 
 use crate::cli::{Process, cachesrv};
@@ -40,6 +40,14 @@ fn it_exits_when_standard_input_closes_even_during_an_endless_script() {
 
     drop(server.child.stdin.take());
     assert_eq!(exit_status(&mut server), Some(0));
+}
+
+#[test]
+fn it_is_out_of_reach_of_the_ctrl_c_that_stops_its_test() {
+    let mut server = start("");
+    server.client().check(&[("PING", "PONG")]);
+    let group = getpgid(Some(Pid::from_child(&server.child))).unwrap();
+    assert_ne!(group, getpgrp());
 }
 
 #[test]

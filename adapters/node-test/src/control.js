@@ -7,6 +7,7 @@ import { connect } from "node:net";
 
 export const HOST = "127.0.0.1";
 const TIMEOUT_MS = 30_000;
+const NEEDS = "the fixture needs the default user, with admin commands and no password but requirepass";
 
 class Refusal extends Error {}
 
@@ -46,8 +47,13 @@ export class Control {
       this.#connection?.close();
     }
     this.#connection = new Connection(this.#port);
-    if (this.#password) await this.#connection.request("AUTH", this.#password);
-    return this.#connection.probe();
+    try {
+      if (this.#password) await this.#connection.request("AUTH", this.#password);
+      return await this.#connection.probe();
+    } catch (cause) {
+      if (cause instanceof Refusal) throw new Error(`${NEEDS}: ${cause.message}`, { cause });
+      throw new Error(`can't connect to cachesrv at ${HOST}:${this.#port}`, { cause });
+    }
   }
 
   close() {

@@ -6,18 +6,18 @@
 const FILTERS = ["command", "key", "rate", "times"];
 
 /**
- * @param {Control} control
+ * @param {() => Control} control Each restart brings a new one.
  * @returns {Faults}
  */
 export function faultsOf(control) {
   return {
-    delay: (ms, where) => add(control, ["DELAY", Math.round(ms)], where),
-    error: (text, where) => add(control, ["ERROR", text], where),
-    miss: (where) => add(control, ["MISS"], where),
-    disconnectBefore: (where) => add(control, ["DISCONNECT", "BEFORE"], where),
-    disconnectAfter: (where) => add(control, ["DISCONNECT", "AFTER"], where),
-    clear: async () => void (await control.call("CACHE.FAULT", "CLEAR")),
-    seed: async (seed) => void (await control.call("CACHE.FAULT", "SEED", seed)),
+    delay: (ms, where) => add(control(), ["DELAY", Math.round(ms)], where),
+    error: (text = "", where) => add(control(), ["ERROR", text], where),
+    miss: (where) => add(control(), ["MISS"], where),
+    disconnectBefore: (where) => add(control(), ["DISCONNECT", "BEFORE"], where),
+    disconnectAfter: (where) => add(control(), ["DISCONNECT", "AFTER"], where),
+    clear: async () => void (await control().call("CACHE.FAULT", "CLEAR")),
+    seed: async (seed) => void (await control().call("CACHE.FAULT", "SEED", seed)),
   };
 }
 
@@ -28,9 +28,11 @@ export function faultsOf(control) {
  * @returns {Promise<Fault>}
  */
 async function add(control, fault, where = {}) {
+  if (typeof where !== "object") throw new TypeError('a filter is an object, as in { key: "a:*" }');
+  if (Object(where.key) instanceof RegExp) throw new TypeError("key is a glob pattern, not a RegExp");
   const unknown = Object.keys(where).find((name) => !FILTERS.includes(name));
   if (unknown) throw new TypeError(`a fault takes command, key, rate and times, not ${unknown}`);
-  const options = Object.entries(where).filter(([, value]) => value !== undefined);
+  const options = Object.entries(where).filter(([, value]) => value != null);
   const id = Number(await control.call("CACHE.FAULT", "ADD", ...fault, ...options.flat()));
   return {
     async fired() {

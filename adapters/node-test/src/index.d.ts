@@ -3,7 +3,7 @@ type Value = string | number | boolean;
 /** The server's settings by name. One that may be repeated, such as `cache-rule`, takes an array. */
 export type Settings = Record<string, Value | readonly Value[] | undefined>;
 
-/** Which requests a fault hits. With none of these, it hits all. */
+/** Which requests a fault hits. With none of these, all but those that set up a connection. */
 export interface Filter {
   command?: string;
   /** A glob pattern. */
@@ -50,7 +50,7 @@ export interface CacheServer {
   freezeClock(): Promise<void>;
   /** Kills the server, so that clients are cut off and refused until `restart`. */
   stop(): Promise<void>;
-  /** Starts anew on the same port: empty, with no faults. The clock stays frozen or ahead. */
+  /** Starts anew on the same port, as after a crash. The clock stays frozen or ahead. */
   restart(): Promise<void>;
 }
 

@@ -46,7 +46,7 @@ export function launch(settings, signal) {
 /** @param {Settings} settings */
 function flags(settings) {
   return Object.entries(settings).flatMap(([name, setting]) =>
-    [setting ?? []].flat().map((value) => {
+    [setting].flat().map((value) => {
       const text = typeof value === "boolean" ? (value ? "yes" : "no") : value;
       return `--${name}=${text}`;
     }),

@@ -14,7 +14,7 @@ export async function cachesrv(test, settings = {}) {
   if (typeof test !== "object" || !("signal" in test || Object.keys(test).length === 0)) {
     throw new TypeError("cachesrv() takes the test's context first, and then the settings");
   }
-  const given = Object.entries(settings).filter(([, value]) => value !== undefined);
+  const given = Object.entries(settings).filter(([, value]) => value != null);
   // Not `test.after`, which would stop the server before later hooks have closed their clients.
   const { signal } = test;
   const chosen = { ...DEFAULTS, ...Object.fromEntries(given), ...REQUIRED };
@@ -26,9 +26,7 @@ export async function cachesrv(test, settings = {}) {
     url: `redis://${HOST}:${port}`,
     host: HOST,
     port,
-    get faults() {
-      return faultsOf(running.control);
-    },
+    faults: faultsOf(() => running.control),
     async advanceClock(ms) {
       await running.control.call("CACHE.CLOCK", "ADVANCE", Math.round(ms));
       advancedMs += Math.round(ms);

@@ -6,6 +6,7 @@ from typing import Any
 
 HOST = "127.0.0.1"
 TIMEOUT_SECONDS = 30
+NEEDS = "the fixture needs the default user, with admin commands and no password but requirepass"
 
 
 class CachesrvError(Exception):
@@ -15,7 +16,7 @@ class CachesrvError(Exception):
 class Control:
     """It stays connected, so it still works after a test changes the password or `maxclients`."""
 
-    def __init__(self, port: int, password: str | None) -> None:
+    def __init__(self, port: int, password: str) -> None:
         self._port = port
         self._password = password
         self._lock = threading.Lock()
@@ -28,7 +29,7 @@ class Control:
         with self._lock:
             try:
                 self._probe()
-            except ConnectionError:
+            except OSError:
                 # CLIENT KILL or the `timeout` setting has closed it.
                 self._disconnect()
                 self._connect()
@@ -43,22 +44,25 @@ class Control:
         self._socket.close()
 
     def _connect(self) -> None:
-        self._socket = socket.create_connection((HOST, self._port), TIMEOUT_SECONDS)
+        try:
+            self._socket = socket.create_connection((HOST, self._port), TIMEOUT_SECONDS)
+        except OSError as cause:
+            raise CachesrvError(f"can't connect to cachesrv at {HOST}:{self._port}") from cause
         self._replies = self._socket.makefile("rb")
         try:
             if self._password:
                 self._request("AUTH", self._password)
             self._probe()
-        except BaseException:
+        except CachesrvError as refusal:
             self._disconnect()
-            raise
+            raise CachesrvError(f"{NEEDS}: {refusal}") from None
 
     def _probe(self) -> None:
         # Unlike PING, this meets no fault.
         self._request("CACHE.FAULT", "LIST")
 
     def _request(self, *words: object) -> Any:
-        encoded = [str(word).encode() for word in words]
+        encoded = [word if isinstance(word, bytes) else str(word).encode() for word in words]
         bulks = b"".join(b"$%d\r\n%s\r\n" % (len(word), word) for word in encoded)
         self._socket.sendall(b"*%d\r\n%s" % (len(words), bulks))
         return self._read()

@@ -1,5 +1,6 @@
 """CACHE.FAULT as methods."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import TypedDict, Unpack
 
@@ -12,10 +13,10 @@ def milliseconds(duration: float | timedelta) -> int:
 
 
 class Filter(TypedDict, total=False):
-    """Which requests a fault hits. With none of these, it hits all."""
+    """Which requests a fault hits. With none of these, all but those that set up a connection."""
 
     command: str
-    key: str
+    key: str | bytes
     """A glob pattern."""
     rate: int
     """A whole percentage."""
@@ -45,7 +46,8 @@ class Fault:
 class Faults:
     """Makes a server fail. The first fault that matches a request applies."""
 
-    def __init__(self, control: Control) -> None:
+    def __init__(self, control: Callable[[], Control]) -> None:
+        # Each restart brings a new one.
         self._control = control
 
     def delay(self, seconds: float | timedelta, **where: Unpack[Filter]) -> Fault:
@@ -70,14 +72,15 @@ class Faults:
 
     def clear(self) -> None:
         """Removes all faults."""
-        self._control.call("CACHE.FAULT", "CLEAR")
+        self._control().call("CACHE.FAULT", "CLEAR")
 
     def seed(self, seed: int) -> None:
         """Makes `rate` pick the same requests in every run."""
-        self._control.call("CACHE.FAULT", "SEED", seed)
+        self._control().call("CACHE.FAULT", "SEED", seed)
 
     def _add(self, fault: list[object], where: Filter) -> Fault:
         if unknown := where.keys() - Filter.__annotations__:
             raise TypeError(f"a fault takes command, key, rate and times, not {min(unknown)}")
         options = [word for pair in where.items() if pair[1] is not None for word in pair]
-        return Fault(self._control, self._control.call("CACHE.FAULT", "ADD", *fault, *options))
+        control = self._control()
+        return Fault(control, control.call("CACHE.FAULT", "ADD", *fault, *options))

@@ -5,26 +5,31 @@ import importlib.metadata
 import os
 import shutil
 import subprocess
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
-from typing import Self
+from typing import IO, Self
 
 from pytest_cachesrv._control import HOST, CachesrvError, Control
 from pytest_cachesrv._faults import Faults, milliseconds
 
 Value = str | int | float | bool | os.PathLike[str]
-Setting = Value | Sequence[Value]
+Setting = Value | Sequence[Value] | None
 
 _DEFAULTS: Mapping[str, Setting] = {"port": 0, "bind": HOST, "threads": 2, "loglevel": "warning"}
 _REQUIRED: Mapping[str, Setting] = {"test-fixture": True, "test-clock": True, "test-faults": True}
 _READY = "Listening on port "
+
+# A server runs until every copy of its input pipe is closed, so a forked child must not keep one.
+_inputs: weakref.WeakSet[IO[str]] = weakref.WeakSet()
+os.register_at_fork(after_in_child=lambda: [pipe.close() for pipe in _inputs])
 
 
 class CacheServer:
     """A private, empty server, which starts at once and stops at the end of a `with` block.
 
     It also ends when this process does, however that happens. A setting that may be repeated,
-    such as `cache_rule`, takes a list.
+    such as `cache_rule`, takes a list. One that is None keeps its default.
     """
 
     host = HOST
@@ -32,11 +37,12 @@ class CacheServer:
     faults: Faults
 
     def __init__(self, **settings: Setting) -> None:
-        named = {name.replace("_", "-"): value for name, value in settings.items()}
+        named = {name.replace("_", "-"): it for name, it in settings.items() if it is not None}
         self._settings = {**_DEFAULTS, **named, **_REQUIRED}
         self._is_frozen = False
         self._advanced_ms = 0
         self._start()
+        self.faults = Faults(lambda: self._control)
 
     def __enter__(self) -> Self:
         return self
@@ -67,7 +73,7 @@ class CacheServer:
         self._control.close()
 
     def restart(self) -> None:
-        """Starts anew on the same port: empty, with no faults. The clock stays frozen or ahead."""
+        """Starts anew on the same port, as after a crash. The clock stays frozen or ahead."""
         self.stop()
         self._start()
         if self._is_frozen:
@@ -83,14 +89,15 @@ class CacheServer:
             encoding="utf-8",
             errors="replace",
         )
+        assert self._process.stdin
+        _inputs.add(self._process.stdin)
         try:
             self.port = self._settings["port"] = self._read_port()
-            password = self._settings.get("requirepass")
-            self._control = Control(self.port, None if password is None else str(password))
+            password = self._settings.get("requirepass", "")
+            self._control = Control(self.port, str(password))
         except BaseException:
             self._kill()
             raise
-        self.faults = Faults(self._control)
 
     def _read_port(self) -> int:
         assert self._process.stdout

@@ -16,7 +16,7 @@ public final class CacheServer implements AutoCloseable {
 
     private Settings settings;
     private Process process;
-    private Control control;
+    private volatile Control control;
     private int port;
     private boolean isFrozen;
     private long advancedMillis;
@@ -56,8 +56,8 @@ public final class CacheServer implements AutoCloseable {
         isFrozen = true;
     }
 
-    public synchronized Faults faults() {
-        return new Faults(control);
+    public Faults faults() {
+        return new Faults(() -> control);
     }
 
     /** Kills the server, so that clients are cut off and refused until {@link #restart}. */
@@ -68,7 +68,7 @@ public final class CacheServer implements AutoCloseable {
         control.close();
     }
 
-    /** Starts anew on the same port: empty, with no faults. The clock stays frozen or ahead. */
+    /** Starts anew on the same port, as after a crash. The clock stays frozen or ahead. */
     public synchronized void restart() {
         stop();
         launch();

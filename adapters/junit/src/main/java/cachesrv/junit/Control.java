@@ -21,6 +21,8 @@ import java.util.Optional;
 final class Control {
     static final String HOST = "127.0.0.1";
     private static final int TIMEOUT_MILLIS = 30_000;
+    private static final String NEEDS =
+            "the fixture needs the default user, with admin commands and no password but requirepass";
 
     private final int port;
     private final Optional<String> password;
@@ -31,11 +33,7 @@ final class Control {
     Control(int port, Optional<String> password) {
         this.port = port;
         this.password = password;
-        try {
-            connect();
-        } catch (IOException cause) {
-            throw new CachesrvException("can't connect to cachesrv", cause);
-        }
+        connect();
     }
 
     synchronized Object call(Object... words) {
@@ -65,14 +63,20 @@ final class Control {
         }
     }
 
-    private void connect() throws IOException {
-        socket = new Socket(HOST, port);
-        socket.setSoTimeout(TIMEOUT_MILLIS);
-        replies = new BufferedInputStream(socket.getInputStream());
-        if (password.isPresent()) {
-            request("AUTH", password.get());
+    private void connect() {
+        try {
+            socket = new Socket(HOST, port);
+            socket.setSoTimeout(TIMEOUT_MILLIS);
+            replies = new BufferedInputStream(socket.getInputStream());
+            if (password.isPresent()) {
+                request("AUTH", password.get());
+            }
+            probe();
+        } catch (CachesrvException refusal) {
+            throw new CachesrvException(NEEDS + ": " + refusal.getMessage());
+        } catch (IOException cause) {
+            throw new CachesrvException("can't connect to cachesrv at " + HOST + ":" + port, cause);
         }
-        probe();
     }
 
     private void probe() throws IOException {

@@ -3,12 +3,14 @@ package cachesrv.junit;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Makes a server fail. The first fault that matches a request applies. */
 public final class Faults {
-    private final Control control;
+    /** Each restart brings a new one. */
+    private final Supplier<Control> control;
 
-    Faults(Control control) {
+    Faults(Supplier<Control> control) {
         this.control = control;
     }
 
@@ -39,12 +41,12 @@ public final class Faults {
 
     /** Removes all faults. */
     public void clear() {
-        control.call("CACHE.FAULT", "CLEAR");
+        control.get().call("CACHE.FAULT", "CLEAR");
     }
 
     /** Makes {@link Filter#rate} pick the same requests in every run. */
     public void seed(long seed) {
-        control.call("CACHE.FAULT", "SEED", seed);
+        control.get().call("CACHE.FAULT", "SEED", seed);
     }
 
     private Fault add(List<Object> fault, Filter... where) {
@@ -53,6 +55,7 @@ public final class Faults {
         for (Filter filter : where) {
             words.addAll(filter.words);
         }
-        return new Fault(control, (Long) control.call(words.toArray()));
+        Control current = control.get();
+        return new Fault(current, (Long) current.call(words.toArray()));
     }
 }

@@ -2,7 +2,7 @@ package cachesrv.junit;
 
 import java.util.List;
 
-/** Narrows which requests a fault hits. With none, it hits all. */
+/** Narrows which requests a fault hits. With none, all but those that set up a connection. */
 public final class Filter {
     final List<Object> words;
 
