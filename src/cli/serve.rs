@@ -66,9 +66,6 @@ async fn serve(
         return Ok(());
     }
     let mut server = launched?;
-    if config.test_fixture && server.addresses().is_empty() {
-        return Err("a test fixture needs plain TCP: give it a 'port' other than 0".into());
-    }
     server.tend_allocator();
     server.observe_config(observer);
     // Only now, or a start that failed on a taken port would overwrite its owner's pidfile.

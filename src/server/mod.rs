@@ -146,7 +146,8 @@ impl Server {
             return Err(StartError::Settings(advice.into()));
         }
         let wants_tls = config.tls.port != 0;
-        let wants_tcp = config.port != 0 || (config.unixsocket.is_none() && !wants_tls);
+        let wants_tcp =
+            config.port != 0 || config.test_fixture || (config.unixsocket.is_none() && !wants_tls);
         let bind = |is_wanted, port| match is_wanted {
             true => listeners::bind_tcp(&config.bind, port, config.tcp_backlog),
             false => Ok(Vec::new()),

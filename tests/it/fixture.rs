@@ -77,13 +77,15 @@ fn it_uses_files_only_in_a_dir_that_it_was_given() {
 }
 
 #[test]
-fn it_refuses_settings_that_a_test_could_not_work_with() {
-    for (flags, cause) in [
-        ("--appendonly yes", "needs a 'dir' of its own"),
-        ("--unixsocket socket", "needs plain TCP"),
-    ] {
-        let mut server = start(flags);
-        assert_eq!(exit_status(&mut server), Some(1));
-        assert!(server.read("out").contains(cause), "{flags}");
-    }
+fn it_refuses_a_log_in_the_directory_that_tests_share() {
+    let mut server = start("--appendonly yes");
+    assert_eq!(exit_status(&mut server), Some(1));
+    assert!(server.read("out").contains("needs a 'dir' of its own"));
+}
+
+#[test]
+fn it_gets_a_free_port_beside_other_listeners() {
+    let mut server = start("--unixsocket socket");
+    server.client().check(&[("PING", "PONG")]);
+    assert!(server.folder.path().join("socket").exists());
 }
