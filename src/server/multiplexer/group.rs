@@ -2,14 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Instant;
 
 use arrayvec::ArrayVec;
 use parking_lot::Mutex;
 
-use super::balance::{LoadMeter, rebalance};
+use super::balance::LoadMeter;
 use super::seat::{Wish, take_wish};
 use super::{ConnectionTask, Multiplexer};
 use crate::dispatch::{LoneRequest, READ_TOGETHER};
@@ -20,8 +20,6 @@ use crate::keyspace::PrefetchHint;
 #[derive(Default)]
 pub struct Inbox {
     queues: Mutex<Queues>,
-    /// The percentage of the time that the group has lately been working.
-    load: AtomicU32,
 }
 
 #[derive(Default)]
@@ -109,6 +107,10 @@ impl Group {
         queues.group = Some(cx.waker().clone());
         drop(queues);
 
+        if self.index > 0 && !arrivals.is_empty() {
+            // Judged by the idle time before they came, the group would hand them straight back.
+            self.meter = LoadMeter::new(started);
+        }
         for connection in arrivals {
             self.adopt(connection);
         }
@@ -212,17 +214,13 @@ impl Group {
 
     fn share_load(&mut self, load: u32) {
         let multiplexer = self.multiplexer.clone();
-        self.inbox().load.store(load, Ordering::Relaxed);
-        let loads = multiplexer.groups.iter();
-        let loads: Vec<_> = loads.map(|it| it.load.load(Ordering::Relaxed)).collect();
-        let Some((target, percent)) = rebalance(self.index, &loads) else {
+        let Some((target, percent)) = multiplexer.loads.report(self.index, load, Instant::now())
+        else {
             return;
         };
         let count = (self.slots.len() - self.vacant.len()) * percent as usize / 100;
         let slots = 0..self.slots.len();
         let movers: Vec<_> = slots.filter_map(|it| self.vacate(it)).take(count).collect();
-        let left = load * (100 - percent) / 100;
-        self.inbox().load.store(left, Ordering::Relaxed);
         multiplexer.groups[target].add(movers);
     }
 }

@@ -15,8 +15,10 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::Poll;
+use std::time::Instant;
 
 use crate::dispatch::Instance;
+use balance::Loads;
 use group::{Group, Inbox};
 pub use seat::Seat;
 
@@ -27,13 +29,19 @@ type ConnectionTask = Pin<Box<dyn Future<Output = ()> + Send>>;
 pub struct Multiplexer {
     instance: Arc<Instance>,
     groups: Box<[Arc<Inbox>]>,
+    loads: Loads,
 }
 
 impl Multiplexer {
     pub fn start(instance: Arc<Instance>) -> Arc<Self> {
         let workers = 0..instance.engine.workers.len();
         let groups = workers.clone().map(|_| Arc::default()).collect();
-        let multiplexer = Arc::new(Self { instance, groups });
+        let loads = Loads::new(workers.len(), Instant::now());
+        let multiplexer = Arc::new(Self {
+            instance,
+            groups,
+            loads,
+        });
         for index in workers {
             let mut group = Group::new(multiplexer.clone(), index);
             // Running out of tokio's budget would wake another worker. A pass is bounded anyway.
