@@ -48,7 +48,11 @@ impl Db<'_> {
         let room = self.evict(2 * growth + EXTRA);
         // Evicting takes time, and may have waited for shards.
         self.read_clock();
-        room != Room::NoVictim || self.engine.used_memory() <= self.config().maxmemory
+        let fits = room != Room::NoVictim || self.engine.used_memory() <= self.config().maxmemory;
+        if !fits && self.config().compression {
+            self.engine.compression.note_no_room();
+        }
+        fits
     }
 
     #[inline]

@@ -170,6 +170,10 @@ impl Families {
         }
     }
 
+    pub fn stop_skipping(&mut self) {
+        self.list.iter_mut().for_each(|it| it.passes_to_skip = 0);
+    }
+
     pub fn drop_unused(&mut self) {
         self.list.retain(Family::holds_strings);
     }

@@ -82,7 +82,12 @@ impl Compressor {
         if std::mem::replace(&mut self.maxmemory, maxmemory) != maxmemory {
             self.pace.start_afresh();
         }
-        if used < maxmemory - 2 * maxmemory / HEADROOM {
+        // Writes that are refused earn nothing, so a hand that has slowed down would stay so.
+        if shared.has_no_room.swap(false, Relaxed) && self.pace.has_news() {
+            self.pace.start_afresh();
+            self.families.stop_skipping();
+        }
+        if used < maxmemory - 2 * (maxmemory / HEADROOM) {
             self.families.drop_unused();
             self.long_encoder.take_if(|_| self.unfinished.is_none());
         }

@@ -33,8 +33,9 @@ pub struct Compression {
     dictionaries: Mutex<Vec<Arc<Dictionary>>>,
     /// Of the dictionaries and their encoders.
     memory: AtomicUsize,
-    /// These two are taken by the compressor as it learns of them.
+    /// These three are taken by the compressor as it learns of them.
     evicted_bytes: AtomicUsize,
+    has_no_room: AtomicBool,
     is_flushed: AtomicBool,
     settings_changed: Notify,
     test_encoder: Mutex<Option<Encoder>>,
@@ -70,6 +71,10 @@ impl Compression {
 
     pub(super) fn note_eviction(&self, bytes: usize) {
         self.evicted_bytes.fetch_add(bytes, Relaxed);
+    }
+
+    pub(super) fn note_no_room(&self) {
+        self.has_no_room.store(true, Relaxed);
     }
 
     pub(super) fn note_flush_of_all(&self) {

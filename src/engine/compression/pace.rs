@@ -7,6 +7,8 @@ use super::heat::Stretch;
 const LAPS_PER_TURNOVER: usize = 16;
 /// While there is nothing to gain, the hand slows down by up to two to this power.
 const MOST_HALVINGS: u32 = 7;
+/// New data is worth a search once it takes one part in this many of the memory.
+const NEWS_SHARE: usize = 64;
 /// Passing an entry costs about a hundredth of decompressing it.
 const READ_BYTES_PER_BYTE_PASSED: usize = 2;
 
@@ -18,6 +20,8 @@ pub struct Pace {
     /// Earned by reads of compressed strings, to look for those that are read often.
     for_hot: usize,
     halvings: u32,
+    /// The bytes that clients have written since it last started afresh.
+    written: usize,
     /// The memory that would be in use by now if clients had written nothing.
     baseline: usize,
     lap: usize,
@@ -27,6 +31,7 @@ impl Pace {
     pub fn earn(&mut self, used_memory: usize, evicted_bytes: usize, read_bytes: usize) {
         let written = (used_memory + evicted_bytes).saturating_sub(self.baseline);
         (self.baseline, self.lap) = (used_memory, used_memory);
+        self.written = self.written.saturating_add(written);
         let earned = (written * LAPS_PER_TURNOVER) >> self.halvings;
         self.for_cold = (self.for_cold + earned).min(2 * self.lap);
         self.for_hot = (self.for_hot + read_bytes / READ_BYTES_PER_BYTE_PASSED).min(self.lap);
@@ -34,7 +39,12 @@ impl Pace {
 
     /// A new dictionary, or new settings, may help any string.
     pub fn start_afresh(&mut self) {
-        (self.for_cold, self.halvings) = (2 * self.lap, 0);
+        (self.for_cold, self.halvings, self.written) = (2 * self.lap, 0, 0);
+    }
+
+    /// Whether enough has been written since the last fresh start to be worth another.
+    pub fn has_news(&self) -> bool {
+        self.written > self.lap / NEWS_SHARE
     }
 
     pub fn note_saving(&mut self, bytes: usize) {
