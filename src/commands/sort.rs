@@ -240,20 +240,19 @@ fn sorted(db: &mut Db, elements: Vec<Vec<u8>>, query: &Query) -> Result<Vec<Vec<
     // Many elements may share one large weight, so weights are compared where they lie.
     (elements.iter().filter_map(|it| by.key(it))).for_each(|key| _ = db.entry(&key));
     let entries = elements.iter().map(|it| db.entry_again(&by.key(it)?));
-    let strings;
-    let weights: Vec<_> = match by {
-        Pattern::Element => elements.iter().map(|it| Some(it[..].into())).collect(),
+    let ordered = match by {
+        Pattern::Element => in_order(elements.iter().map(|it| ((), it)).collect(), query),
         Pattern::Key { field: None, .. } => {
-            strings = Strings::of(entries.collect());
-            strings.iter().map(|it| it.map(Element::from)).collect()
+            let weights = Strings::of(entries.collect());
+            in_order(weights.iter().zip(&elements).collect(), query)
         }
-        _ => entries.map(|entry| by.field_of(entry?)).collect(),
+        _ => {
+            let weights: Vec<_> = entries.map(|entry| by.field_of(entry?)).collect();
+            let weighted = weights.iter().map(Option::as_deref).zip(&elements);
+            in_order(weighted.collect(), query)
+        }
     };
-    let weighted = weights.iter().map(Option::as_deref).zip(&elements);
-    Ok(in_order(weighted.collect(), query)
-        .into_iter()
-        .cloned()
-        .collect())
+    Ok(ordered.into_iter().cloned().collect())
 }
 
 /// Equal weights leave it to the elements' own bytes.

@@ -8,9 +8,11 @@
 //!
 //! A string is always read as it was written, whether or not it is stored compressed.
 
+use std::borrow::Cow;
+
 use super::{Db, trace::Touch};
 use crate::error::Error;
-use crate::keyspace::{Entry, Event, OpContext, Strings};
+use crate::keyspace::{Entry, Event, OpContext};
 use crate::values::ValueType;
 
 /// The key holds another type than the command works on.
@@ -120,9 +122,13 @@ impl Db<'_> {
     }
 
     /// Looks no further than the first key of another type, as does `read_all`.
-    pub fn strings(&mut self, names: &[&[u8]]) -> Result<Strings<'_>, WrongType> {
+    /// An absent key gives an empty string. A compressed one is copied out only when its turn comes.
+    pub fn strings(
+        &mut self,
+        names: &[&[u8]],
+    ) -> Result<impl Iterator<Item = Cow<'_, [u8]>>, WrongType> {
         let entries = self.accepted_entries(names, Entry::is_string)?;
-        Ok(Strings::of(entries))
+        Ok((entries.into_iter()).map(|it| it.and_then(Entry::string).unwrap_or_default()))
     }
 
     pub fn read_all<T: ValueType>(

@@ -1,6 +1,7 @@
 //! A string as an array of bits. Bit 0 is the highest bit of the first byte, and every bit past
 //! the end reads as zero.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::simd::vectorised;
@@ -41,21 +42,20 @@ pub fn position(bytes: &[u8], wanted: bool, bits: Range<u64>) -> Option<u64> {
     })
 }
 
-/// Combines strings byte by byte, as if the shorter ones were padded with zeros.
-pub fn combine(sources: &[&[u8]], operator: impl Fn(u8, u8) -> u8) -> Vec<u8> {
-    let Some((first, others)) = sources.split_first() else {
-        return Vec::new();
-    };
-    let len = sources.iter().map(|source| source.len()).max().unwrap_or(0);
-    let mut result = Vec::with_capacity(len);
-    result.extend_from_slice(first);
-    result.resize(len, 0);
-    for other in others {
+/// Strings that come one at a time, since each may be a large copy.
+pub type Sources<'a, 'b> = &'a mut dyn Iterator<Item = Cow<'b, [u8]>>;
+
+/// Combines strings byte by byte, as if the shorter ones were padded with zeros. The operator must
+/// make zero of two zeros.
+pub fn combine(sources: Sources, operator: impl Fn(u8, u8) -> u8) -> Vec<u8> {
+    let mut result = sources.next().unwrap_or_default().into_owned();
+    for other in sources {
+        pad(&mut result, other.len());
         let (shared, beyond) = result.split_at_mut(other.len());
         vectorised(
             #[inline(always)]
             || {
-                for (byte, other) in shared.iter_mut().zip(*other) {
+                for (byte, other) in shared.iter_mut().zip(&*other) {
                     *byte = operator(*byte, *other);
                 }
                 for byte in beyond {
@@ -68,22 +68,36 @@ pub fn combine(sources: &[&[u8]], operator: impl Fn(u8, u8) -> u8) -> Vec<u8> {
 }
 
 /// Combines the first source with the union of the others.
-pub fn first_with_rest(sources: &[&[u8]], operator: impl Fn(u8, u8) -> u8) -> Vec<u8> {
-    let rest = combine(&sources[1..], |a, b| a | b);
-    combine(&[sources[0], &rest], operator)
+pub fn first_with_rest(sources: Sources, operator: impl Fn(u8, u8) -> u8) -> Vec<u8> {
+    let first = sources.next().unwrap_or_default();
+    let rest = combine(sources, |a, b| a | b);
+    combine(&mut [first, rest.into()].into_iter(), operator)
 }
 
 /// The bits that are set in one source and no other.
-pub fn in_exactly_one(sources: &[&[u8]]) -> Vec<u8> {
-    let len = sources.iter().map(|source| source.len()).max().unwrap_or(0);
-    let (mut once, mut ever) = (vec![0; len], vec![0; len]);
+pub fn in_exactly_one(sources: Sources) -> Vec<u8> {
+    let (mut once, mut ever) = (Vec::new(), Vec::new());
     for source in sources {
-        for ((once, ever), byte) in once.iter_mut().zip(&mut ever).zip(*source) {
+        pad(&mut once, source.len());
+        pad(&mut ever, source.len());
+        for ((once, ever), byte) in once.iter_mut().zip(&mut ever).zip(&*source) {
             *once = (*once & !byte) | (byte & !*ever);
             *ever |= byte;
         }
     }
     once
+}
+
+/// The bits that are not set in the first source.
+pub fn inverted(sources: Sources) -> Vec<u8> {
+    let source = sources.next().unwrap_or_default();
+    source.iter().map(|byte| !byte).collect()
+}
+
+fn pad(bytes: &mut Vec<u8>, len: usize) {
+    let missing = len.saturating_sub(bytes.len());
+    bytes.reserve_exact(missing);
+    bytes.resize(bytes.len() + missing, 0);
 }
 
 pub fn get(bytes: &[u8], bit: u64) -> bool {

@@ -194,6 +194,55 @@ fn every_command_sees_the_plain_value() {
 }
 
 #[test]
+fn large_values_that_differ_only_at_their_ends_are_sorted_and_combined() {
+    const END: u64 = 3_000_000;
+    let server = TestServer::with(&[EVERYTHING]);
+    let mut client = server.client();
+    // Together they are longer than what SORT copies.
+    for n in 0..12 {
+        let bit = END * 8 + n * 5 % 12;
+        client.pipeline([format!("SETBIT day:{n} {bit} 1"), format!("RPUSH days {n}")]);
+    }
+    let days = String::from_iter((0..12).map(|n| format!(" day:{n}")));
+    client.check(&[
+        ("SETBIT day:short 799 0", "0"),
+        ("RPUSH days short none 7", "15"),
+        (
+            "SORT days BY day:* ALPHA",
+            "[none, short, 7, 7, 2, 9, 4, 11, 6, 1, 8, 3, 10, 5, 0]",
+        ),
+        (&format!("BITOP OR all day:short{days}"), "3000002"),
+        ("BITCOUNT all", "12"),
+        (&format!("BITOP ONE all day:short day:7{days}"), "3000002"),
+        ("BITCOUNT all", "11"),
+    ]);
+}
+
+#[test]
+fn a_cache_that_refuses_writes_compresses_what_came_after_a_long_time_without_gain() {
+    let (_server, mut client) = cache("noeviction", 4);
+    for n in 0.. {
+        if client.info("used_memory") > 4 * MB - MB / 2 + 50_000 {
+            break;
+        }
+        client.pipeline((0..20).map(|m| format!("RPUSH list:{n}:{m} {}", record(1, m))));
+    }
+    // Each change of memory earns the hand a lap in vain, after which it is slower.
+    for _ in 0..30 {
+        for line in [&format!("RPUSH churn {}", "x".repeat(250_000)), "DEL churn"] {
+            client.call(line);
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+    }
+    let mut next = 0;
+    eventually(|| {
+        let value = record(1, next).repeat(4);
+        next += u64::from(client.call(&format!("SET item:{next} {value}")) == "OK");
+        next == 300
+    });
+}
+
+#[test]
 fn a_snapshot_holds_plain_values() {
     let folder = tempfile::TempDir::new().unwrap();
     let dir = ("dir", folder.path().to_str().unwrap());

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::strings::grow;
 use crate::commands::prelude::*;
-use crate::values::bits::{self, Field};
+use crate::values::bits::{self, Field, Sources};
 
 const SETBIT: Event = Event::string("setbit");
 
@@ -144,7 +144,7 @@ command!("bitop", arity -4, BITMAP, WRITE | DENYOOM, keys [at(2) UPDATE | WHOLE,
     "Stores a bitwise combination of strings.");
 
 fn bitop(cx: &mut Context, args: Args) -> Result {
-    let combine: fn(&[&[u8]]) -> Vec<u8> = match &*args[1].keyword() {
+    let combine: fn(Sources) -> Vec<u8> = match &*args[1].keyword() {
         b"AND" => |sources| bits::combine(sources, |a, b| a & b),
         b"OR" => |sources| bits::combine(sources, |a, b| a | b),
         b"XOR" => |sources| bits::combine(sources, |a, b| a ^ b),
@@ -158,7 +158,7 @@ fn bitop(cx: &mut Context, args: Args) -> Result {
         b"DIFF" => |sources| bits::first_with_rest(sources, |first, rest| first & !rest),
         b"DIFF1" => |sources| bits::first_with_rest(sources, |first, rest| !first & rest),
         b"ANDOR" => |sources| bits::first_with_rest(sources, |first, rest| first & rest),
-        b"NOT" if args.len() == 4 => |sources| sources[0].iter().map(|byte| !byte).collect(),
+        b"NOT" if args.len() == 4 => bits::inverted,
         b"NOT" => {
             return Err(Error::other(
                 "BITOP NOT must be called with a single source key.",
@@ -166,10 +166,7 @@ fn bitop(cx: &mut Context, args: Args) -> Result {
         }
         _ => return Err(Error::Syntax),
     };
-    let sources = cx.db.strings(&args[3..])?;
-    let result = combine(&Vec::from_iter(
-        sources.iter().map(Option::unwrap_or_default),
-    ));
+    let result = combine(&mut cx.db.strings(&args[3..])?);
     cx.reply.integer(result.len());
     if result.is_empty() {
         cx.db.remove(args[2]);

@@ -9,6 +9,7 @@
 
 mod compressed;
 mod deadline;
+mod ordering;
 mod placement;
 mod string;
 
@@ -17,7 +18,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::{ptr, slice};
 
-pub use string::Strings;
+pub use ordering::Strings;
 
 use super::usage::Usage;
 use crate::clock::Millis;
