@@ -15,6 +15,8 @@ use crate::compression::Encoder;
 const PATIENCE: Duration = Duration::from_millis(500);
 /// Renewals take at most one part in this many of a core's time.
 const REST_PER_TRAINING: u32 = 100;
+/// A training that seems to take longer has been waiting for a core.
+const LONGEST_TRAINING: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Trainer {
@@ -62,7 +64,8 @@ impl Trainer {
         }
         let ended = (self.training).take_if(|it| is_awaited || it.thread.is_finished())?;
         let encoder = ended.thread.join().unwrap_or_default();
-        self.rests_until = Some(Instant::now() + ended.started.elapsed() * REST_PER_TRAINING);
+        let worked = ended.started.elapsed().min(LONGEST_TRAINING);
+        self.rests_until = Some(Instant::now() + worked * REST_PER_TRAINING);
         Some((ended.prefix, encoder))
     }
 }
