@@ -1,5 +1,7 @@
 //! Reading a value in any of its layouts.
 
+use either::Either::{Left, Right};
+
 use super::format::{Version, layout};
 use super::packed::{Item, Unpack, intset, listpack, ziplist};
 use super::source::Source;
@@ -8,12 +10,14 @@ use crate::clock::Millis;
 use crate::packing::Packing;
 use crate::values::Value;
 use crate::values::hash::Hash;
-use crate::values::list::{End, List};
+use crate::values::list::ListBuilder;
 use crate::values::set::Set;
 use crate::values::sorted_set::SortedSet;
 
 /// The latest deadline that Redis lets a field have, in the year 4199. Valkey allows later ones.
 const LATEST_FIELD_DEADLINE: Millis = (1 << 46) - 1;
+/// A count may be damaged, so room is made for no more rows than this before they are read.
+const MOST_ROWS_RESERVED: u64 = 1 << 16;
 
 /// The value may be an empty collection, and may have fields that have expired.
 pub fn value(
@@ -23,13 +27,17 @@ pub fn value(
     packing: &Packing,
 ) -> Result<Value> {
     let is_valkey = version == Version::VALKEY_9;
-    let push = |list: &mut List, element: &[u8]| {
-        list.push(End::Back, element, packing.list);
+    let new_list = |_| ListBuilder::new(packing.list);
+    let new_set = |len| Set::expecting(len, packing.set);
+    let new_sorted_set = |len| SortedSet::expecting(len, packing.sorted_set);
+    let new_hash = |len| Hash::expecting(len, packing.hash);
+
+    let push_item = |list: &mut ListBuilder, [item]: [Item; 1]| {
+        list.push(&item.text());
         Ok(())
     };
-    let push_plain = |list: &mut List, source: &mut Source| push(list, &source.element()?);
-    let push_packed = |list: &mut List, source: &mut Source, unpack: Unpack| {
-        (unpack(&source.string()?)?.iter()).try_for_each(|item| push(list, &item.text()))
+    let push_packed = |list: &mut ListBuilder, source: &mut Source, unpack: Unpack| {
+        (unpack(&source.string()?)?.into_iter()).try_for_each(|item| push_item(list, [item]))
     };
     let add_member = |set: &mut Set, member: &[u8]| {
         ensure(set.insert(member, packing.set), "a set has a member twice")
@@ -58,40 +66,52 @@ pub fn value(
     Ok(match layout {
         layout::STRING => source.string()?.into(),
 
-        layout::LIST => counted(source, push_plain)?,
-        layout::LIST_ZIPLIST => packed(source, ziplist, |list, [it]| push(list, &it.text()))?,
-        layout::LIST_OF_ZIPLISTS => counted(source, |list, it| push_packed(list, it, ziplist))?,
-        layout::LIST_OF_LISTPACKS => counted(source, |list, source| match source.number()? {
-            1 => push_plain(list, source),
-            2 => push_packed(list, source, listpack),
-            _ => Err(Fault::Damaged("a list has an unknown kind of node")),
+        layout::LIST => counted(source, new_list, push_plain)?,
+        layout::LIST_ZIPLIST => packed(source, ziplist, new_list, push_item)?,
+        layout::LIST_OF_ZIPLISTS => {
+            counted(source, new_list, |list, it| push_packed(list, it, ziplist))?
+        }
+        layout::LIST_OF_LISTPACKS => {
+            counted(source, new_list, |list, source| match source.number()? {
+                1 => push_plain(list, source),
+                2 => push_packed(list, source, listpack),
+                _ => Err(Fault::Damaged("a list has an unknown kind of node")),
+            })?
+        }
+
+        layout::SET => counted(source, new_set, |set, source| {
+            add_member(set, &source.element()?)
+        })?,
+        layout::SET_INTSET => packed(source, intset, new_set, |set, [it]| {
+            add_member(set, &it.text())
+        })?,
+        layout::SET_LISTPACK => packed(source, listpack, new_set, |set, [it]| {
+            add_member(set, &it.text())
         })?,
 
-        layout::SET => counted(source, |set, source| add_member(set, &source.element()?))?,
-        layout::SET_INTSET => packed(source, intset, |set, [it]| add_member(set, &it.text()))?,
-        layout::SET_LISTPACK => packed(source, listpack, |set, [it]| add_member(set, &it.text()))?,
-
-        layout::SORTED_SET => counted(source, |set, source| {
+        layout::SORTED_SET => counted(source, new_sorted_set, |set, source| {
             add_scored(set, &source.element()?, f64::from_le_bytes(source.array()?))
         })?,
-        layout::SORTED_SET_TEXT_SCORES => counted(source, |set, source| {
+        layout::SORTED_SET_TEXT_SCORES => counted(source, new_sorted_set, |set, source| {
             add_scored(set, &source.element()?, text_score(source)?)
         })?,
-        layout::SORTED_SET_ZIPLIST => packed(source, ziplist, add_scored_items)?,
-        layout::SORTED_SET_LISTPACK => packed(source, listpack, add_scored_items)?,
+        layout::SORTED_SET_ZIPLIST => packed(source, ziplist, new_sorted_set, add_scored_items)?,
+        layout::SORTED_SET_LISTPACK => packed(source, listpack, new_sorted_set, add_scored_items)?,
 
-        layout::HASH => counted(source, |hash, source| {
+        layout::HASH => counted(source, new_hash, |hash, source| {
             add_field(hash, &source.element()?, &source.element()?, None)
         })?,
-        layout::HASH_ZIPLIST => packed(source, ziplist, add_field_items)?,
-        layout::HASH_LISTPACK => packed(source, listpack, add_field_items)?,
-        layout::VALKEY_HASH_WITH_DEADLINES if is_valkey => counted(source, |hash, source| {
-            let (field, value, time) = (source.element()?, source.element()?, source.time()?);
-            add_field(hash, &field, &value, (time != -1).then_some(time))
-        })?,
+        layout::HASH_ZIPLIST => packed(source, ziplist, new_hash, add_field_items)?,
+        layout::HASH_LISTPACK => packed(source, listpack, new_hash, add_field_items)?,
+        layout::VALKEY_HASH_WITH_DEADLINES if is_valkey => {
+            counted(source, new_hash, |hash, source| {
+                let (field, value, time) = (source.element()?, source.element()?, source.time()?);
+                add_field(hash, &field, &value, (time != -1).then_some(time))
+            })?
+        }
         layout::HASH_WITH_DEADLINES if !is_valkey => {
             let earliest = source.time()?;
-            counted(source, |hash, source| {
+            counted(source, new_hash, |hash, source| {
                 let offset = source.number()?.checked_sub(1);
                 let deadline = offset.map(|offset| earliest.saturating_add_unsigned(offset));
                 add_field(hash, &source.element()?, &source.element()?, deadline)
@@ -99,7 +119,7 @@ pub fn value(
         }
         layout::HASH_LISTPACK_WITH_DEADLINES if !is_valkey => {
             let _earliest = source.time()?;
-            packed(source, listpack, |hash, [field, value, time]| {
+            packed(source, listpack, new_hash, |hash, [field, value, time]| {
                 let deadline = Some(time.integer()?).filter(|time| *time != 0);
                 add_field(hash, &field.text(), &value.text(), deadline)
             })?
@@ -122,31 +142,45 @@ pub fn value(
 }
 
 /// A count, and that many rows.
-fn counted<T: Default + Into<Value>>(
+fn counted<T: Into<Value>>(
     source: &mut Source,
+    new: impl FnOnce(usize) -> T,
     mut read_row: impl FnMut(&mut T, &mut Source) -> Result,
 ) -> Result<Value> {
-    let mut collection = T::default();
-    for _ in 0..source.number()? {
+    let count = source.number()?;
+    let mut collection = new(count.min(MOST_ROWS_RESERVED) as usize);
+    for _ in 0..count {
         read_row(&mut collection, source)?;
     }
     Ok(collection.into())
 }
 
 /// One string that packs rows of `N` items.
-fn packed<T: Default + Into<Value>, const N: usize>(
+fn packed<T: Into<Value>, const N: usize>(
     source: &mut Source,
     unpack: Unpack,
+    new: impl FnOnce(usize) -> T,
     mut add_row: impl FnMut(&mut T, [Item; N]) -> Result,
 ) -> Result<Value> {
-    let (bytes, mut collection) = (source.string()?, T::default());
+    let bytes = source.string()?;
     let items = unpack(&bytes)?;
     let (rows, rest) = items.as_chunks();
     ensure(rest.is_empty(), "a collection ends in the middle of a row")?;
+    let mut collection = new(rows.len());
     for row in rows {
         add_row(&mut collection, *row)?;
     }
     Ok(collection.into())
+}
+
+#[inline(always)]
+fn push_plain(list: &mut ListBuilder, source: &mut Source) -> Result {
+    // Apart, so that a borrowed element stays in registers.
+    match source.element()? {
+        Left(borrowed) => list.push(borrowed),
+        Right(copied) => list.push(&copied),
+    }
+    Ok(())
 }
 
 fn text_score(source: &mut Source) -> Result<f64> {

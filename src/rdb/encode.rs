@@ -8,7 +8,7 @@ use super::stream;
 use crate::keyspace::Entry;
 use crate::values::Value;
 
-/// A part ends with the element that takes it past this many bytes.
+/// A part ends with the element, or the run of a list's elements, that takes it past this many bytes.
 const PART: usize = 16 * 1024;
 
 impl Sink {
@@ -56,8 +56,17 @@ impl Sink {
                 (end < text.len()).then_some(end)
             }
             Value::List(list) => {
-                let elements = list.range(from..list.len());
-                self.rows(from, list.len(), elements, |sink, it| sink.string(&it))
+                if from == 0 {
+                    self.count(list.len());
+                }
+                let (full, mut next) = (self.bytes.len() + PART, from);
+                while next < list.len() && self.bytes.len() < full {
+                    for element in list.run_from(next) {
+                        self.string(&element);
+                        next += 1;
+                    }
+                }
+                (next < list.len()).then_some(next)
             }
             Value::Set(set) => {
                 let members = set.slice(from..set.len());

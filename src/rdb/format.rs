@@ -1,13 +1,13 @@
 //! The numbers that RDB is made of.
 
-use crc::{CRC_64_REDIS, Crc, Digest, Table};
+use crc_fast::CrcAlgorithm;
 
 use super::{Fault, Result};
 
-pub static CHECKSUM: Crc<u64, Table<16>> = Crc::<u64, Table<16>>::new(&CRC_64_REDIS);
+pub const CHECKSUM: CrcAlgorithm = CrcAlgorithm::Crc64Redis;
 
 /// A checksum that is being worked out.
-pub type Checksum = Digest<'static, u64, Table<16>>;
+pub type Checksum = crc_fast::Digest;
 
 /// A version of the format. Each is named after the first release that wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

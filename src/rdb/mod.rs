@@ -58,6 +58,10 @@ impl Fault {
 
 type Result<T = (), E = Fault> = std::result::Result<T, E>;
 
+#[inline]
 fn ensure(holds: bool, otherwise: &'static str) -> Result {
-    holds.then_some(()).ok_or(Fault::Damaged(otherwise))
+    match holds {
+        true => Ok(()),
+        false => Err(Fault::Damaged(otherwise)),
+    }
 }

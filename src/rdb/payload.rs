@@ -41,7 +41,7 @@ fn seal(mut sink: Sink) -> Vec<u8> {
 
 /// Makes a payload of a body that ends with its version.
 pub fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
-    bytes.extend(CHECKSUM.checksum(&bytes).to_le_bytes());
+    bytes.extend(crc_fast::checksum(CHECKSUM, &bytes).to_le_bytes());
     bytes
 }
 
@@ -54,7 +54,7 @@ pub struct Payload<'a> {
 impl<'a> Payload<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
         let (checked, checksum) = bytes.split_last_chunk().ok_or(Fault::Truncated)?;
-        if CHECKSUM.checksum(checked) != u64::from_le_bytes(*checksum) {
+        if crc_fast::checksum(CHECKSUM, checked) != u64::from_le_bytes(*checksum) {
             return Err(Fault::Checksum);
         }
         let (body, version) = checked.split_last_chunk().ok_or(Fault::Truncated)?;
@@ -63,9 +63,8 @@ impl<'a> Payload<'a> {
     }
 
     /// It may have fields that have expired.
-    pub fn value(mut self, packing: &Packing) -> Result<Value> {
-        let len = Some(self.body.len() as u64);
-        let mut source = Source::new(&mut self.body, len);
+    pub fn value(self, packing: &Packing) -> Result<Value> {
+        let mut source = Source::in_memory(self.body);
         let first = source.byte()?;
         let (metadata, layout) = KeyMetadata::read(&mut source, first, self.version)?;
         metadata.leave_out()?;
@@ -76,9 +75,8 @@ impl<'a> Payload<'a> {
     }
 
     /// Each library's source code.
-    pub fn libraries(mut self) -> Result<Vec<Vec<u8>>> {
-        let len = Some(self.body.len() as u64);
-        let (mut source, mut libraries) = (Source::new(&mut self.body, len), Vec::new());
+    pub fn libraries(self) -> Result<Vec<Vec<u8>>> {
+        let (mut source, mut libraries) = (Source::in_memory(self.body), Vec::new());
         while !source.is_at_end() {
             if source.byte()? != opcode::LIBRARY {
                 return Err(Fault::Unsupported("something other than a library".into()));

@@ -53,7 +53,7 @@ pub fn read<E: From<Fault>>(
     let mut body = Checksummed {
         input: &mut *input,
         used: 0,
-        checksum: CHECKSUM.digest(),
+        checksum: Checksum::new(CHECKSUM),
     };
     let mut records = Records::open(Source::new(&mut body, len))?;
     while let Some(record) = records.next(&packing)? {

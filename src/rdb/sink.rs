@@ -30,10 +30,12 @@ impl Sink {
         self.version = self.version.max(version);
     }
 
+    #[inline]
     pub fn byte(&mut self, byte: u8) {
         self.bytes.push(byte);
     }
 
+    #[inline]
     pub fn raw(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
     }
@@ -55,7 +57,17 @@ impl Sink {
         }
     }
 
+    #[inline(always)]
     pub fn string(&mut self, text: &[u8]) {
+        // Most elements are short, and show by their first byte that they are no number.
+        if text.len() < prefix::LENGTH_14.into() && !matches!(text, [b'-' | b'0'..=b'9', ..]) {
+            self.byte(text.len() as u8);
+            return self.raw(text);
+        }
+        self.any_string(text);
+    }
+
+    fn any_string(&mut self, text: &[u8]) {
         if let Some(integer) = parse_integer(text).and_then(|it| i32::try_from(it).ok()) {
             return match (i8::try_from(integer), i16::try_from(integer)) {
                 (Ok(narrow), _) => self.prefixed(prefix::INTEGER_8, narrow.to_le_bytes()),

@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 
+use either::Either::{self, Left, Right};
 use smallvec::SmallVec;
 
 use super::format::prefix;
@@ -16,18 +17,32 @@ const FIRST_ALLOCATION: usize = 64 * 1024;
 const SHORT: usize = prefix::LENGTH_14 as usize;
 
 pub struct Source<'a> {
-    input: &'a mut dyn Read,
+    input: Input<'a>,
     position: u64,
     len: Option<u64>,
+}
+
+enum Input<'a> {
+    /// What is left to read.
+    Memory(&'a [u8]),
+    Stream(&'a mut dyn Read),
 }
 
 impl<'a> Source<'a> {
     /// `len` is the length of the input, if that is known.
     pub fn new(input: &'a mut dyn Read, len: Option<u64>) -> Self {
         Self {
-            input,
+            input: Input::Stream(input),
             position: 0,
             len,
+        }
+    }
+
+    pub fn in_memory(bytes: &'a [u8]) -> Self {
+        Self {
+            input: Input::Memory(bytes),
+            position: 0,
+            len: Some(bytes.len() as u64),
         }
     }
 
@@ -70,9 +85,22 @@ impl<'a> Source<'a> {
         self.string_from(first)
     }
 
-    /// A string of a collection. Most are short, and those need no allocation.
-    #[inline]
-    pub fn element(&mut self) -> Result<SmallVec<[u8; SHORT]>> {
+    /// A string of a collection. Most are short, and those need no allocation, nor a copy if the
+    /// input is in memory.
+    #[inline(always)]
+    pub fn element(&mut self) -> Result<Either<&'a [u8], SmallVec<[u8; SHORT]>>> {
+        if let Input::Memory(unread) = &mut self.input
+            && let [len @ ..prefix::LENGTH_14, rest @ ..] = *unread
+            && let Some((element, rest)) = rest.split_at_checked((*len).into())
+        {
+            *unread = rest;
+            self.position += 1 + u64::from(*len);
+            return Ok(Left(element));
+        }
+        self.copied_element().map(Right)
+    }
+
+    fn copied_element(&mut self) -> Result<SmallVec<[u8; SHORT]>> {
         let first = self.byte()?;
         if first >= prefix::LENGTH_14 {
             return self.string_from(first).map(SmallVec::from_vec);
@@ -97,6 +125,9 @@ impl<'a> Source<'a> {
     pub fn bytes(&mut self, len: u64) -> Result<Vec<u8>> {
         self.advance(len)?;
         let len = string_len(len)?;
+        if let Input::Memory(unread) = &mut self.input {
+            return Ok(unread.split_off(..len).ok_or(Fault::Truncated)?.to_vec());
+        }
         let first = self.len.map_or(len.min(FIRST_ALLOCATION), |_| len);
         let mut bytes = vec![0; first];
         self.fill(&mut bytes)?;
@@ -130,6 +161,7 @@ impl<'a> Source<'a> {
         })
     }
 
+    #[inline]
     fn advance(&mut self, len: u64) -> Result {
         self.position = self.position.saturating_add(len);
         match self.len {
@@ -138,13 +170,16 @@ impl<'a> Source<'a> {
         }
     }
 
+    #[inline]
     fn fill(&mut self, bytes: &mut [u8]) -> Result {
-        self.input
-            .read_exact(bytes)
-            .map_err(|error| match error.kind() {
-                ErrorKind::UnexpectedEof => Fault::Truncated,
-                _ => error.into(),
-            })
+        let filled = match &mut self.input {
+            Input::Memory(unread) => unread.read_exact(bytes),
+            Input::Stream(stream) => stream.read_exact(bytes),
+        };
+        filled.map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => Fault::Truncated,
+            _ => error.into(),
+        })
     }
 }
 

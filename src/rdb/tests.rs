@@ -114,3 +114,17 @@ fn output_that_can_seek_gets_the_oldest_version() {
         }
     }
 }
+
+#[test]
+fn a_payload_with_fewer_rows_than_it_states_is_refused() {
+    use super::format::layout::{HASH, LIST, SET, SORTED_SET};
+    for layout in [LIST, SET, SORTED_SET, HASH] {
+        for rows in [&b""[..], b"\x01a", b"\x3fa", b"\x40\xffa"] {
+            let body = [&[layout, 0x81][..], &[0xFF; 8], rows, b"\x09\0"].concat();
+            let bytes = payload::with_checksum(body);
+            let payload = payload::Payload::open(&bytes).unwrap();
+            let value = payload.value(&crate::packing::Packing::DEFAULT);
+            assert!(matches!(value, Err(Fault::Truncated)));
+        }
+    }
+}

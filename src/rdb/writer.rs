@@ -62,7 +62,7 @@ impl<W: Write> Writer<W> {
         Self {
             output,
             sink,
-            checksum: config.rdbchecksum.then(|| CHECKSUM.digest()),
+            checksum: config.rdbchecksum.then(|| Checksum::new(CHECKSUM)),
             rewrite_header: None,
             db: None,
             now,
@@ -186,7 +186,7 @@ fn rewrite_header(
     if !wants_checksum {
         return output.seek(io::SeekFrom::End(0)).map(|_| None);
     }
-    let mut checksum = CHECKSUM.digest();
+    let mut checksum = Checksum::new(CHECKSUM);
     checksum.update(&header);
     let mut rest = BufReader::with_capacity(BUFFER, output);
     while let bytes @ [_, ..] = rest.fill_buf()? {

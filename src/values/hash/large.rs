@@ -15,6 +15,13 @@ pub struct Large {
 }
 
 impl Large {
+    pub fn with_capacity(len: usize) -> Self {
+        Self {
+            pairs: Table::with_capacity(len),
+            deadlines: SortedSet::default(),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.pairs.len()
     }

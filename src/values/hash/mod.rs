@@ -68,6 +68,14 @@ impl ValueType for Hash {
 }
 
 impl Hash {
+    /// An empty hash, in the form that `len` fields will need.
+    pub fn expecting(len: usize, limit: RowLimit) -> Self {
+        match limit.allows_rows(len) {
+            true => Self::default(),
+            false => Self(Form::Large(Box::new(Large::with_capacity(len)))),
+        }
+    }
+
     pub fn len(&self) -> usize {
         match &self.0 {
             Form::Small(small) => small.len(),

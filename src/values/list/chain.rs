@@ -68,6 +68,12 @@ impl Chain {
         first.chain(rest.flat_map(|link| link.chunk.items()))
     }
 
+    /// The chunk that holds `index`, which is below the length, and the index within it.
+    pub fn chunk_with(&self, index: usize) -> (&Chunk, usize) {
+        let (link, index) = self.locate(index);
+        (&self.links[link].chunk, index)
+    }
+
     pub fn push(&mut self, end: End, item: Item) {
         if self
             .chunk_at(end)
@@ -171,7 +177,7 @@ impl Chain {
         self.split_if_oversized(link);
     }
 
-    fn attach(&mut self, end: End, chunk: Chunk) {
+    pub fn attach(&mut self, end: End, chunk: Chunk) {
         if chunk.len() == 0 {
             return;
         }

@@ -17,11 +17,31 @@ pub struct Chunk(Buffer);
 
 /// The size of an item together with what follows it.
 #[inline]
-fn framed(item_size: usize) -> usize {
+pub fn framed(item_size: usize) -> usize {
     item_size + if item_size < LONG.into() { 1 } else { 5 }
 }
 
+/// Fills `out`, which has the item's [`framed`] size.
+#[inline(always)]
+pub fn write_framed(item: Item, out: &mut [u8]) {
+    let size = item.size();
+    match item.write(out) {
+        [short] => *short = size as u8,
+        long => {
+            long[..4].copy_from_slice(&(size as u32).to_le_bytes());
+            long[4] = LONG;
+        }
+    }
+}
+
 impl Chunk {
+    /// Takes `count` items as [`write_framed`] wrote them.
+    pub fn from_framed(bytes: &[u8], count: usize) -> Self {
+        let mut chunk = Self::default();
+        chunk.copy_in(0, bytes, count);
+        chunk
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.0.count()
@@ -115,8 +135,8 @@ impl Chunk {
 
     /// Takes the second half of the elements.
     pub fn split(&mut self) -> Self {
-        let (mut second, count) = (Self::default(), self.len() / 2);
-        second.copy_in(0, self.items_from(self.len() - count).0, count);
+        let count = self.len() / 2;
+        let second = Self::from_framed(self.items_from(self.len() - count).0, count);
         self.discard(End::Back, count);
         second
     }
@@ -149,14 +169,7 @@ impl Chunk {
 
     #[inline]
     fn write(&mut self, span: Range<usize>, item: Item, added: isize) {
-        let size = item.size();
-        match item.write(self.0.splice(span, framed(size), added)) {
-            [short] => *short = size as u8,
-            long => {
-                long[..4].copy_from_slice(&(size as u32).to_le_bytes());
-                long[4] = LONG;
-            }
-        }
+        write_framed(item, self.0.splice(span, framed(item.size()), added));
     }
 }
 

@@ -1,5 +1,6 @@
 //! A sequence with cheap ends.
 
+mod builder;
 mod chain;
 mod chunk;
 #[cfg(test)]
@@ -9,6 +10,7 @@ use std::ops::Range;
 
 use either::Either::{Left, Right};
 
+pub use self::builder::ListBuilder;
 use self::chain::Chain;
 use self::chunk::Chunk;
 use super::storage::{Buffer, Element, Item};
@@ -133,6 +135,16 @@ impl List {
         items.take(indexes.len()).map(Element::from)
     }
 
+    /// The element at `index`, which is within the list, and the rest of the few kilobytes that are
+    /// stored with it. Walking a list in such runs is faster than [`Self::range`].
+    pub fn run_from(&self, index: usize) -> impl Iterator<Item = Element<'_>> {
+        let (chunk, index) = match &self.0 {
+            Form::Small(chunk) => (chunk, index),
+            Form::Large(chain) => chain.chunk_with(index),
+        };
+        chunk.items_from(index).map(Element::from)
+    }
+
     pub fn push(&mut self, end: End, element: &[u8], limit: ListLimit) {
         let item = Item::new(element);
         match self.with_room_for(item, 1, limit) {
@@ -184,6 +196,14 @@ impl List {
         removed
     }
 
+    fn append(&mut self, chunk: Chunk, limit: ListLimit) {
+        match self.with_room(chunk.len(), chunk.size(), limit) {
+            Form::Small(small) if small.len() == 0 => *small = chunk,
+            Form::Small(small) => small.join(End::Back, &chunk),
+            Form::Large(chain) => chain.attach(End::Back, chunk),
+        }
+    }
+
     fn items(&self) -> impl DoubleEndedIterator<Item = Item<'_>> {
         match &self.0 {
             Form::Small(chunk) => Left(chunk.items()),
@@ -194,10 +214,15 @@ impl List {
     /// The item makes the list longer by `added`.
     #[inline]
     fn with_room_for(&mut self, item: Item, added: usize, limit: ListLimit) -> &mut Form {
+        self.with_room(added, chunk::framed(item.size()), limit)
+    }
+
+    #[inline]
+    fn with_room(&mut self, elements: usize, bytes: usize, limit: ListLimit) -> &mut Form {
         if let Form::Small(chunk) = &mut self.0
             && !limit.allows(
-                chunk.len() + added,
-                chunk.size_with(item) + Buffer::OVERHEAD,
+                chunk.len() + elements,
+                chunk.size() + bytes + Buffer::OVERHEAD,
             )
         {
             self.0 = Form::Large(Box::new(Chain::new(std::mem::take(chunk))));

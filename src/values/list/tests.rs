@@ -114,3 +114,25 @@ fn finds_copies_across_chunks_from_either_end_within_a_reach() {
         }
     }
 }
+
+#[test]
+fn a_built_list_is_the_same_as_one_that_was_pushed_to() {
+    for mut source in Source::all() {
+        for (size, len) in [(-2, 0), (-2, 9), (-2, 900), (-5, 4000), (4, 4), (4, 5)] {
+            let limit = ListLimit { size };
+            let (mut builder, mut pushed) = (ListBuilder::new(limit), List::default());
+            for element in (0..len).map(|_| source.string()) {
+                builder.push(&element);
+                pushed.push(End::Back, &element, limit);
+            }
+            let built = builder.finish();
+            assert_eq!((built.len(), built.encoding()), (len, pushed.encoding()));
+            assert!(built.iter().rev().eq(pushed.iter().rev()));
+            let mut walked = Vec::new();
+            while walked.len() < len {
+                walked.extend(built.run_from(walked.len()));
+            }
+            assert!(walked.into_iter().eq(pushed.iter()));
+        }
+    }
+}

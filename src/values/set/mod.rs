@@ -61,6 +61,14 @@ impl ValueType for Set {
 }
 
 impl Set {
+    /// An empty set, which is large already if `len` members of any kind will make it so.
+    pub fn expecting(len: usize, limit: SetLimit) -> Self {
+        match limit.allows_integers(len) || limit.others.allows_rows(len) {
+            true => Self::default(),
+            false => Self(Form::Large(Box::new(Table::with_capacity(len)))),
+        }
+    }
+
     pub fn from_members(members: impl IntoIterator<Item: AsRef<[u8]>>, limit: SetLimit) -> Self {
         let mut set = Self::default();
         for member in members {

@@ -13,6 +13,13 @@ pub struct Large {
 }
 
 impl Large {
+    pub fn with_capacity(len: usize) -> Self {
+        Self {
+            members: Table::with_capacity(len),
+            order: Tree::default(),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.members.len()
     }
@@ -61,29 +68,16 @@ impl Large {
     }
 
     pub fn remove_range(&mut self, ranks: Range<usize>) {
-        // One pass over the tree costs about as much as searching it for this share of its links.
-        const SHARE: usize = 64;
+        // One pass over the tree and the table costs about as much as searching them for this
+        // share of the members.
+        const SHARE: usize = 32;
         if ranks.len() <= 1 + self.len() / SHARE {
             return ranks.rev().for_each(|rank| self.remove_rank(rank));
         }
-        let kept = self.len() - ranks.len();
-        let mut is_removed = vec![false; self.len()];
-        for rank in ranks.rev() {
-            is_removed[self.order.remove(rank).position()] = true;
-        }
-        // The table fills each gap with its last record, which may move again. `tail` says where
-        // the records beyond `kept` were at first, and `moved` where those have ended up.
-        let mut tail = Vec::from_iter(0..self.len() - kept);
-        let mut moved = vec![0; tail.len()];
-        for gap in (0..self.len()).rev().filter(|it| is_removed[*it]) {
-            self.members.swap_remove(gap);
-            match gap.checked_sub(kept) {
-                Some(beyond) => _ = tail.swap_remove(beyond),
-                None => moved[tail.pop().expect("each gap has a record")] = gap,
-            }
-        }
-        let new_position = |old: usize| old.checked_sub(kept).map_or(old, |beyond| moved[beyond]);
-        self.order.repoint_all(&new_position);
+        let removed = self.order.range(ranks.clone()).map(Link::position);
+        let moves = self.members.remove_many(removed);
+        self.order.remove_range(ranks);
+        self.order.repoint_all(&|old| moves[old] as usize);
     }
 
     fn remove_rank(&mut self, rank: usize) {

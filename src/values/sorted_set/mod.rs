@@ -67,6 +67,14 @@ impl ValueType for SortedSet {
 }
 
 impl SortedSet {
+    /// An empty set, in the form that `len` members will need.
+    pub fn expecting(len: usize, limit: RowLimit) -> Self {
+        match limit.allows_rows(len) {
+            true => Self::default(),
+            false => Self(Form::Large(Box::new(Large::with_capacity(len)))),
+        }
+    }
+
     pub fn from_members<M: AsRef<[u8]>>(
         members: impl IntoIterator<Item = (M, f64)>,
         limit: RowLimit,

@@ -149,6 +149,18 @@ impl Tree {
         self.edit(rank, -1, |links, offset| links.remove(offset))
     }
 
+    pub fn remove_range(&mut self, mut ranks: Range<usize>) {
+        while !ranks.is_empty() {
+            let (links, offset) = self.leaf_at(ranks.start);
+            // A leaf keeps one link, to be merged into its neighbour.
+            let count = ranks.len().min(links.len() - offset.max(1)).max(1);
+            self.edit(ranks.start, -(count as i32), |links, offset| {
+                links.drain(offset..offset + count);
+            });
+            ranks.end -= count;
+        }
+    }
+
     /// Runs `edit`, which adds `added` links, on the leaf that holds `rank`.
     fn edit<R>(&mut self, rank: usize, added: i32, edit: impl FnOnce(&mut Leaf, usize) -> R) -> R {
         let result = self.root.edit(rank, added, &mut self.node_bytes, edit);

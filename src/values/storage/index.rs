@@ -6,6 +6,8 @@ use crate::heap::block_size;
 
 /// The average size of a part. A part is split when it holds about twice as many.
 const PART_LOAD: usize = 256;
+/// The position of a record that is not there.
+pub const REMOVED: u32 = u32::MAX;
 
 /// Keeps the hash, so that moving a slot never has to read its record.
 #[derive(Clone, Copy)]
@@ -17,7 +19,7 @@ struct Slot {
 impl Slot {
     const VACANT: Self = Self {
         hash: 0,
-        position: u32::MAX,
+        position: REMOVED,
     };
 
     #[inline]
@@ -36,16 +38,31 @@ pub struct Index {
 
 impl Default for Index {
     fn default() -> Self {
-        let part = Part::with_room_for(0);
-        Self {
-            part_bytes: part.heap_size(),
-            parts: vec![part],
-            len: 0,
-        }
+        Self::with_capacity(0)
     }
 }
 
 impl Index {
+    /// Has the parts that it would have after growing to `len`, and they will be as full.
+    pub fn with_capacity(len: usize) -> Self {
+        let count = len.div_ceil(PART_LOAD).max(1);
+        let round = count.next_power_of_two();
+        let parts = Vec::from_iter((0..count).map(|part| {
+            let is_split = part >= round / 2 || part + round / 2 < count;
+            let share = if is_split {
+                len / round
+            } else {
+                2 * len / round
+            };
+            Part::with_room_for(share * 4 / 5)
+        }));
+        Self {
+            part_bytes: parts.iter().map(Part::heap_size).sum(),
+            parts,
+            len: 0,
+        }
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.len
@@ -106,6 +123,19 @@ impl Index {
             if parts < self.parts.capacity() / 4 {
                 self.parts.shrink_to_fit();
             }
+        }
+    }
+
+    /// Gives each position the one that `moves` has for it. `len` of them are not [`REMOVED`].
+    pub fn renumber(&mut self, moves: &[u32], len: usize) {
+        let old = std::mem::replace(self, Self::with_capacity(len));
+        self.len = len;
+        for mut part in old.parts {
+            for slot in &mut part.slots {
+                slot.position = *moves.get(slot.position as usize).unwrap_or(&REMOVED);
+            }
+            self.part_bytes += part.heap_size();
+            self.place_all(part);
         }
     }
 

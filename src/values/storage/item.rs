@@ -92,7 +92,7 @@ impl<'a> Item<'a> {
     }
 
     /// Writes the item at the start of `out`, and returns the rest.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, out: &mut [u8]) -> &mut [u8] {
         let (out, rest) = out.split_at_mut(self.size());
         match self {

@@ -97,6 +97,21 @@ impl Page {
         }
     }
 
+    /// Like [`Self::put`], for a slot that is not in use and has none in use after it.
+    #[inline]
+    pub fn append(&mut self, slot: usize, key: &[u8], value: &[u8]) {
+        let (start, len) = (self.packed_len(), key.len() + value.len());
+        match self.packed.get_mut(start..start + len) {
+            Some(room) if len <= MAX_PACKED => {
+                room[..key.len()].copy_from_slice(key);
+                room[key.len()..].copy_from_slice(value);
+                self.ends[slot..].fill((start + len) as u16);
+                self.key_lens[slot] = key.len() as u8;
+            }
+            _ => self.put(slot, Record::new(key, value)),
+        }
+    }
+
     #[inline]
     pub fn take(&mut self, slot: usize) -> Record {
         let record = match self.key_lens[slot] {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use foldhash::quality::RandomState;
 
 use super::dense::Dense;
-use super::index::Index;
+use super::index::{Index, REMOVED};
 use super::page::{Page, Record, SLOTS};
 
 /// From this length on, the last page has room to fill up in, rather than growing step by step.
@@ -27,6 +27,15 @@ pub struct Table {
 }
 
 impl Table {
+    pub fn with_capacity(len: usize) -> Self {
+        Self {
+            pages: Dense::default(),
+            index: Index::with_capacity(len),
+            hasher: RandomState::default(),
+            page_bytes: 0,
+        }
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.index.len()
@@ -58,7 +67,7 @@ impl Table {
                 self.add_page();
             }
             self.index.push(hash);
-            self.put(position, Record::new(key, value));
+            self.edit_page(position, |page, slot| page.append(slot, key, value));
         }
         found
     }
@@ -80,6 +89,30 @@ impl Table {
         if position != last {
             self.put(position, record);
         }
+    }
+
+    /// Removes the records at these distinct positions, and fills the gaps with the last ones, in
+    /// one pass over the index. Returns the new position for the old one of each that is left.
+    pub fn remove_many(&mut self, positions: impl Iterator<Item = usize>) -> Vec<u32> {
+        let (len, mut gaps) = (self.len(), Vec::from_iter(positions));
+        let kept = len - gaps.len();
+        let mut moves = Vec::from_iter(0..len as u32);
+        gaps.iter().for_each(|&gap| moves[gap] = REMOVED);
+        gaps.retain(|&gap| gap < kept);
+        let movers = moves[kept..].iter_mut().filter(|it| **it != REMOVED);
+        for (position, gap) in movers.zip(gaps) {
+            let (key, value) = self.at(*position as usize);
+            self.put(gap, Record::new(key, value));
+            *position = gap as u32;
+        }
+        self.index.renumber(&moves, kept);
+        for _ in kept.div_ceil(SLOTS)..len.div_ceil(SLOTS) {
+            self.page_bytes -= self.pages.pop().heap_size();
+        }
+        for position in (kept..kept.next_multiple_of(SLOTS)).rev() {
+            self.edit_page(position, Page::take);
+        }
+        moves
     }
 
     pub fn remove(&mut self, key: &[u8]) -> bool {
@@ -158,6 +191,33 @@ mod tests {
                     let pages = (0..table.len().div_ceil(SLOTS)).map(|page| &table.pages[page]);
                     assert_eq!(table.page_bytes, pages.map(Page::heap_size).sum::<usize>());
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn removing_many_says_where_the_rest_went() {
+        for mut source in Source::all() {
+            let mut table = Table::with_capacity(source.below(5000));
+            for share in [7, 2, 1, 3] {
+                for _ in source.steps().step_by(4) {
+                    table.position_or_push(&source.string(), &source.string());
+                }
+                let before = table.clone();
+                let (removed, kept): (Vec<_>, Vec<_>) =
+                    (0..table.len()).partition(|_| source.below(share) == 0);
+                let moves = table.remove_many(removed.iter().copied());
+                assert_eq!(table.len(), kept.len());
+                for old in removed {
+                    assert_eq!(table.position(before.at(old).0), None);
+                }
+                for old in kept {
+                    let new = moves[old] as usize;
+                    assert_eq!(table.position(before.at(old).0), Some(new));
+                    assert_eq!(table.at(new), before.at(old));
+                }
+                let pages = (0..table.len().div_ceil(SLOTS)).map(|page| &table.pages[page]);
+                assert_eq!(table.page_bytes, pages.map(Page::heap_size).sum::<usize>());
             }
         }
     }
