@@ -47,11 +47,15 @@ command!("config|set", arity -4, SERVER, ADMIN | NOSCRIPT | ANYTIME, keys [], ex
     routing: &["all_nodes", "all_succeeded"], secret_if: follows_secret_name);
 
 fn follows_secret_name(args: Args, index: usize) -> bool {
-    let name = || args[index - 1].shown().to_lowercase();
+    let is_secret_name = |name: &&[u8]| {
+        let name = name.shown().to_lowercase();
+        ["pass", "auth", "user"].iter().any(|it| name.contains(it))
+    };
+    // The rest of a password with unquoted spaces stands where further settings should.
+    let is_stray = || Setting::find(args[index & !1]).is_none();
     index > 2
-        && ["pass", "auth", "user"]
-            .iter()
-            .any(|it| name().contains(it))
+        && (is_secret_name(&args[index - 1])
+            || is_stray() && args[2..index].iter().any(is_secret_name))
 }
 
 fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {

@@ -11,10 +11,17 @@ command!("hello", arity -1, CONNECTION, FAST | NOSCRIPT | NO_AUTH | ALLOW_BUSY |
     hello,
     "[protover [AUTH username password] [SETNAME clientname]]",
     "Chooses the protocol, logs in, and describes the server.",
-    secret_if: follows_auth);
+    secret_if: may_be_login);
 
-fn follows_auth(args: Args, index: usize) -> bool {
+/// A word that HELLO has no use for may be a password in the wrong place.
+fn may_be_login(args: Args, index: usize) -> bool {
+    let is_understood = |word: &[u8]| match index {
+        0 => true,
+        1 => word.is("2") || word.is("3"),
+        _ => word.is("auth") || word.is("setname") || args[index - 1].is("setname"),
+    };
     (args[index.saturating_sub(2)..index].iter()).any(|it| it.is("auth"))
+        || !is_understood(args[index])
 }
 
 fn hello(cx: &mut Context, args: Args) -> Result {
