@@ -97,7 +97,7 @@ impl Faults {
 impl Fault {
     fn covers_command(&self, command: &Command) -> bool {
         let is_meant = match &self.command {
-            Some(name) => name == command.name || name == command.top_name(),
+            Some(name) => command.goes_by(name),
             None => command.is_app_traffic(),
         };
         is_meant && (self.effect != Effect::Miss || command.can_miss())
@@ -116,8 +116,7 @@ impl Fault {
     }
 
     fn check_command(&self, name: &str) -> Result<(), String> {
-        let is_named = |it: &&Command| it.name == name || it.top_name() == name;
-        let rows = Vec::from_iter(Command::all().iter().filter(is_named));
+        let rows = Vec::from_iter(Command::all().iter().filter(|it| it.goes_by(name)));
         let any = |holds: fn(&Command) -> bool| rows.iter().copied().any(holds);
         let complaint = match self.effect {
             _ if rows.is_empty() => "is not a command",
@@ -134,6 +133,11 @@ impl Fault {
 }
 
 impl Command {
+    /// A command's name also stands for its subcommands.
+    fn goes_by(&self, name: &str) -> bool {
+        self.name == name || self.top_name() == name
+    }
+
     fn has_keys(&self) -> bool {
         !self.key_specs.is_empty()
     }
