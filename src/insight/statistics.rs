@@ -5,15 +5,12 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter, Write};
 
-use smallvec::SmallVec;
-
 /// One section of INFO.
 pub struct Section {
     pub title: &'static str,
     pub fields: Fields,
 }
 
-#[derive(Default)]
 pub struct Fields {
     all: Vec<Field>,
     /// Whether they are for `/metrics`. Otherwise a costly figure that INFO lacks may be left out.
@@ -23,12 +20,14 @@ pub struct Fields {
 pub struct Field {
     pub name: Cow<'static, str>,
     pub value: Figure,
-    pub metrics: SmallVec<[Metric; 1]>,
+    pub metrics: Vec<Metric>,
     /// Those of its metrics, and of its record's, such as `cmd="get"`.
     pub labels: Vec<(&'static str, String)>,
     /// Whether the field is a label of `redis_instance_info`.
     pub is_instance_label: bool,
     is_in_info: bool,
+    /// Otherwise its metrics and labels are not kept.
+    wants_metrics: bool,
 }
 
 pub enum Figure {
@@ -43,7 +42,7 @@ pub enum Figure {
     /// Several figures on one line, as in `cmdstat_get:calls=7,usec=20`.
     Record(Fields),
     /// For metrics only.
-    Distribution(Distribution),
+    Distribution(Box<Distribution>),
 }
 
 /// A summary or a histogram, in Prometheus's terms.
@@ -65,10 +64,13 @@ pub struct Metric {
 }
 
 impl Fields {
-    /// With room for a section's.
     pub fn of_section(wants_metrics: bool) -> Self {
+        Self::with_capacity(64, wants_metrics)
+    }
+
+    fn with_capacity(fields: usize, wants_metrics: bool) -> Self {
         Self {
-            all: Vec::with_capacity(64),
+            all: Vec::with_capacity(fields),
             wants_metrics,
         }
     }
@@ -86,10 +88,11 @@ impl Fields {
         self.all.push(Field {
             name: name.into(),
             value: value.into(),
-            metrics: SmallVec::new(),
+            metrics: Vec::new(),
             labels: Vec::new(),
             is_instance_label: false,
             is_in_info: true,
+            wants_metrics: self.wants_metrics,
         });
         &mut self.all[index]
     }
@@ -110,7 +113,7 @@ impl Fields {
 
     /// Adds a [`Figure::Record`], whose fields `fill` adds.
     pub fn record(&mut self, name: String, fill: impl FnOnce(&mut Self)) -> &mut Field {
-        let mut fields = Self::default();
+        let mut fields = Self::with_capacity(8, self.wants_metrics);
         fill(&mut fields);
         self.field(name, Figure::Record(fields))
     }
@@ -118,7 +121,7 @@ impl Fields {
     /// Adds the figures, with spaces between their names, of what Redis does and cachesrv never does.
     pub fn zeros(&mut self, names: &'static str) {
         names
-            .split_whitespace()
+            .split_ascii_whitespace()
             .for_each(|name| _ = self.field(name, 0));
     }
 
@@ -139,17 +142,21 @@ impl Field {
         divisor: f64,
         help: &'static str,
     ) -> &mut Self {
-        self.metrics.push(Metric {
-            name,
-            help,
-            divisor,
-        });
+        if self.wants_metrics {
+            self.metrics.push(Metric {
+                name,
+                help,
+                divisor,
+            });
+        }
         self
     }
 
     pub fn label(&mut self, name: &'static str, value: impl Display) -> &mut Self {
-        self.labels
-            .push((name, value.to_string().replace(is_unprintable, "_")));
+        if self.wants_metrics {
+            let value = value.to_string().replace(is_unprintable, "_");
+            self.labels.push((name, value));
+        }
         self
     }
 
@@ -210,9 +217,10 @@ impl Section {
                 Cow::Owned(name) => out.push_str(&printable_name(name)),
             }
             out.push(':');
-            match field.value {
-                Figure::Integer(number) => out.push_str(itoa::Buffer::new().format(number)),
-                _ => _ = write!(out, "{}", field.value),
+            match &field.value {
+                Figure::Integer(number) => out.push_str(itoa::Buffer::new().format(*number)),
+                Figure::Text(text) => out.push_str(&without(is_unprintable, text)),
+                other => _ = write!(out, "{other}"),
             }
             out.push_str("\r\n");
         }

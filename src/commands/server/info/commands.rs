@@ -150,12 +150,12 @@ fn times(
     let Some(total) = total else { return };
     let distribution = |is_histogram, points| {
         let (count, sum) = (histogram.len(), total.as_micros() as f64);
-        Figure::Distribution(Distribution {
+        Figure::Distribution(Box::new(Distribution {
             is_histogram,
             points,
             count,
             sum,
-        })
+        }))
     };
     out.field("percentiles", distribution(false, points))
         .metric(
