@@ -13,6 +13,8 @@ fn algebra_treats_a_missing_key_as_empty() {
         ("SADD b 4 3 2", "3"),
         ("SMEMBERS a", "[1, 2, 3]"),
         ("SINTER a b", "[2, 3]"),
+        ("SINTER a a", "[1, 2, 3]"),
+        ("SINTER a a b a", "[2, 3]"),
         ("SUNION b none a", "[1, 2, 3, 4]"),
         ("SDIFF a none b", "[1]"),
         ("SINTERCARD 2 a b LIMIT 1", "1"),

@@ -212,3 +212,17 @@ fn entries_and_pending_entries_count_as_memory() {
     client.check(&[("XGROUP DESTROY s g", "1"), ("XTRIM s MAXLEN 0", "5000")]);
     assert!(usage(&mut client) < 500);
 }
+
+#[test]
+fn the_last_id_may_go_back_only_as_far_as_the_last_entry() {
+    let refusal = "ERR The ID specified in XSETID is smaller than the target stream top item";
+    TestServer::start().client().check(&[
+        ("XADD s 1-0 f v", "1-0"),
+        ("XADD s 5-0 f v", "5-0"),
+        ("XSETID s 9-0", "OK"),
+        ("XSETID s 4-9", refusal),
+        ("XSETID s 0-0", refusal),
+        ("XSETID s 5-0", "OK"),
+        ("XADD s 5-* f v", "5-1"),
+    ]);
+}

@@ -151,7 +151,7 @@ fn xsetid(cx: &mut Context, args: Args) -> Result {
     if last_id < log.history.max_deleted_id {
         return too_small("ID", "current max_deleted_entry_id");
     }
-    if log.last().is_some_and(|top| last_id < top.id) {
+    if log.first_after(last_id).is_some() {
         return too_small("ID", "the target stream top item");
     }
     if entries_added.is_some_and(|count| count < log.len() as u64) {
