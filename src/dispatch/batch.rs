@@ -128,6 +128,8 @@ impl Context<'_> {
         window.fill(|name| names.named(name), &words, reader.word_counts());
         if window.keys.len() > 1 {
             self.db.prefetch(window.keys);
+        } else if window.requests.len() > 2 {
+            window.prefetch_elements(&self.db);
         }
 
         let (mut requests, mut repeated) = (window.requests.iter(), None);

@@ -29,6 +29,8 @@ pub struct Command {
     /// The ACL categories that stand in place of the group's. The flags imply more.
     pub categories: Option<Categories>,
     pub channels: Option<Channels>,
+    /// Where a field or member of its only key usually stands, for a pipeline to prefetch.
+    pub element_at: Option<usize>,
     /// For cluster clients: where to send it, and perhaps how to merge the replies.
     pub routing: Option<&'static [&'static str]>,
     /// For a command that needs exclusive access only with certain arguments.
@@ -46,6 +48,8 @@ pub struct Command {
     /// The row's place in [`Command::all`].
     pub id: usize,
     pub has_subcommands: bool,
+    /// Where those start and end in [`Command::all`].
+    pub subcommand_ids: (usize, usize),
     /// The index of the key of a command that always has just one.
     pub only_key_at: Option<usize>,
 }
@@ -113,6 +117,7 @@ impl Command {
         summary: "",
         categories: None,
         channels: None,
+        element_at: None,
         routing: None,
         exclusive_if: None,
         access_by: None,
@@ -121,6 +126,7 @@ impl Command {
         script_flags_by: None,
         id: 0,
         has_subcommands: false,
+        subcommand_ids: (0, 0),
         only_key_at: None,
     };
 

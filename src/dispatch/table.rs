@@ -40,6 +40,12 @@ impl Table {
             .iter_mut()
             .enumerate()
             .for_each(|(id, command)| command.complete(id));
+        for id in 0..commands.len() {
+            let prefix = format!("{}|", commands[id].name);
+            let start = commands.partition_point(|it| *it.name < *prefix);
+            let count = commands[start..].partition_point(|it| it.name.starts_with(&prefix));
+            commands[id].subcommand_ids = (start, start + count);
+        }
         let mut by_name = HashTable::with_capacity(commands.len());
         let hash = |id: &usize| hash_ignoring_case(commands[*id].name.as_bytes());
         for command in commands
@@ -125,9 +131,8 @@ impl Command {
     }
 
     pub fn subcommands(&self) -> impl Iterator<Item = &'static Self> {
-        let later = Self::all()[self.id + 1..].iter();
-        let relatives = later.take_while(|it| it.name.starts_with(self.name));
-        relatives.filter(|it| it.parent_name() == Some(self.name))
+        let (start, end) = self.subcommand_ids;
+        Self::all()[start..end].iter()
     }
 
     fn implied_parent(&self, name: &'static str) -> Self {

@@ -1,9 +1,12 @@
 //! The requests that are run together, with their rows and keys found beforehand.
 
+use std::iter::once;
+
 use arrayvec::ArrayVec;
 
 use super::Command;
 use crate::args::Args;
+use crate::engine::Db;
 use crate::keyspace::{KeyHash, PrefetchHint, ShardSet};
 
 pub const WINDOW: usize = 32;
@@ -16,6 +19,14 @@ pub struct Request<'a> {
     /// Those of the keys that the row names.
     pub shards: ShardSet,
     first_key: usize,
+}
+
+impl<'a> Request<'a> {
+    fn key_and_element(&self) -> Option<(&'a [u8], &'a [u8])> {
+        let command = self.command?;
+        let element = self.args.get(command.element_at?)?;
+        Some((command.only_key(self.args)?, element))
+    }
 }
 
 pub struct Window<'w, 'a> {
@@ -67,6 +78,15 @@ impl<'a> Window<'_, 'a> {
     #[inline]
     pub fn first_key(&self, request: &Request) -> Option<&PrefetchHint> {
         self.keys.get(request.first_key)
+    }
+
+    /// For a window whose requests all have one key, as when a pipeline fills a hash.
+    #[inline(never)]
+    pub fn prefetch_elements(&self, db: &Db) {
+        let mut lookups = self.requests.iter().filter_map(Request::key_and_element);
+        if let Some((key, first)) = lookups.next() {
+            db.prefetch_elements(key, once(first).chain(lookups.map(|it| it.1)));
+        }
     }
 
     #[inline(always)]

@@ -61,6 +61,18 @@ impl Db<'_> {
         StringHint::prefetch_all(&strings);
     }
 
+    /// Brings some fields or members of one large collection towards the processor. This waits
+    /// for memory under the shard's lock, but for less long than the requests would one by one.
+    pub fn prefetch_elements<'e>(&self, name: &[u8], elements: impl Iterator<Item = &'e [u8]>) {
+        let key = self.key(name);
+        if let Some(shard) = self.engine.shards[key.hash.shard()].shard.try_lock()
+            && let Some(slot) = shard.keyspace.find_as_is(key)
+            && let Some(value) = shard.keyspace.get(key.db, slot).value()
+        {
+            value.warm(elements);
+        }
+    }
+
     /// A lock that another core has used is a cache miss too.
     #[inline]
     pub fn prefetch_lock(&self, key: &PrefetchHint) {

@@ -3,6 +3,7 @@
 //! A new type implements [`ValueType`] in its own folder, and joins the list in `value_types!`
 //! below. The compiler then points at the RDB codec.
 
+use super::storage::Table;
 use super::{Preview, hash::Hash, stream::Stream};
 
 /// What the server needs to know of every type of value.
@@ -22,6 +23,10 @@ pub trait ValueType: Variant + Default + 'static {
     fn must_be_deleted(&self) -> bool;
     /// The start of the value, for the key search on the live page.
     fn preview(&self, preview: &Preview) -> String;
+    /// The table in which its fields or members are looked up, if it has one.
+    fn table(&self) -> Option<&Table> {
+        None
+    }
 }
 
 /// Converts between a type and its variant of [`Value`]. `value_types!` implements it.
@@ -57,6 +62,10 @@ macro_rules! value_types {
 
             pub fn preview(&self, preview: &Preview) -> String {
                 match self { $(Self::$variant(it) => it.preview(preview),)* }
+            }
+
+            fn table(&self) -> Option<&Table> {
+                match self { $(Self::$variant(it) => it.table(),)* }
             }
 
             pub fn must_be_deleted(&self) -> bool {
@@ -112,6 +121,13 @@ impl Feature {
 }
 
 impl Value {
+    /// Starts the cache misses of looking up these fields or members, all together.
+    pub fn warm<'e>(&self, elements: impl Iterator<Item = &'e [u8]>) {
+        if let Some(table) = self.table() {
+            table.warm(elements);
+        }
+    }
+
     /// The latest that it uses.
     #[inline]
     pub fn feature(&self) -> Option<Feature> {

@@ -193,3 +193,21 @@ fn ranks_indexes_and_pops_are_right_in_deep_structures() {
         ("ZRANGE z 9 10", "[e10, e99990]"),
     ]);
 }
+
+#[test]
+fn a_pipeline_on_one_large_hash_is_answered_as_if_nothing_were_prefetched() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let value = |n: usize, letter: &str| letter.repeat(100 + n % 100);
+    for (letter, added) in [("a", "1"), ("b", "0")] {
+        let sets = (0..8000).map(|n| format!("HSET h {n} {}", value(n, letter)));
+        assert!(client.pipeline(sets).iter().all(|it| it == added));
+    }
+    let replies = client.pipeline((7990..8010).map(|n| format!("HGET h {n}")));
+    let found = (7990..8000).map(|n| value(n, "b"));
+    assert_eq!(replies, Vec::from_iter(found.chain(vec!["nil".into(); 10])));
+    let odd = ["HGET h", "SADD h 1", "HSTRLEN h ''", "ZADD h 1"].map(String::from);
+    let codes = client.pipeline(odd);
+    let codes = codes.iter().map(|it| it.split(' ').next().unwrap());
+    assert_eq!(Vec::from_iter(codes), ["ERR", "WRONGTYPE", "0", "ERR"]);
+}

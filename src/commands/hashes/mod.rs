@@ -12,9 +12,11 @@ use crate::number::add_decimals;
 use crate::values::hash::Hash;
 
 command!("hset", arity -4, HASH, WRITE | DENYOOM | FAST, keys [at(1) UPDATE], hset,
-    "key (field value)...", "Sets fields of a hash, and counts the new ones.");
+    "key (field value)...", "Sets fields of a hash, and counts the new ones.",
+    element_at: 2);
 command!("hmset", arity -4, HASH, WRITE | DENYOOM | FAST, keys [at(1) UPDATE], hmset,
-    "key (field value)...", "Sets fields of a hash. An older form of HSET.");
+    "key (field value)...", "Sets fields of a hash. An older form of HSET.",
+    element_at: 2);
 
 fn hset(cx: &mut Context, args: Args) -> Result {
     let added = set_fields(cx, args)?;
@@ -43,7 +45,8 @@ fn set_fields(cx: &mut Context, args: Args) -> Result<usize> {
 }
 
 command!("hsetnx", arity 4, HASH, WRITE | DENYOOM | FAST, keys [at(1) INSERT], hsetnx,
-    "key field value", "Sets a field that does not exist yet.");
+    "key field value", "Sets a field that does not exist yet.",
+    element_at: 2);
 
 fn hsetnx(cx: &mut Context, args: Args) -> Result {
     let limit = cx.db.config().packing.hash;
@@ -58,7 +61,8 @@ fn hsetnx(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("hdel", arity -3, HASH, WRITE | FAST, keys [at(1) DELETE], hdel,
-    "key field...", "Deletes fields of a hash.");
+    "key field...", "Deletes fields of a hash.",
+    element_at: 2);
 
 fn hdel(cx: &mut Context, args: Args) -> Result {
     let hash = cx.db.edit::<Hash>(args[1])?;
@@ -81,7 +85,8 @@ fn record_if_any(hash: &mut Edit<Hash>, event: &'static str, fields: &[&[u8]]) {
 }
 
 command!("hincrby", arity 4, HASH, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE], hincrby,
-    "key field increment", "Adds to the integer in a field.");
+    "key field increment", "Adds to the integer in a field.",
+    element_at: 2);
 
 fn hincrby(cx: &mut Context, args: Args) -> Result {
     let limit = cx.db.config().packing.hash;
@@ -98,7 +103,8 @@ fn hincrby(cx: &mut Context, args: Args) -> Result {
 
 command!("hincrbyfloat", arity 4, HASH, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE],
     hincrbyfloat,
-    "key field increment", "Adds to the decimal number in a field.");
+    "key field increment", "Adds to the decimal number in a field.",
+    element_at: 2);
 
 fn hincrbyfloat(cx: &mut Context, args: Args) -> Result {
     let limit = cx.db.config().packing.hash;
@@ -124,7 +130,8 @@ fn hincrbyfloat(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("hget", arity 3, HASH, READONLY | FAST, keys [at(1) READ], hget,
-    "key field", "Returns the value of a field.");
+    "key field", "Returns the value of a field.",
+    element_at: 2);
 
 fn hget(cx: &mut Context, args: Args) -> Result {
     let hash = cx.db.read::<Hash>(args[1])?;
@@ -147,7 +154,8 @@ fn hmget(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("hexists", arity 3, HASH, READONLY | FAST, keys [at(1) INSPECT], hexists,
-    "key field", "Tells whether a field exists.");
+    "key field", "Tells whether a field exists.",
+    element_at: 2);
 
 fn hexists(cx: &mut Context, args: Args) -> Result {
     let hash = cx.db.read::<Hash>(args[1])?;
@@ -157,7 +165,8 @@ fn hexists(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("hstrlen", arity 3, HASH, READONLY | FAST, keys [at(1) INSPECT], hstrlen,
-    "key field", "Returns the length of a field's value.");
+    "key field", "Returns the length of a field's value.",
+    element_at: 2);
 
 fn hstrlen(cx: &mut Context, args: Args) -> Result {
     let value = cx

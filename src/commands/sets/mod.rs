@@ -7,7 +7,8 @@ use super::prelude::*;
 use crate::values::set::Set;
 
 command!("sadd", arity -3, SET, WRITE | DENYOOM | FAST, keys [at(1) INSERT], sadd,
-    "key member...", "Adds members to a set, and counts the new ones.");
+    "key member...", "Adds members to a set, and counts the new ones.",
+    element_at: 2);
 
 fn sadd(cx: &mut Context, args: Args) -> Result {
     cx.reply.integer(add(&mut cx.db, args[1], &args[2..])?);
@@ -29,7 +30,8 @@ fn add(db: &mut Db, key: &[u8], members: Args) -> Result<usize> {
 
 command!("srem", arity -3, SET, WRITE | FAST, keys [at(1) DELETE],
     |cx, args| elements::remove_each(cx, args, Set::remove, Event::set("srem")),
-    "key member...", "Removes members from a set.");
+    "key member...", "Removes members from a set.",
+    element_at: 2);
 
 command!("smove", arity 4, SET, WRITE | FAST, keys [at(1) READ | DELETE, at(2) INSERT], smove,
     "source destination member", "Moves a member from one set to another.");
@@ -97,7 +99,8 @@ fn scard(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("sismember", arity 3, SET, READONLY | FAST, keys [at(1) INSPECT], sismember,
-    "key member", "Tells whether a set has a member.");
+    "key member", "Tells whether a set has a member.",
+    element_at: 2);
 
 fn sismember(cx: &mut Context, args: Args) -> Result {
     cx.reply.integer(

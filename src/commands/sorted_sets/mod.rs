@@ -17,10 +17,12 @@ use crate::values::sorted_set::SortedSet;
 command!("zadd", arity -4, SORTED_SET, WRITE | DENYOOM | FAST, keys [at(1) UPDATE],
     |cx, args| add(cx, args, AddOptions::default()),
     "key [NX | XX] [GT | LT] [CH] [INCR] (score member)...",
-    "Adds members to a sorted set, or changes their scores.");
+    "Adds members to a sorted set, or changes their scores.",
+    element_at: 3);
 command!("zincrby", arity 4, SORTED_SET, WRITE | DENYOOM | FAST, keys [at(1) READ | UPDATE],
     |cx, args| add(cx, args, AddOptions { increments: true, ..AddOptions::default() }),
-    "key increment member", "Adds to the score of a member.");
+    "key increment member", "Adds to the score of a member.",
+    element_at: 3);
 
 #[derive(Default)]
 struct AddOptions {
@@ -120,7 +122,8 @@ fn add(cx: &mut Context, args: Args, mut options: AddOptions) -> Result {
 
 command!("zrem", arity -3, SORTED_SET, WRITE | FAST, keys [at(1) DELETE],
     |cx, args| elements::remove_each(cx, args, SortedSet::remove, Event::sorted_set("zrem")),
-    "key member...", "Removes members from a sorted set.");
+    "key member...", "Removes members from a sorted set.",
+    element_at: 2);
 
 command!("zcard", arity 2, SORTED_SET, READONLY | FAST, keys [at(1) INSPECT], zcard,
     "key", "Counts the members of a sorted set.");
@@ -132,7 +135,8 @@ fn zcard(cx: &mut Context, args: Args) -> Result {
 }
 
 command!("zscore", arity 3, SORTED_SET, READONLY | FAST, keys [at(1) READ], zscore,
-    "key member", "Returns the score of a member.");
+    "key member", "Returns the score of a member.",
+    element_at: 2);
 
 fn zscore(cx: &mut Context, args: Args) -> Result {
     let set = cx.db.read::<SortedSet>(args[1])?;
@@ -154,10 +158,12 @@ fn zmscore(cx: &mut Context, args: Args) -> Result {
 
 command!("zrank", arity -3, SORTED_SET, READONLY | FAST, keys [at(1) READ],
     |cx, args| rank(cx, args, Order::Ascending),
-    "key member [WITHSCORE]", "Returns the rank of a member, from the lowest score.");
+    "key member [WITHSCORE]", "Returns the rank of a member, from the lowest score.",
+    element_at: 2);
 command!("zrevrank", arity -3, SORTED_SET, READONLY | FAST, keys [at(1) READ],
     |cx, args| rank(cx, args, Order::Descending),
-    "key member [WITHSCORE]", "Returns the rank of a member, from the highest score.");
+    "key member [WITHSCORE]", "Returns the rank of a member, from the highest score.",
+    element_at: 2);
 
 fn rank(cx: &mut Context, args: Args, order: Order) -> Result {
     let with_score = match &args[3..] {

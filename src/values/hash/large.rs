@@ -26,6 +26,10 @@ impl Large {
         self.pairs.len()
     }
 
+    pub fn table(&self) -> &Table {
+        &self.pairs
+    }
+
     pub fn heap_size(&self) -> usize {
         self.pairs.heap_size() + self.deadlines.heap_size()
     }

@@ -11,6 +11,7 @@ use either::Either::{Left, Right};
 
 use self::large::Large;
 use self::small::Small;
+use super::storage::Table;
 use super::{Element, Preview, ValueType};
 use crate::heap::block_size;
 use crate::packing::RowLimit;
@@ -51,6 +52,13 @@ impl ValueType for Hash {
 
     fn element_count(&self) -> Option<usize> {
         Some(self.len())
+    }
+
+    fn table(&self) -> Option<&Table> {
+        match &self.0 {
+            Form::Small(_) => None,
+            Form::Large(large) => Some(large.table()),
+        }
     }
 
     fn must_be_deleted(&self) -> bool {

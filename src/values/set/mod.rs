@@ -51,6 +51,13 @@ impl ValueType for Set {
         Some(self.len())
     }
 
+    fn table(&self) -> Option<&Table> {
+        match &self.0 {
+            Form::Small(_) => None,
+            Form::Large(table) => Some(table),
+        }
+    }
+
     fn must_be_deleted(&self) -> bool {
         self.is_empty()
     }

@@ -24,6 +24,10 @@ impl Large {
         self.members.len()
     }
 
+    pub fn table(&self) -> &Table {
+        &self.members
+    }
+
     pub fn heap_size(&self) -> usize {
         self.members.heap_size() + self.order.heap_size()
     }

@@ -12,6 +12,7 @@ use either::Either::{Left, Right};
 
 use self::large::Large;
 use self::small::Small;
+use super::storage::Table;
 use super::{Element, Preview, ValueType};
 use crate::heap::block_size;
 use crate::number::format_float;
@@ -52,6 +53,13 @@ impl ValueType for SortedSet {
 
     fn element_count(&self) -> Option<usize> {
         Some(self.len())
+    }
+
+    fn table(&self) -> Option<&Table> {
+        match &self.0 {
+            Form::Small(_) => None,
+            Form::Large(large) => Some(large.table()),
+        }
     }
 
     fn must_be_deleted(&self) -> bool {

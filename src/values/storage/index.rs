@@ -81,6 +81,13 @@ impl Index {
         (!slot.is_vacant()).then_some(slot.position as usize)
     }
 
+    /// Starts to load the slot at which a search for this hash begins.
+    #[inline]
+    pub fn warm(&self, hash: u32) {
+        let part = &self.parts[self.part_of(hash)];
+        black_box(part.slots[part.home(hash)]);
+    }
+
     /// Gives the next position to a record with this hash.
     pub fn push(&mut self, hash: u32) {
         let position = self.len as u32;
@@ -102,7 +109,7 @@ impl Index {
     pub fn swap_remove(&mut self, hash: u32, position: usize, last_hash: u32) {
         let (part, last_part) = (self.part_of(hash), self.part_of(last_hash));
         // Lets the two cache misses overlap.
-        black_box(self.parts[last_part].slots[self.parts[last_part].home(last_hash)]);
+        self.warm(last_hash);
         self.parts[part].remove(hash, position);
         self.len -= 1;
         if position != self.len {

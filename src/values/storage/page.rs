@@ -77,6 +77,12 @@ impl Page {
     }
 
     #[inline]
+    pub fn packed_value_mut(&mut self, slot: usize) -> Option<&mut [u8]> {
+        let (key_len, span) = (self.key_lens[slot], self.span(slot));
+        (key_len != LONG).then(|| &mut self.packed[span][key_len.into()..])
+    }
+
+    #[inline]
     pub fn put(&mut self, slot: usize, record: Record) {
         match record {
             Record::Short { key_len, ref bytes } => {

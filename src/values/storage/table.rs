@@ -4,6 +4,7 @@
 //! add about 19 bytes to an element, before the page is rounded up to a size class.
 
 use std::hash::{BuildHasher, Hasher};
+use std::hint::black_box;
 use std::ops::Range;
 
 use foldhash::quality::RandomState;
@@ -57,6 +58,23 @@ impl Table {
         self.position(key).map(|position| self.at(position).1)
     }
 
+    /// Brings these keys' records towards the processor. A lookup is three cache misses in a row,
+    /// for a slot, a page and its bytes, so each step is taken for all keys before the next.
+    pub fn warm<'k>(&self, keys: impl Iterator<Item = &'k [u8]>) {
+        /// A smaller table is likely to be in the processor's cache.
+        const SMALLEST: usize = 1 << 20;
+        if self.heap_size() < SMALLEST {
+            return;
+        }
+        let hashes = Vec::from_iter(keys.map(|key| self.hash(key)));
+        hashes.iter().for_each(|&hash| self.index.warm(hash));
+        let likely_position = |hash| self.index.find(hash, |_| true);
+        let positions = Vec::from_iter(hashes.into_iter().filter_map(likely_position));
+        for (key, value) in Vec::from_iter(positions.into_iter().map(|at| self.at(at))) {
+            black_box((key.first().copied(), value.last().copied()));
+        }
+    }
+
     /// Returns the position of `key`, or else appends it with `value`.
     #[inline]
     pub fn position_or_push(&mut self, key: &[u8], value: &[u8]) -> Option<usize> {
@@ -74,7 +92,10 @@ impl Table {
 
     #[inline]
     pub fn set_value(&mut self, position: usize, value: &[u8]) {
-        self.put(position, Record::new(self.at(position).0, value));
+        match self.pages[position / SLOTS].packed_value_mut(position % SLOTS) {
+            Some(old) if old.len() == value.len() => old.copy_from_slice(value),
+            _ => self.put(position, Record::new(self.at(position).0, value)),
+        }
     }
 
     /// Removes the record at `position`, and puts the last one there.
