@@ -42,7 +42,12 @@ pub fn start(config: &Config) -> Result<impl Fn(&Config) + use<>> {
         .with(lines.with_writer(writer))
         .with(syslog)
         .init();
-    Ok(move |config: &Config| _ = handle.reload(level_filter(config)))
+    Ok(move |config: &Config| {
+        // A reload visits every place that logs.
+        if handle.clone_current() != Some(level_filter(config)) {
+            _ = handle.reload(level_filter(config));
+        }
+    })
 }
 
 /// A regular file is opened again for each line, as logrotate's rules for Redis expect.

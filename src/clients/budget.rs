@@ -37,7 +37,7 @@ pub struct Budget {
     pub over_output_limit: AtomicU64,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Limits {
     output: OutputLimits,
     /// 0 is no limit.
@@ -246,11 +246,14 @@ impl Client {
 impl Registry {
     /// Takes up changed limits, and holds every client to them at once.
     pub fn follow(&self, config: &Config) {
-        *self.budget.limits.write() = Limits {
+        let limits = Limits {
             output: config.client_output_buffer_limit,
             total: config.client_memory_limit(),
         };
-        self.all().iter().for_each(|client| client.settle());
+        let former = std::mem::replace(&mut *self.budget.limits.write(), limits);
+        if former != limits {
+            self.all().iter().for_each(|client| client.settle());
+        }
         self.needs_patrol.notify_one();
     }
 

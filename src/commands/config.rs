@@ -1,7 +1,5 @@
 //! CONFIG.
 
-use std::collections::HashSet;
-
 use either::Either::{Left, Right};
 use indexmap::IndexMap;
 
@@ -63,10 +61,9 @@ fn set(cx: &mut Context, args: Args, exclusive: Exclusive) -> Result {
         return Err(Error::Syntax);
     };
     // As in Redis, a bad name is reported before any bad value.
-    let mut named = HashSet::new();
-    let settings = pairs.iter().map(|[name, _]| {
+    let settings = pairs.iter().enumerate().map(|(index, [name, _])| {
         let setting = changeable(cx, name)?;
-        let is_new = named.insert(name.to_ascii_lowercase());
+        let is_new = !(pairs[..index].iter()).any(|[it, _]| it.eq_ignore_ascii_case(name));
         is_new
             .then_some(setting)
             .ok_or_else(|| failed(name, "duplicate parameter"))
@@ -117,9 +114,9 @@ fn changeable(cx: &Context, name: &[u8]) -> Result<&'static Setting> {
         ))
     };
     let setting = Setting::find(name).ok_or_else(unknown)?;
-    let is_local = cx.session.client.endpoints.is_local();
+    let is_local = || cx.session.client.endpoints.is_local();
     match setting.change {
-        Change::Protected if cx.db.config().enable_protected_configs.admits(is_local) => {
+        Change::Protected if cx.db.config().enable_protected_configs.admits(is_local()) => {
             Ok(setting)
         }
         Change::Directive => Err(unknown()),

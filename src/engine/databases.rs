@@ -2,52 +2,9 @@
 
 use super::shard::Shard;
 use super::{Db, Exclusive};
-use crate::keyspace::{Effect, Entry, Event, OwnedKey, POSITION_BITS, SHARDS, Table, Totals};
-use crate::values::Feature;
+use crate::keyspace::{Effect, Entry, Event, OwnedKey, POSITION_BITS, SHARDS, Table};
 
 impl Db<'_> {
-    /// What a database holds, counting expired keys that have not been reclaimed yet.
-    pub fn totals(&mut self, db: usize) -> Totals {
-        self.tables(db)
-            .map(Table::totals)
-            .fold(Totals::default(), Totals::plus)
-    }
-
-    /// The keys among those totals. Nothing changes here, so the locks are merely taken and dropped.
-    pub fn key_count(&mut self) -> usize {
-        if self.holds_shards() {
-            return self.totals(self.selected).keys;
-        }
-        let shards: [_; SHARDS] = std::array::from_fn(|at| self.engine.shards[at].shard.lock());
-        let tables = shards
-            .iter()
-            .filter_map(|it| it.keyspace.table(self.selected));
-        tables.map(|table| table.totals().keys).sum()
-    }
-
-    /// How many hashes of a database have a field with a deadline.
-    pub fn with_field_deadlines(&mut self, db: usize) -> usize {
-        let count = |table: &Table| table.users_of(Feature::FieldDeadlines);
-        self.tables(db).map(count).sum()
-    }
-
-    /// The totals of each database, up to the highest that is in use.
-    pub fn all_totals(&mut self) -> Vec<Totals> {
-        let mut all = Vec::new();
-        for index in 0..SHARDS {
-            let keyspace = &self.walk_to(index).keyspace;
-            if all.len() < keyspace.databases() {
-                all.resize(keyspace.databases(), Totals::default());
-            }
-            for (db, sum) in all.iter_mut().enumerate() {
-                if let Some(table) = keyspace.table(db) {
-                    *sum = sum.plus(table.totals());
-                }
-            }
-        }
-        all
-    }
-
     /// Every live key of the selected database.
     pub fn all_entries(&mut self) -> impl Iterator<Item = &Entry> {
         // Waiting for a shard moves the time on.
@@ -109,7 +66,7 @@ impl Db<'_> {
     /// A key from all the shards, if there is any.
     fn draw_key(&mut self) -> Option<Vec<u8>> {
         const TRIES: usize = 100;
-        let keys = self.totals(self.selected).keys;
+        let keys = self.tables(self.selected).map(|it| it.totals().keys).sum();
         for _ in 0..TRIES.min(keys) {
             let (now, mut index) = (self.now(), rand::random_range(0..keys));
             let entry = self.tables(self.selected).find_map(|table| {
@@ -157,10 +114,10 @@ impl Db<'_> {
         if a == b {
             return;
         }
-        self.lock_all(exclusive);
+        self.lock_databases([a, b], exclusive);
         // A key changes if it exists on either side.
         self.record_wholesale(|db| db == a || db == b, false);
-        (0..SHARDS).for_each(|index| self.open(index).0.keyspace.swap_tables(a, b));
+        (self.held.iter()).for_each(|index| self.open(index).0.keyspace.swap_tables(a, b));
         self.record_keyless_change();
         // Before a key can expire under its new database's number.
         self.feed_with(&[b"SWAPDB"], &[a.to_string(), b.to_string()]);
@@ -169,9 +126,9 @@ impl Db<'_> {
     }
 
     /// Records a change to every key that someone depends on in some databases. Clients that wait
-    /// to pop a value care only if keys may have appeared.
+    /// to pop a value care only if keys may have appeared. Every shard with observers is held.
     fn record_wholesale(&mut self, is_affected: impl Fn(usize) -> bool, may_add_keys: bool) {
-        for index in 0..SHARDS {
+        for index in self.held.iter() {
             let (shard, op) = self.open(index);
             let Some(keys) = shard.observers.as_ref().map(|it| it.keys(may_add_keys)) else {
                 continue;

@@ -24,7 +24,7 @@ pub struct Db<'a> {
     pub(super) worker: &'a mut Worker,
     /// The other workers, when access is exclusive.
     others: &'a mut [OwnedMutexGuard<Worker>],
-    held: ShardSet,
+    pub(super) held: ShardSet,
     /// By shard. Dropping the few that are held is quicker than looking at them all.
     guards: ManuallyDrop<[Option<MutexGuard<'a, Shard>>; SHARDS]>,
     /// Whether shards are locked as they are reached, which is safe only with exclusive access.
@@ -120,22 +120,6 @@ impl<'a> Db<'a> {
     #[inline]
     pub fn config(&self) -> &Arc<Config> {
         &self.worker.config
-    }
-
-    /// Replaces the settings, for all workers at once.
-    pub fn set_config(&mut self, config: Config, exclusive: Exclusive) {
-        self.carry_rule_counts(&config.cache_rules, exclusive);
-        self.workers_mut(exclusive)
-            .for_each(|worker| worker.config = Arc::new(config.clone()));
-        *self.engine.config.write() = Arc::new(config);
-        self.engine.clients.follow(self.config());
-        self.review_standstill();
-        self.read_meter();
-        self.decide_following();
-        // Releasing the shards fits their reservations to the new limit.
-        self.lock_all(exclusive);
-        self.engine.alarm.ring();
-        self.engine.compression.note_settings();
     }
 
     /// This worker's counters.
@@ -268,6 +252,7 @@ impl<'a> Db<'a> {
 
     pub(super) fn lock_all(&mut self, _: Exclusive) {
         self.is_exclusive = true;
+        self.engine.key_census.mark(ShardSet::ALL);
         (0..SHARDS).for_each(|index| _ = self.open(index));
     }
 
@@ -280,10 +265,6 @@ impl<'a> Db<'a> {
             self.lock_shard(index);
         }
         self.open(index).0
-    }
-
-    pub(super) fn holds_shards(&self) -> bool {
-        !self.held.is_empty()
     }
 
     /// Looks at a shard without keeping its lock. Either none or all may be held, unless access is
@@ -330,7 +311,8 @@ impl<'a> Db<'a> {
     }
 
     #[inline(always)]
-    fn hold(&mut self, index: usize, shard: MutexGuard<'a, Shard>) {
+    pub(super) fn hold(&mut self, index: usize, shard: MutexGuard<'a, Shard>) {
+        self.engine.key_census.mark(ShardSet::of(index));
         self.worker.op.journal.is_followed |= shard.observers.is_some();
         self.guards[index] = Some(shard);
         self.held.add(index);

@@ -14,12 +14,14 @@ mod feed;
 mod garbage;
 mod grace;
 mod histories;
+mod key_census;
 mod leases;
 mod messages;
 mod prefetch;
 mod purge;
 mod reads;
 mod rules;
+mod settings;
 mod shard;
 mod slices;
 mod snapshot;
@@ -68,6 +70,7 @@ use crate::keyspace::SHARDS;
 use crate::pubsub::Broker;
 use alarm::Alarm;
 use garbage::Garbage;
+use key_census::KeyCensus;
 use shard::ShardCell;
 use tracking::Tracking;
 
@@ -91,6 +94,7 @@ pub struct Engine {
     broker: Mutex<Broker>,
     config: RwLock<Arc<Config>>,
     shards: Box<[ShardCell; SHARDS]>,
+    key_census: KeyCensus,
     /// An upper bound on the memory in use: shards reserve a little ahead of what they need.
     reserved: OwnLine<AtomicUsize>,
     peak_memory: AtomicUsize,
@@ -129,6 +133,7 @@ impl Engine {
             standstill: Default::default(),
             config: RwLock::new(Arc::new(config)),
             shards: shards.try_into().ok().expect("there are SHARDS of them"),
+            key_census: KeyCensus::default(),
             reserved: OwnLine(Self::FIXED_MEMORY.into()),
             peak_memory: AtomicUsize::default(),
             peak_time: AtomicI64::default(),

@@ -16,6 +16,7 @@ use crate::stampede::{History, Leases, Timed};
 pub struct ShardCell {
     pub used: AtomicUsize,
     pub due: AtomicI64,
+    /// Entries and observers change only while a `Db` holds this, or a census would miss it.
     pub shard: Mutex<Shard>,
 }
 

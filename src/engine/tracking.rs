@@ -218,14 +218,14 @@ impl Db<'_> {
         }
     }
 
-    /// Tells every tracker to drop all that it has.
+    /// Tells every tracker to drop all that it has. Every shard with observers is held.
     pub(super) fn invalidate_everything(&mut self, _: Exclusive) {
         let tracking = &self.engine.tracking;
         for tracker in tracking.trackers.lock().values() {
             tracker.keys.store(0, Relaxed);
             tracker.invalidate_all();
         }
-        for index in 0..SHARDS {
+        for index in self.held.iter() {
             if let Some(observers) = &mut self.open(index).0.observers
                 && !observers.readers.is_empty()
             {

@@ -26,7 +26,7 @@ thread_local! {
 
 #[repr(align(128))]
 pub struct Worker {
-    /// A private copy, so that not even its reference count is shared.
+    /// No two workers share one, not even its reference count.
     pub(super) config: Arc<Config>,
     pub(super) evictor: Evictor,
     pub(super) layouts: TableLayouts,

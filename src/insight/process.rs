@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 #[derive(Clone, Copy)]
 pub struct CpuTime {
@@ -19,6 +21,17 @@ pub fn operating_system() -> String {
 
 pub fn resident_bytes() -> Option<usize> {
     memory_stats::memory_stats().map(|stats| stats.physical_mem)
+}
+
+/// The same, but up to a tenth of a second old, as Redis's is. Asking the kernel takes as long as
+/// twenty commands.
+pub fn recent_resident_bytes() -> Option<usize> {
+    const MAX_AGE: Duration = Duration::from_millis(100);
+    static LATEST: Mutex<Option<(Instant, Option<usize>)>> = Mutex::new(None);
+    let mut latest = LATEST.lock();
+    latest.take_if(|(read_at, _)| read_at.elapsed() > MAX_AGE);
+    let read = || (Instant::now(), resident_bytes());
+    latest.get_or_insert_with(read).1
 }
 
 pub fn cpu_time() -> Option<CpuTime> {

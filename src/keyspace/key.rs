@@ -52,12 +52,44 @@ impl KeyHash {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct ShardSet(u64);
+pub struct ShardSet(pub u64);
 
 const _: () = assert!(SHARDS <= u64::BITS as usize);
 
 impl ShardSet {
     pub const ALL: Self = Self(u64::MAX >> (u64::BITS as usize - SHARDS));
+
+    #[inline]
+    pub fn of(shard: usize) -> Self {
+        Self(1 << shard)
+    }
+
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    #[inline]
+    pub fn covers(self, other: Self) -> bool {
+        other.without(self).is_empty()
+    }
+
+    pub fn has(self, shard: usize) -> bool {
+        self.covers(Self::of(shard))
+    }
+
+    pub fn set(&mut self, shard: usize, is_in: bool) {
+        self.0 = self.0 & !(1 << shard) | u64::from(is_in) << shard;
+    }
+
+    /// In the order of locking.
+    pub fn iter(mut self) -> impl ExactSizeIterator<Item = usize> {
+        (0..self.0.count_ones()).map(move |_| self.pop().expect("it was counted"))
+    }
 
     #[inline]
     pub fn are_before(self, shard: usize) -> bool {

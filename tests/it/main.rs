@@ -27,6 +27,7 @@ mod hashes;
 mod hot_keys;
 mod http;
 mod hyperloglog;
+mod key_census;
 mod keys;
 mod latency;
 mod layering;

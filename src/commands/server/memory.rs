@@ -2,9 +2,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::info::{Buffers, databases};
+use super::info::Buffers;
 use crate::commands::prelude::*;
-use crate::insight::process::resident_bytes;
+use crate::insight::process::recent_resident_bytes;
 use crate::keyspace::{Entry, Totals};
 
 command!("memory|usage", arity -3, SERVER, READONLY, keys [at(2) INSPECT], usage,
@@ -40,14 +40,14 @@ fn stats(cx: &mut Context, _: Args) -> Result {
         "overhead.db.hashtable.rehashing",
         "db.dict.rehashing.count",
     ];
-    let (engine, databases) = (cx.db.engine, databases(&mut cx.db));
+    let (engine, databases) = (cx.db.engine, cx.db.databases());
     let (used, peak) = (engine.used_memory(), engine.peak_memory());
     let all = databases
         .iter()
-        .map(|it| it.1)
+        .map(|it| it.1.totals)
         .fold(Totals::default(), Totals::plus);
     let (buffers, scripts) = (Buffers::of(cx.instance), cx.instance.scripts.counts());
-    let resident = resident_bytes();
+    let resident = recent_resident_bytes();
     let reply = &mut *cx.reply;
     reply.map(14 + NEVER_HELD.len() + databases.len() + 2 * usize::from(resident.is_some()));
     reply.field("peak.allocated").integer(peak);
@@ -65,11 +65,11 @@ fn stats(cx: &mut Context, _: Args) -> Result {
     reply
         .field("script.VMs")
         .integer(scripts.script_memory + scripts.function_memory);
-    for (db, totals) in databases {
+    for (db, contents) in databases {
         reply.field(&format!("db.{db}")).map(2);
         reply
             .field("overhead.hashtable.main")
-            .integer(totals.table_bytes);
+            .integer(contents.totals.table_bytes);
         // A deadline is part of its entry.
         reply.field("overhead.hashtable.expires").integer(0);
     }

@@ -89,6 +89,17 @@ impl Totals {
             table_bytes: self.table_bytes + other.table_bytes,
         }
     }
+
+    #[inline]
+    pub fn minus(self, other: Self) -> Self {
+        Self {
+            keys: self.keys - other.keys,
+            volatile: self.volatile - other.volatile,
+            deadline_sum: self.deadline_sum - other.deadline_sum,
+            entry_bytes: self.entry_bytes - other.entry_bytes,
+            table_bytes: self.table_bytes - other.table_bytes,
+        }
+    }
 }
 
 /// In this order, the totals that every write changes share no cache line with what requests read.

@@ -6,15 +6,15 @@ use crate::insight::{Field, Fields};
 use crate::keyspace::Totals;
 
 pub fn keyspace(_: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
-    let databases = databases(db);
+    let databases = db.databases();
     if databases.is_empty() {
         // A dashboard should show an empty cache as 0 keys, not as a gap.
         database(out, 0, Totals::default(), None, 0).metrics_only();
     }
-    for (index, totals) in databases {
+    for (index, contents) in databases {
+        let (totals, hashes) = (contents.totals, contents.with_field_deadlines);
         let mean_deadline = totals.deadline_sum.checked_div(totals.volatile as i128);
         let mean_ttl = (mean_deadline.unwrap_or(0) - i128::from(db.now())).max(0);
-        let hashes = db.with_field_deadlines(index);
         database(out, index, totals, Some(mean_ttl), hashes);
     }
 }
@@ -45,10 +45,4 @@ fn database(
         );
     })
     .label("db", name)
-}
-
-/// The databases that have keys.
-pub fn databases(db: &mut Db) -> Vec<(usize, Totals)> {
-    let all = db.all_totals().into_iter().enumerate();
-    all.filter(|(_, totals)| totals.keys > 0).collect()
 }

@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::databases;
 use crate::dispatch::Instance;
 use crate::engine::{Compression, Db, Exclusive};
 use crate::insight::{Fields, Figure, process};
@@ -40,13 +39,17 @@ impl Buffers {
 pub fn memory(instance: &Instance, db: &mut Db, _: Exclusive, out: &mut Fields) {
     let engine = db.engine;
     let (used, peak) = (engine.used_memory(), engine.peak_memory());
-    let dataset: usize = databases(db).iter().map(|it| it.1.entry_bytes).sum();
+    let dataset: usize = db
+        .databases()
+        .iter()
+        .map(|it| it.1.totals.entry_bytes)
+        .sum();
     let percent = |part, whole| Figure::Percent(part as f64 / whole as f64);
     out.bytes("used_memory", used).metric(
         "redis_memory_used_bytes",
         "Memory that counts against maxmemory.",
     );
-    if let Some(resident) = process::resident_bytes() {
+    if let Some(resident) = process::recent_resident_bytes() {
         let ratio = Figure::Decimal(resident as f64 / used as f64, 2);
         out.bytes("used_memory_rss", resident).metric(
             "redis_memory_used_rss_bytes",

@@ -21,7 +21,6 @@ mod stats;
 use crate::commands::prelude::*;
 use crate::dispatch::Instance;
 use crate::insight::{Fields, Section};
-pub use keyspace::databases;
 pub use memory::Buffers;
 
 /// Adds a section's fields. It is called only if the section is asked for.
