@@ -27,7 +27,7 @@ mod tls_client;
 mod tls_users;
 mod users;
 
-use std::{collections::BTreeMap, net::IpAddr, path::PathBuf};
+use std::{collections::BTreeMap, net::IpAddr, path::PathBuf, sync::Arc};
 
 pub use bind::BindAddress;
 pub use cache_rules::{LONGEST_LEASE, Protection, Rule, Rules, percentage};
@@ -56,7 +56,7 @@ pub struct Config {
     pub file: Option<PathBuf>,
     /// The one that `supervised` has found.
     pub supervisor: Supervisor,
-    pub(crate) start: load::Start,
+    pub(crate) start: Arc<load::Start>,
 
     /// 0 picks a free port, or with `unixsocket` or `tls-port` turns plain TCP off.
     pub port: u16,
@@ -163,7 +163,7 @@ impl Default for Config {
         Self {
             file: None,
             supervisor: Supervisor::None,
-            start: load::Start::default(),
+            start: Arc::default(),
 
             port: 6379,
             bind: BindAddress::LOOPBACK.into(),

@@ -56,7 +56,7 @@ impl Config {
         loader.apply_all(&flags);
 
         let mut config = loader.finish()?;
-        config.start = Start::new(&config, env::current_dir().unwrap_or_default(), defaults);
+        config.start = Start::new(&config, env::current_dir().unwrap_or_default(), defaults).into();
         config.file = file.and_then(|path| std::path::absolute(path).ok());
         Ok(config)
     }

@@ -13,8 +13,9 @@ use super::setting::Setting;
 
 static TABLES: [&[Setting]; 4] = [implemented::ROWS, refused::ROWS, inert::ROWS, valkey::ROWS];
 
-static BY_NAME: LazyLock<HashMap<&str, &Setting>> = LazyLock::new(|| {
-    let named = |setting: &'static Setting| setting.names().map(move |name| (name, setting));
+static BY_NAME: LazyLock<HashMap<&[u8], &Setting>> = LazyLock::new(|| {
+    let named =
+        |setting: &'static Setting| setting.names().map(move |name| (name.as_bytes(), setting));
     Setting::all().flat_map(named).collect()
 });
 
@@ -25,7 +26,7 @@ impl Setting {
 
     /// Finds a setting by its name or an alias, in any letter case.
     pub fn find(name: &[u8]) -> Option<&'static Self> {
-        let name = str::from_utf8(name).ok()?.to_ascii_lowercase();
-        BY_NAME.get(&*name).copied()
+        let in_lower_case = || BY_NAME.get(&*name.to_ascii_lowercase());
+        BY_NAME.get(name).or_else(in_lower_case).copied()
     }
 }
