@@ -78,20 +78,26 @@ fn search(cx: &mut Context, args: Args, form: Form) -> Result {
 }
 
 fn find<'a>(places: &'a SortedSet, area: Area, query: &Query) -> Vec<Found<'a>> {
-    let rank = |bound: f64| places.count_scores_while(|score| score < bound);
-    let ranges = area.score_ranges().into_iter();
-    let candidates = ranges.flat_map(|scores| places.range(rank(scores.start)..rank(scores.end)));
-    let inside = candidates.filter_map(|(member, score)| {
-        let distance = area.distance_to(Point::from_score(score))? / query.metres_per_unit;
-        Some(Found {
-            member,
-            score,
-            distance,
-        })
-    });
-
     let count = query.count.unwrap_or(usize::MAX);
-    let mut found = Vec::from_iter(inside.take(if query.any { count } else { usize::MAX }));
+    let most = if query.any { count } else { usize::MAX };
+    let rank = |bound: f64| places.count_scores_while(|score| score < bound);
+    let mut found = Vec::new();
+    'search: for scores in area.score_ranges() {
+        for (member, score) in places.range(rank(scores.start)..rank(scores.end)) {
+            if let Some(metres) = area.distance_to(Point::from_score(score)) {
+                let distance = metres / query.metres_per_unit;
+                found.push(Found {
+                    member,
+                    score,
+                    distance,
+                });
+                if found.len() == most {
+                    break 'search;
+                }
+            }
+        }
+    }
+
     let wants_nearest = query.count.is_some() && !query.any;
     let sign = match query.order.or(wants_nearest.then_some(Order::NearestFirst)) {
         Some(Order::NearestFirst) => 1.0,

@@ -41,8 +41,8 @@ impl Large {
     }
 
     pub fn rank(&self, member: &[u8]) -> Option<(usize, f64)> {
-        let score = self.score(member)?;
-        Some((self.rank_of(member, score), score))
+        let position = self.members.position(member)?;
+        Some((self.rank_at(position), self.at(position).1))
     }
 
     pub fn insert(&mut self, member: &[u8], score: f64) -> Option<f64> {
@@ -51,8 +51,8 @@ impl Large {
         if previous == Some(score) {
             return previous;
         }
-        if let Some((position, previous)) = found.zip(previous) {
-            self.order.remove(self.rank_of(member, previous));
+        if let Some(position) = found {
+            self.order.remove(self.rank_at(position));
             self.members.set_value(position, &score.to_ne_bytes());
         }
         let link = Link::new(score, found.unwrap_or(self.len() - 1));
@@ -60,7 +60,7 @@ impl Large {
         let is_last = self.order.last().is_some_and(|last| last.score() < score);
         let rank = match is_last {
             true => self.len() - 1,
-            false => self.rank_of(member, score),
+            false => (self.order).partition_point(precedes(&self.members, member, score)),
         };
         self.order.insert(rank, link);
         previous
@@ -109,7 +109,8 @@ impl Large {
         &self,
         ranks: Range<usize>,
     ) -> impl DoubleEndedIterator<Item = (Element<'_>, f64)> {
-        self.order.range(ranks).map(|link| self.at(link.position()))
+        let member = |link: Link| self.members.at(link.position()).0.into();
+        (self.order.range(ranks)).map(move |link| (member(link), link.score()))
     }
 
     pub fn at(&self, position: usize) -> (Element<'_>, f64) {
@@ -121,10 +122,10 @@ impl Large {
         self.members.scan(cursor, count)
     }
 
-    /// Where a member with this score is, or belongs, in the order.
-    fn rank_of(&self, member: &[u8], score: f64) -> usize {
-        self.order
-            .partition_point(precedes(&self.members, member, score))
+    fn rank_at(&self, position: usize) -> usize {
+        let (member, score) = self.members.at(position);
+        let is_before = precedes(&self.members, member, read_score(score));
+        self.order.rank_of(position, is_before)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Distinct members ordered by score, and by their bytes among equal scores.
 
 mod large;
+mod links;
 mod small;
 #[cfg(test)]
 mod tests;

@@ -54,18 +54,21 @@ impl Small {
 
     pub fn insert(&mut self, member: &[u8], score: f64) -> Option<f64> {
         let item = Item::new(member);
-        let found = self.0.find_row(item);
-        let previous = found.map(score_in);
+        let found = self.0.find_pair_or_last(item);
+        let previous = found.ok().map(score_in);
         if previous == Some(score) {
             return previous;
         }
-        if let Some(row) = found {
+        // Times, and the members of another sorted set, come in order.
+        let is_last = found.is_err_and(|last| last.is_none_or(|row| score_in(row) < score));
+        if let Ok(row) = found {
             self.0.remove_rows(row.span(), 1);
         }
-        let successor = self.0.rows().find(|&row| {
+        let follows = |&row: &Row| {
             let other = score_in(row);
             other > score || (other == score && *member_in(row) > *member)
-        });
+        };
+        let successor = (!is_last).then(|| self.0.rows().find(follows)).flatten();
         let at = successor.map(|row| row.span().start);
         let float = score.to_le_bytes();
         let score = match score as i64 {

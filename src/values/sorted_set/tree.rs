@@ -1,7 +1,6 @@
 //! A B+ tree that is addressed by rank. Its owner keeps it sorted.
 
 use std::ops::Range;
-use std::slice;
 
 use arrayvec::ArrayVec;
 
@@ -87,6 +86,22 @@ impl Tree {
         }
     }
 
+    /// The rank of the link to `position`. `is_before` holds for the links that precede it.
+    #[inline]
+    pub fn rank_of(&self, position: usize, is_before: impl Fn(Link) -> bool) -> usize {
+        let (mut node, mut rank) = (&self.root, 0);
+        loop {
+            match node {
+                Node::Leaf(links) => return rank + offset_of(links, position),
+                Node::Branch(children) => {
+                    let index = child_with(children, position, &is_before);
+                    rank += total_len(&children[..index]);
+                    node = &children[index].node;
+                }
+            }
+        }
+    }
+
     pub fn get(&self, rank: usize) -> Link {
         let (links, offset) = self.leaf_at(rank);
         links[offset]
@@ -103,36 +118,24 @@ impl Tree {
         }
     }
 
-    pub fn range(&self, ranks: Range<usize>) -> Links<'_> {
-        Links {
-            tree: self,
-            ranks,
-            front: [].iter(),
-            back: [].iter(),
-        }
-    }
-
     pub fn insert(&mut self, rank: usize, link: Link) {
         self.edit(rank, 1, |links, offset| links.insert(offset, link));
     }
 
     /// Points the link to position `from` at `to`. `is_before` holds for the links that precede it.
     pub fn repoint(&mut self, from: usize, to: usize, is_before: impl Fn(Link) -> bool) {
-        let is_it = |link: &Link| link.position() == from;
         let mut node = &mut self.root;
         loop {
             match node {
                 Node::Leaf(links) => {
-                    // Faster than a binary search, whose cache misses come one after another.
-                    let link = links.iter_mut().find(|link| is_it(link));
-                    link.expect("every member has a link").position = to as u32;
+                    let offset = offset_of(links, from);
+                    links[offset].position = to as u32;
                     return;
                 }
                 Node::Branch(children) => {
-                    let is_reached = |child: &Child| is_it(&child.first) || is_before(child.first);
-                    let index = children[1..].partition_point(is_reached);
+                    let index = child_with(children, from, &is_before);
                     let child = &mut children[index];
-                    if is_it(&child.first) {
+                    if child.first.position() == from {
                         child.first.position = to as u32;
                     }
                     node = &mut child.node;
@@ -180,7 +183,7 @@ impl Tree {
         result
     }
 
-    fn leaf_at(&self, mut rank: usize) -> (&[Link], usize) {
+    pub(super) fn leaf_at(&self, mut rank: usize) -> (&[Link], usize) {
         let mut node = &self.root;
         loop {
             match node {
@@ -313,6 +316,19 @@ fn total_len(children: &[Child]) -> usize {
     children.iter().map(|child| child.len as usize).sum()
 }
 
+/// The child that holds the link to `position`. `is_before` holds for the links that precede it.
+#[inline]
+fn child_with(children: &[Child], position: usize, is_before: impl Fn(Link) -> bool) -> usize {
+    children[1..].partition_point(|it| it.first.position() == position || is_before(it.first))
+}
+
+/// Faster than a binary search, whose cache misses come one after another.
+#[inline]
+fn offset_of(links: &[Link], position: usize) -> usize {
+    let offset = links.iter().position(|link| link.position() == position);
+    offset.expect("every member has a link")
+}
+
 /// The child that holds `rank`, and the rank within it. One past the end is in the last child.
 #[inline]
 fn locate(children: &[Child], mut rank: usize) -> (usize, usize) {
@@ -341,42 +357,4 @@ fn merge_or_share<T, const N: usize>(
         *right = left.drain(kept..).chain(right.drain(..)).collect();
     }
     right.is_empty()
-}
-
-/// Walks a range of ranks from either end, with one descent for each leaf.
-pub struct Links<'a> {
-    tree: &'a Tree,
-    ranks: Range<usize>,
-    front: slice::Iter<'a, Link>,
-    back: slice::Iter<'a, Link>,
-}
-
-impl Iterator for Links<'_> {
-    type Item = Link;
-
-    #[inline]
-    fn next(&mut self) -> Option<Link> {
-        let rank = self.ranks.next()?;
-        if self.front.len() == 0 {
-            let (links, offset) = self.tree.leaf_at(rank);
-            self.front = links[offset..].iter();
-        }
-        self.front.next().copied()
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.ranks.size_hint()
-    }
-}
-
-impl DoubleEndedIterator for Links<'_> {
-    #[inline]
-    fn next_back(&mut self) -> Option<Link> {
-        let rank = self.ranks.next_back()?;
-        if self.back.len() == 0 {
-            let (links, offset) = self.tree.leaf_at(rank);
-            self.back = links[..=offset].iter();
-        }
-        self.back.next_back().copied()
-    }
 }

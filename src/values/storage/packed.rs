@@ -11,6 +11,9 @@ pub trait Packed {
     /// The row whose first item is `key`.
     fn find_row(&self, key: Item) -> Option<Row<'_>>;
 
+    /// The same for rows of two items. If there is none, it gives the last row.
+    fn find_pair_or_last(&self, key: Item) -> Result<Row<'_>, Option<Row<'_>>>;
+
     /// Inserts a row at a byte offset, or at the end.
     fn insert_row(&mut self, at: Option<usize>, items: &[Item]);
 
@@ -37,10 +40,14 @@ impl Packed for Buffer {
 
     fn find_row(&self, key: Item) -> Option<Row<'_>> {
         match self.layout() {
-            1 => find_row::<1>(self.bytes(), key),
-            2 => find_row::<2>(self.bytes(), key),
+            1 => find_row::<1>(self.bytes(), key).ok(),
+            2 => find_row::<2>(self.bytes(), key).ok(),
             _ => self.rows().find(|row| key.starts(row.bytes)),
         }
+    }
+
+    fn find_pair_or_last(&self, key: Item) -> Result<Row<'_>, Option<Row<'_>>> {
+        find_row::<2>(self.bytes(), key)
     }
 
     fn insert_row(&mut self, at: Option<usize>, items: &[Item]) {
@@ -61,19 +68,24 @@ impl Packed for Buffer {
 }
 
 /// The hot loop of small collections, unrolled for the usual widths.
-fn find_row<'a, const WIDTH: usize>(all: &'a [u8], key: Item) -> Option<Row<'a>> {
-    let mut rest = all;
+#[inline(always)]
+fn find_row<'a, const WIDTH: usize>(all: &'a [u8], key: Item) -> Result<Row<'a>, Option<Row<'a>>> {
+    let (mut rest, mut last) = (all, None);
     while !rest.is_empty() {
-        let row = rest;
+        let from_row = rest;
         for _ in 0..WIDTH {
             rest = &rest[Item::size_at(rest)..];
         }
-        if key.starts(row) {
-            let (start, bytes) = (all.len() - row.len(), &row[..row.len() - rest.len()]);
-            return Some(Row { start, bytes });
+        let row = Row {
+            start: all.len() - from_row.len(),
+            bytes: &from_row[..from_row.len() - rest.len()],
+        };
+        if key.starts(from_row) {
+            return Ok(row);
         }
+        last = Some(row);
     }
-    None
+    Err(last)
 }
 
 #[derive(Clone, Copy)]
