@@ -2,7 +2,7 @@
 
 use super::shard::Shard;
 use super::{Db, Exclusive};
-use crate::keyspace::{Effect, Entry, Event, OwnedKey, POSITION_BITS, SHARDS, Table};
+use crate::keyspace::{Effect, Entry, Event, OwnedKey, POSITION_BITS, SHARDS, ShardSet, Table};
 
 impl Db<'_> {
     /// Every live key of the selected database.
@@ -156,6 +156,8 @@ impl Db<'_> {
     }
 
     fn walk_to_all(&mut self) {
+        // Quicker than marking each as it is reached.
+        self.engine.key_census.mark(ShardSet::ALL);
         (0..SHARDS).for_each(|index| _ = self.walk_to(index));
     }
 

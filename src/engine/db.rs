@@ -250,10 +250,15 @@ impl<'a> Db<'a> {
         shard
     }
 
-    pub(super) fn lock_all(&mut self, _: Exclusive) {
+    pub(super) fn lock_all(&mut self, exclusive: Exclusive) {
+        self.lock_exclusively(ShardSet::ALL, exclusive);
+    }
+
+    /// Any shards may be held already.
+    pub(super) fn lock_exclusively(&mut self, shards: ShardSet, _: Exclusive) {
         self.is_exclusive = true;
-        self.engine.key_census.mark(ShardSet::ALL);
-        (0..SHARDS).for_each(|index| _ = self.open(index));
+        self.engine.key_census.mark(shards);
+        shards.iter().for_each(|index| _ = self.open(index));
     }
 
     /// Locks a shard unless it is held, for a command that walks the shards in their order. It
@@ -311,7 +316,7 @@ impl<'a> Db<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn hold(&mut self, index: usize, shard: MutexGuard<'a, Shard>) {
+    fn hold(&mut self, index: usize, shard: MutexGuard<'a, Shard>) {
         self.engine.key_census.mark(ShardSet::of(index));
         self.worker.op.journal.is_followed |= shard.observers.is_some();
         self.guards[index] = Some(shard);

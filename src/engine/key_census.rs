@@ -14,7 +14,7 @@ use crate::keyspace::{SHARDS, ShardSet, Table, Totals};
 use crate::values::Feature;
 
 /// What a database holds, counting expired keys that have not been reclaimed yet.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Contents {
     pub totals: Totals,
     /// Hashes that have a field with a deadline.
@@ -44,7 +44,7 @@ impl Contents {
 
 #[derive(Default)]
 pub(super) struct KeyCensus {
-    /// A shard's bit changes only under its lock.
+    /// A bit is cleared only under its shard's lock, and never while a command is using the shard.
     marked: OwnLine<AtomicU64>,
     /// Locked after the shards.
     ledger: OwnLine<Mutex<Ledger>>,
@@ -71,14 +71,23 @@ impl KeyCensus {
 }
 
 /// The shards as they were last counted.
-#[derive(Default)]
 struct Ledger {
     /// By database.
     sums: Vec<Contents>,
     /// By shard and database.
-    parts: Vec<Vec<Contents>>,
+    parts: Box<[Vec<Contents>]>,
     /// The shards in which someone depends on a key.
     observed: ShardSet,
+}
+
+impl Default for Ledger {
+    fn default() -> Self {
+        Self {
+            sums: Vec::new(),
+            parts: vec![Vec::new(); SHARDS].into(),
+            observed: ShardSet::default(),
+        }
+    }
 }
 
 impl Ledger {
@@ -86,52 +95,54 @@ impl Ledger {
         self.sums.get(db).copied().unwrap_or_default()
     }
 
+    /// The shards that have keys of these databases, or any observer.
+    fn concerned_with(&self, databases: [usize; 2]) -> ShardSet {
+        let [a, b] = databases.map(|db| self.contents(db).shards);
+        self.observed.with(a).with(b)
+    }
+
     fn recount(&mut self, index: usize, shard: &Shard) {
-        self.parts.resize_with(SHARDS, Vec::new);
         let (part, keyspace) = (&mut self.parts[index], &shard.keyspace);
-        let databases = part.len().max(keyspace.databases());
-        part.resize(databases, Contents::default());
-        (self.sums).resize(self.sums.len().max(databases), Contents::default());
+        if part.len() < keyspace.databases() {
+            part.resize(keyspace.databases(), Contents::default());
+            (self.sums).resize(self.sums.len().max(part.len()), Contents::default());
+        }
         for (db, (old, sum)) in part.iter_mut().zip(&mut self.sums).enumerate() {
             let table = keyspace.table(db);
             let new = table.map_or_else(Contents::default, |table| Contents::of(table, index));
-            sum.replace_part(std::mem::replace(old, new), new);
+            if new != *old {
+                sum.replace_part(std::mem::replace(old, new), new);
+            }
         }
         self.observed.set(index, shard.observers.is_some());
     }
 }
 
-/// Shards that a census has locked, with their indexes.
-type Locked<'a> = Vec<(usize, MutexGuard<'a, Shard>)>;
-
 /// For each of these, either no shard or all may be held, unless access is exclusive.
 impl<'a> Db<'a> {
     pub fn totals(&self, db: usize) -> Totals {
-        self.take_census().0.contents(db).totals
+        self.take_census().contents(db).totals
     }
 
     /// The databases that have keys, with their numbers.
     pub fn databases(&self) -> Vec<(usize, Contents)> {
-        let (ledger, _) = self.take_census();
+        let ledger = self.take_census();
         let all = ledger.sums.iter().copied().enumerate();
         all.filter(|(_, it)| it.totals.keys > 0).collect()
     }
 
-    /// Locks the shards that have keys of these databases, and those that have any observer.
-    pub(super) fn lock_databases(&mut self, databases: [usize; 2], _: Exclusive) {
-        let (ledger, locked) = self.take_census();
-        let occupied = databases.map(|db| ledger.contents(db).shards);
-        let wanted = occupied.into_iter().fold(ledger.observed, ShardSet::with);
-        drop(ledger);
-        self.is_exclusive = true;
-        self.engine.key_census.mark(wanted);
-        for (index, shard) in locked.into_iter().filter(|it| wanted.has(it.0)) {
-            self.hold(index, shard);
+    /// Locks at least the shards that have keys of these databases, or any observer.
+    pub(super) fn lock_databases(&mut self, databases: [usize; 2], exclusive: Exclusive) {
+        let census = &self.engine.key_census;
+        let mut wanted = census.ledger.0.lock().concerned_with(databases);
+        // The ledger can be wrong only about marked shards.
+        if !wanted.covers(census.marked()) {
+            wanted = self.take_census().concerned_with(databases);
         }
-        wanted.iter().for_each(|index| _ = self.open(index));
+        self.lock_exclusively(wanted, exclusive);
     }
 
-    fn take_census(&self) -> (MutexGuard<'a, Ledger>, Locked<'a>) {
+    fn take_census(&self) -> MutexGuard<'a, Ledger> {
         let (census, cells) = (&self.engine.key_census, &self.engine.shards);
         let mut wanted = census.marked();
         loop {
@@ -143,7 +154,7 @@ impl<'a> Db<'a> {
                 (locked.iter()).for_each(|(index, shard)| ledger.recount(*index, shard));
                 (self.held.iter()).for_each(|index| ledger.recount(index, self.shard(index)));
                 census.unmark(missing);
-                return (ledger, locked);
+                return ledger;
             }
             // Other commands have come between.
             wanted = ShardSet::ALL;

@@ -51,7 +51,7 @@ impl KeyHash {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct ShardSet(pub u64);
 
 const _: () = assert!(SHARDS <= u64::BITS as usize);
@@ -64,6 +64,7 @@ impl ShardSet {
         Self(1 << shard)
     }
 
+    #[inline]
     pub fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -78,15 +79,13 @@ impl ShardSet {
         other.without(self).is_empty()
     }
 
-    pub fn has(self, shard: usize) -> bool {
-        self.covers(Self::of(shard))
-    }
-
+    #[inline]
     pub fn set(&mut self, shard: usize, is_in: bool) {
         self.0 = self.0 & !(1 << shard) | u64::from(is_in) << shard;
     }
 
     /// In the order of locking.
+    #[inline]
     pub fn iter(mut self) -> impl ExactSizeIterator<Item = usize> {
         (0..self.0.count_ones()).map(move |_| self.pop().expect("it was counted"))
     }

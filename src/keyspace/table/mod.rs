@@ -52,7 +52,7 @@ impl Counted {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Totals {
     pub keys: usize,
     /// Keys with a deadline.
