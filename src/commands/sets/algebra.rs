@@ -82,7 +82,7 @@ fn common_members(sets: Vec<Option<&Set>>, limit: SetLimit) -> Set {
 fn intersection(sets: Vec<Option<&Set>>) -> impl Iterator<Item = Element<'_>> {
     let mut sets: Vec<_> = sets.into_iter().collect::<Option<_>>().unwrap_or_default();
     sets.sort_by_key(|set| set.len());
-    // A key that is named again rules nothing out.
+    // A key that is named twice in a row rules nothing out.
     sets.dedup_by(|a, b| std::ptr::eq(*a, *b));
     let smallest = sets.first().copied().into_iter().flat_map(Set::iter);
     smallest.filter(move |member| sets[1..].iter().all(|set| set.contains(member)))

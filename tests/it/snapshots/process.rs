@@ -141,8 +141,8 @@ fn a_full_disk_leaves_the_last_snapshot_whole_and_the_server_running() {
 const WRITE: &str = r#"redis.call("SET", "first", 1)"#;
 const ENDLESS: &str = "while true do end";
 /// Prepares one command of 700 million lookups, which nothing can interrupt.
-const FILL_SET: &str = r#"local keys = {} for i = 1, 7000 do keys[i] = "set" end
-    for i = 1, 100000 do redis.call("SADD", "set", i) end"#;
+const FILL_SET: &str = r#"local keys = {} for i = 1, 7000 do keys[i] = "set" .. i % 2 end
+    for i = 1, 100000 do redis.call("SADD", "set0", i) end redis.call("COPY", "set0", "set1")"#;
 const SLOW_COMMAND: &str = r#"redis.call("SINTERCARD", #keys, unpack(keys))"#;
 const IMPATIENT: &str = "--busy-reply-threshold 1";
 
