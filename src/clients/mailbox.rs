@@ -16,6 +16,8 @@ pub struct Mailbox {
     /// The length of the mail, for a look without the lock.
     size: AtomicUsize,
     is_closed: AtomicBool,
+    /// The address of the waker that `inner` holds, or 0, for the same purpose.
+    waker_address: AtomicUsize,
     inner: Mutex<Inner>,
     owner: Weak<Client>,
 }
@@ -33,6 +35,7 @@ impl Mailbox {
         Self {
             size: 0.into(),
             is_closed: false.into(),
+            waker_address: 0.into(),
             inner: Mutex::default(),
             owner,
         }
@@ -61,6 +64,7 @@ impl Mailbox {
         }
         let (size, waker) = (inner.mail.bytes.len(), inner.waker.take());
         self.size.store(size, Ordering::Release);
+        self.waker_address.store(0, Ordering::Release);
         drop(inner);
         if size >= STEP
             && let Some(owner) = self.owner.upgrade()
@@ -106,12 +110,17 @@ impl Mailbox {
     }
 
     /// Arranges for the next message to wake the connection.
+    #[inline]
     pub fn wake_with(&self, waker: &Waker) {
-        self.inner
-            .lock()
-            .waker
-            .get_or_insert_with(|| waker.clone())
-            .clone_from(waker);
+        if self.waker_address.load(Ordering::Acquire) != waker.data().addr() {
+            self.replace_waker(waker);
+        }
+    }
+
+    fn replace_waker(&self, waker: &Waker) {
+        let mut inner = self.inner.lock();
+        inner.waker = Some(waker.clone());
+        (self.waker_address).store(waker.data().addr(), Ordering::Release);
     }
 
     /// Moves the messages to the end of the connection's replies.

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::time::Duration;
 
 use socket2::{SockRef, TcpKeepalive};
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpStream, UnixStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -16,7 +16,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 
 use super::multiplexer::Multiplexer;
-use super::socket::{Socket, Transport};
+use super::socket::Socket;
 use super::socket_loop::SocketLoop;
 use crate::clients::Endpoints;
 use crate::config::Config;
@@ -116,12 +116,15 @@ impl Acceptor {
         is_free.then_some(slot).ok_or(TOO_MANY_CLIENTS)
     }
 
-    fn refuse(self: &Arc<Self>, mut stream: impl Transport, refusal: &'static str) {
+    fn refuse<S>(self: &Arc<Self>, mut stream: S, refusal: &'static str)
+    where
+        S: AsyncWrite + Into<Socket> + Unpin + Send + 'static,
+    {
         self.count_refusal();
         let acceptor = self.clone();
         tokio::spawn(async move {
             _ = stream.write_all(refusal.as_bytes()).await;
-            acceptor.linger(Socket::new(stream).finish()).await;
+            acceptor.linger(stream.into().finish()).await;
         });
     }
 
@@ -136,13 +139,13 @@ impl Acceptor {
         let closing = async move {
             let mut stream = TlsAcceptor::from(tls).accept(stream).await?;
             stream.write_all(refusal.as_bytes()).await?;
-            Socket::new(stream).finish().await
+            Socket::from(stream).finish().await
         };
         tokio::spawn(async move { acceptor.linger(closing).await });
     }
 
     /// Gives a closing connection a little time or, if too many are under way, only its first step.
-    async fn linger(&self, closing: impl Future<Output = io::Result<()>>) {
+    pub async fn linger(&self, closing: impl Future<Output = io::Result<()>>) {
         let permit = self.lingering.try_acquire();
         tokio::select! {
             biased;
@@ -154,18 +157,13 @@ impl Acceptor {
 
 impl ClientSlot {
     /// `certified` has the names of users that the client has proved to be its own.
-    fn serve(self, stream: impl Transport, endpoints: Endpoints, certified: &[Vec<u8>]) {
+    fn serve(self, stream: impl Into<Socket>, endpoints: Endpoints, certified: &[Vec<u8>]) {
         let acceptor = self.0.clone();
-        let mut connection =
-            SocketLoop::new(acceptor.instance.clone(), Socket::new(stream), endpoints);
+        let mut connection = SocketLoop::new(acceptor.instance.clone(), stream.into(), endpoints);
         if !certified.is_empty() {
             connection.log_in_as_one_of(certified);
         }
-        self.0.multiplexer.spawn(Box::pin(async move {
-            if let Some(socket) = connection.serve().await {
-                acceptor.linger(socket.finish()).await;
-            }
-        }));
+        (self.0.multiplexer).spawn(Box::pin(connection.serve(acceptor)));
     }
 
     async fn serve_tls(self, stream: TcpStream, tls: Arc<ServerConfig>, endpoints: Endpoints) {
@@ -192,7 +190,7 @@ impl ClientSlot {
                 Err((error, stream)) => {
                     // The alert that tells the client what was wrong must reach it too.
                     drop(self);
-                    acceptor.linger(Socket::new(stream).finish()).await;
+                    acceptor.linger(Socket::from(stream).finish()).await;
                     return Err(error);
                 }
             }

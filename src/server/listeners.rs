@@ -5,6 +5,7 @@ use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
 use std::mem::MaybeUninit;
 use std::net::SocketAddr;
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, chown};
 use std::os::unix::net::UnixDatagram;
@@ -12,12 +13,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use socket2::{Domain, Type};
+use socket2::{Domain, SockRef, Type};
 use tokio::net::{TcpListener, UnixListener};
 
 use super::StartError;
 use super::acceptor::{Acceptor, TOO_MANY_CLIENTS};
-use super::socket::Transport;
 use crate::config::{BindAddress, Config};
 
 /// Binds every address to one port. For port 0, the system chooses which.
@@ -168,11 +168,12 @@ pub async fn accept_unix(acceptor: Arc<Acceptor>, socket: UnixSocket) {
 }
 
 /// Refuses a client at once, because the next one needs its descriptor.
-fn refuse_at_once(acceptor: &Acceptor, stream: impl Transport) {
+fn refuse_at_once(acceptor: &Acceptor, stream: impl AsFd) {
+    let socket = SockRef::from(&stream);
     acceptor.count_refusal();
-    _ = stream.socket().send(TOO_MANY_CLIENTS.as_bytes());
+    _ = socket.send(TOO_MANY_CLIENTS.as_bytes());
     // Closing with a request unread would reset the connection, and could lose the error.
-    _ = stream.socket().recv(&mut [MaybeUninit::uninit(); 4096]);
+    _ = socket.recv(&mut [MaybeUninit::uninit(); 4096]);
 }
 
 /// A descriptor to give up when there are no more, so that a client can still be accepted and

@@ -11,6 +11,7 @@ mod log;
 mod multiplexer;
 pub mod offline;
 mod patrol;
+mod plain_socket;
 mod snapshots;
 mod socket;
 mod socket_loop;

@@ -2,82 +2,116 @@
 
 use std::future::poll_fn;
 use std::io::{self, ErrorKind};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll};
 
+use either::Either::{Left, Right};
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use socket2::SockRef;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
+use tokio::io::{AsyncReadExt, AsyncWrite};
 use tokio::net::{TcpStream, UnixStream};
 use tokio_rustls::server::TlsStream;
 
+use super::plain_socket::PlainSocket;
 use crate::clients::Peer;
 use crate::replication::Outlet;
 
-pub trait Transport: AsyncRead + AsyncWrite + Unpin + Send + 'static {
-    fn socket(&self) -> SockRef<'_>;
+/// It is shared, so that a pusher can see that a blocked client has left before it hands over an
+/// element.
+pub enum Socket {
+    Plain(PlainSocket),
+    Tls(Box<Mutex<TlsStream<TcpStream>>>),
 }
 
-impl Transport for TcpStream {
-    fn socket(&self) -> SockRef<'_> {
-        self.into()
+impl From<TcpStream> for Socket {
+    fn from(stream: TcpStream) -> Self {
+        Self::Plain(PlainSocket(Left(stream)))
     }
 }
 
-impl Transport for UnixStream {
-    fn socket(&self) -> SockRef<'_> {
-        self.into()
+impl From<UnixStream> for Socket {
+    fn from(stream: UnixStream) -> Self {
+        Self::Plain(PlainSocket(Right(stream)))
     }
 }
 
-impl Transport for TlsStream<TcpStream> {
-    fn socket(&self) -> SockRef<'_> {
-        self.get_ref().0.into()
+impl From<TlsStream<TcpStream>> for Socket {
+    fn from(stream: TlsStream<TcpStream>) -> Self {
+        Self::Tls(Box::new(Mutex::new(stream)))
     }
 }
-
-/// The lock lets a pusher see that a blocked client has left before it hands over an element.
-pub struct Socket(Mutex<Box<dyn Transport>>);
 
 impl Socket {
-    pub fn new(transport: impl Transport) -> Self {
-        Self(Mutex::new(Box::new(transport)))
+    /// Pending only if a read would be, so that no buffer need be fetched to find that out.
+    #[inline]
+    pub fn poll_readable(&self, cx: &mut Context) -> Poll<io::Result<()>> {
+        match self {
+            Self::Plain(socket) => socket.poll_readable(cx),
+            Self::Tls(_) => Poll::Ready(Ok(())),
+        }
     }
 
     /// Reads into the buffer's spare capacity.
+    #[inline(always)]
     pub fn poll_read(&self, cx: &mut Context, buffer: &mut Vec<u8>) -> Poll<io::Result<usize>> {
-        let outcome = pin!(self.0.lock().read_buf(buffer)).poll(cx);
-        // Most clients end TLS without saying so. A request cut short is never run in any case.
-        outcome.map(|read| match read {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(0),
-            read => read,
-        })
+        match self {
+            Self::Plain(socket) => socket.poll_read(cx, buffer),
+            Self::Tls(stream) => poll_read_tls(stream, cx, buffer),
+        }
     }
 
+    #[inline(always)]
     pub fn poll_write(&self, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut *self.0.lock()).poll_write(cx, bytes)
+        match self {
+            Self::Plain(socket) => socket.poll_write(cx, bytes),
+            Self::Tls(stream) => Pin::new(&mut *stream.lock()).poll_write(cx, bytes),
+        }
     }
 
+    #[inline]
     pub fn poll_flush(&self, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut *self.0.lock()).poll_flush(cx)
+        match self {
+            Self::Plain(_) => Poll::Ready(Ok(())),
+            Self::Tls(stream) => Pin::new(&mut *stream.lock()).poll_flush(cx),
+        }
+    }
+
+    fn poll_shutdown(&self, cx: &mut Context) -> Poll<io::Result<()>> {
+        match self {
+            Self::Plain(socket) => Poll::Ready(socket.shut_down()),
+            Self::Tls(stream) => Pin::new(&mut *stream.lock()).poll_shutdown(cx),
+        }
     }
 
     /// Ends our side, as far as that needs no wait.
     pub fn abandon(&self, cx: &mut Context) {
-        _ = Pin::new(&mut *self.0.lock()).poll_shutdown(cx);
+        _ = self.poll_shutdown(cx);
     }
 
     /// Ends our side, then reads until the client has ended its own. Closing with input unread
     /// would reset the connection, which can destroy the last replies on their way.
     pub async fn finish(&self) -> io::Result<()> {
-        poll_fn(|cx| Pin::new(&mut *self.0.lock()).poll_shutdown(cx)).await?;
+        poll_fn(|cx| self.poll_shutdown(cx)).await?;
         let mut unwanted = Vec::with_capacity(16 * 1024);
         while poll_fn(|cx| self.poll_read(cx, &mut unwanted)).await? > 0 {
             unwanted.clear();
         }
         Ok(())
     }
+}
+
+fn poll_read_tls(
+    stream: &Mutex<TlsStream<TcpStream>>,
+    cx: &mut Context,
+    buffer: &mut Vec<u8>,
+) -> Poll<io::Result<usize>> {
+    let outcome = pin!(stream.lock().read_buf(buffer)).poll(cx);
+    // Most clients end TLS without saying so. A request cut short is never run in any case.
+    outcome.map(|read| match read {
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(0),
+        read => read,
+    })
 }
 
 impl Outlet for Socket {
@@ -91,16 +125,21 @@ impl Outlet for Socket {
 }
 
 impl Peer for Socket {
-    /// Sees the end behind unread bytes too, such as TLS's notice of it.
     fn has_hung_up(&self) -> bool {
-        #[cfg(target_os = "linux")]
-        const ASKED: PollFlags = PollFlags::RDHUP;
-        #[cfg(not(target_os = "linux"))]
-        const ASKED: PollFlags = PollFlags::IN;
-        let transport = self.0.lock();
-        let socket = transport.socket();
-        let mut asked = [PollFd::new(&*socket, ASKED)];
-        let events = poll(&mut asked, Some(&Timespec::default())).map(|_| asked[0].revents());
-        events.is_ok_and(|events| !(events - PollFlags::IN).is_empty())
+        match self {
+            Self::Plain(socket) => has_hung_up(socket.as_fd()),
+            Self::Tls(stream) => has_hung_up(stream.lock().get_ref().0.as_fd()),
+        }
     }
+}
+
+/// Sees the end behind unread bytes too, such as TLS's notice of it.
+fn has_hung_up(socket: BorrowedFd) -> bool {
+    #[cfg(target_os = "linux")]
+    const ASKED: PollFlags = PollFlags::RDHUP;
+    #[cfg(not(target_os = "linux"))]
+    const ASKED: PollFlags = PollFlags::IN;
+    let mut asked = [PollFd::new(&socket, ASKED)];
+    let events = poll(&mut asked, Some(&Timespec::default())).map(|_| asked[0].revents());
+    events.is_ok_and(|events| !(events - PollFlags::IN).is_empty())
 }

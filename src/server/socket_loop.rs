@@ -8,6 +8,7 @@ use std::task::{self, Poll, ready};
 
 use tokio::time::{Sleep, sleep_until};
 
+use super::acceptor::Acceptor;
 use super::multiplexer::Seat;
 use super::socket::Socket;
 use crate::clients::{Endpoints, Peer};
@@ -62,10 +63,9 @@ impl SocketLoop {
         self.connection.log_in_as_one_of(names);
     }
 
-    /// Returns the socket if it is still to be finished.
-    pub async fn serve(mut self) -> Option<Arc<Socket>> {
+    pub async fn serve(mut self, acceptor: Arc<Acceptor>) {
         let mut seat = Seat::default();
-        let socket = loop {
+        let must_finish = loop {
             match poll_fn(|cx| self.exchange_and_report(cx)).await {
                 Ok(Next::Run) => {}
                 Ok(Next::Hold(hold)) => {
@@ -73,12 +73,12 @@ impl SocketLoop {
                     (self.cleared, self.has_waited) = (self.connection.output().len(), true);
                     continue;
                 }
-                Ok(Next::Close) => break None,
-                Ok(Next::Finish) => break Some(self.socket.clone()),
+                Ok(Next::Close) => break false,
+                Ok(Next::Finish) => break true,
                 Err(error) => {
                     let client = &self.connection.client().endpoints.remote;
                     tracing::debug!("Lost client {client}: {error}");
-                    break None;
+                    break false;
                 }
             }
             if !std::mem::take(&mut self.has_waited) {
@@ -87,6 +87,7 @@ impl SocketLoop {
             }
             seat.before_batch(self.connection.lone_request()).await;
             self.connection.run().await;
+            seat.before_reply(self.connection.output().len()).await;
             let workers = &self.connection.instance().engine.workers;
             if self.connection.awaits_script_reply() && workers.len() == 1 {
                 // Scripts that are ready run first, so that their replies go together and wake
@@ -101,9 +102,12 @@ impl SocketLoop {
             self.timeout = until.map(|until| Box::pin(sleep_until(until.into())));
         };
         self.connection.close().await;
-        socket
+        if must_finish {
+            acceptor.linger(self.socket.finish()).await;
+        }
     }
 
+    #[inline(always)]
     fn exchange_and_report(&mut self, cx: &mut task::Context) -> Poll<io::Result<Next>> {
         let next = self.exchange(cx);
         self.has_waited |= next.is_pending();
@@ -112,6 +116,9 @@ impl SocketLoop {
     }
 
     /// Writes and reads until there is a batch to run or the connection is over.
+    ///
+    /// All that leads to a system call is inlined: `plain_socket.rs` says why.
+    #[inline(always)]
     fn exchange(&mut self, cx: &mut task::Context) -> Poll<io::Result<Next>> {
         let mailbox = &self.connection.client().mailbox;
         mailbox.wake_with(cx.waker());
@@ -143,7 +150,7 @@ impl SocketLoop {
             if self.has_input_ended {
                 return if self.connection.has_parked_reads() {
                     self.connection.give_up_parked_reads();
-                    self.exchange(cx)
+                    self.exchange_again(cx)
                 } else if self.connection.is_delayed() {
                     // A slow server still runs the request of a client that has given up.
                     Poll::Pending
@@ -155,12 +162,20 @@ impl SocketLoop {
                     Poll::Pending
                 };
             }
+            ready!(self.socket.poll_readable(cx))?;
             ready!(self.read(cx))?;
             if self.connection.is_closing() {
-                return self.exchange(cx);
+                return self.exchange_again(cx);
             }
         }
         Poll::Ready(Ok(Next::Run))
+    }
+
+    /// Keeps the recursion out of [`Self::exchange`], which could not be inlined with it.
+    #[cold]
+    #[inline(never)]
+    fn exchange_again(&mut self, cx: &mut task::Context) -> Poll<io::Result<Next>> {
+        self.exchange(cx)
     }
 
     #[cold]
@@ -173,6 +188,7 @@ impl SocketLoop {
         }
     }
 
+    #[inline(always)]
     fn read(&mut self, cx: &mut task::Context) -> Poll<io::Result<()>> {
         let outcome = (self.connection).receive(|buffer| self.socket.poll_read(cx, buffer));
         self.has_input_ended = ready!(outcome)? == 0;
@@ -189,6 +205,7 @@ impl SocketLoop {
 
     /// Writes replies and mail. While the client lags, mail stays in the mailbox, where its limit
     /// tells it from replies.
+    #[inline(always)]
     fn deliver(&mut self, cx: &mut task::Context) -> Poll<io::Result<()>> {
         if self.connection.is_lagging() {
             _ = self.write(cx)?;
@@ -201,6 +218,7 @@ impl SocketLoop {
     }
 
     /// Ready once all the output is written.
+    #[inline(always)]
     fn write(&mut self, cx: &mut task::Context) -> Poll<io::Result<()>> {
         while !self.connection.output().is_empty() {
             if self.cleared == 0 {

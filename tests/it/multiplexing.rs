@@ -2,13 +2,22 @@
 
 use std::thread;
 
-use crate::support::{Client, TestServer, eventually};
+use crate::support::{Client, Raw, TestServer, eventually};
 
 /// A client that has sent enough lone requests to share a task.
 fn seated(server: &TestServer) -> Client {
     let mut client = server.client();
     (0..40).for_each(|_| client.check(&[("EXISTS nothing", "0")]));
     client
+}
+
+fn seated_raw(server: &TestServer) -> Raw {
+    let mut raw = server.raw();
+    for _ in 0..40 {
+        raw.send("PING\r\n");
+        raw.expect("+PONG\r\n");
+    }
+    raw
 }
 
 #[test]
@@ -60,13 +69,51 @@ fn waits_timeouts_and_kills_reach_a_connection_that_shares_a_task() {
 }
 
 #[test]
+fn messages_reach_a_connection_wherever_it_has_moved() {
+    let server = TestServer::start();
+    let (mut subscriber, mut publisher) = (server.resp3_client(), server.client());
+    subscriber.send("SUBSCRIBE news");
+    subscriber.receive();
+    for request in ["EXISTS k", "KEYS k", "EXISTS k"] {
+        (0..40).for_each(|_| drop(subscriber.call(request)));
+        for message in ["first", "second"] {
+            publisher.check(&[(&format!("PUBLISH news {message}"), "1")]);
+            assert!(subscriber.receive().contains(message));
+        }
+    }
+}
+
+#[test]
+fn a_reply_that_the_socket_cannot_hold_arrives_whole_and_holds_nobody_up() {
+    let server = TestServer::with(&[("threads", "1")]);
+    let (mut slow, mut neighbour) = (seated_raw(&server), seated(&server));
+    neighbour.check(&[("SETRANGE big 19999999 x", "20000000")]);
+    slow.send("GET big\r\n");
+    slow.expect("$20000000\r\n");
+    (0..40).for_each(|_| neighbour.check(&[("EXISTS big", "1")]));
+    slow.send("PING\r\n");
+    slow.stop_sending();
+    assert!(slow.read_to_end() == "\0".repeat(19_999_999) + "x\r\n+PONG\r\n");
+}
+
+/// A read that fills its buffer may have left bytes behind, and no new event tells of them.
+#[test]
+fn requests_about_as_long_as_a_read_buffer_are_answered() {
+    let server = TestServer::start();
+    let mut raw = seated_raw(&server);
+    for buffer in [16 * 1024, 64 * 1024] {
+        for length in buffer - 40..buffer {
+            let key = "k".repeat(length);
+            raw.send(format!("*2\r\n$6\r\nEXISTS\r\n${length}\r\n{key}\r\n"));
+            raw.expect(":0\r\n");
+        }
+    }
+}
+
+#[test]
 fn stopping_the_server_closes_them() {
     let server = TestServer::start();
-    let mut raw = server.raw();
-    for _ in 0..40 {
-        raw.send("PING\r\n");
-        raw.expect("+PONG\r\n");
-    }
+    let mut raw = seated_raw(&server);
     drop(server);
     assert_eq!(raw.read_to_end(), "");
 }

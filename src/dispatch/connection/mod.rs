@@ -160,7 +160,7 @@ impl Connection {
     }
 
     /// Lets `read` append to the input. Input past a limit makes the connection close.
-    #[inline]
+    #[inline(always)]
     pub fn receive<R>(&mut self, read: impl FnOnce(&mut Vec<u8>) -> R) -> R {
         if self.is_closing() {
             self.reader = Reader::default();

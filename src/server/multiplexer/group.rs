@@ -156,18 +156,21 @@ impl Group {
                 .state
                 .is_queued
                 .swap(false, Ordering::AcqRel);
-            requests.extend(self.advance(slot).map(|request| (slot, request)));
+            requests.extend(self.advance_to_request(slot).map(|request| (slot, request)));
         }
         if requests.len() > 1 {
             self.prefetch(&requests);
         }
+        // A write leaves little of our code in the processor's caches, so all run before any writes.
+        requests.retain(|(slot, _)| self.advance(*slot).is_some());
         for (slot, _) in requests {
             self.advance_or_requeue(slot);
         }
     }
 
-    /// Polls a connection, and returns its request if it stops for a prefetch.
-    fn advance(&mut self, slot: usize) -> Option<LoneRequest> {
+    /// Polls a connection, and returns its wish if it stops between the steps of a request.
+    #[inline(always)]
+    fn advance(&mut self, slot: usize) -> Option<Wish> {
         let Slot {
             connection, waker, ..
         } = &mut self.slots[slot];
@@ -176,7 +179,7 @@ impl Group {
         let outcome = catch_unwind(AssertUnwindSafe(|| task.poll(&mut cx)));
         match (outcome, take_wish()) {
             (Ok(Poll::Pending), None) => {}
-            (Ok(Poll::Pending), Some(Wish::Prefetch(request))) => return Some(request),
+            (Ok(Poll::Pending), wish @ Some(Wish::Prefetch(_) | Wish::Reply)) => return wish,
             (Ok(Poll::Pending), Some(Wish::Leave | Wish::Join)) => {
                 let connection = self.vacate(slot)?;
                 self.multiplexer.spawn(connection);
@@ -186,9 +189,20 @@ impl Group {
         None
     }
 
+    /// Polls a connection until it waits, or has read a request.
+    #[inline(always)]
+    fn advance_to_request(&mut self, slot: usize) -> Option<LoneRequest> {
+        loop {
+            if let Wish::Prefetch(request) = self.advance(slot)? {
+                return Some(request);
+            }
+        }
+    }
+
     /// A connection that has another request already takes its turn after the others.
+    #[inline(always)]
     fn advance_or_requeue(&mut self, slot: usize) {
-        if self.advance(slot).is_some() {
+        if self.advance_to_request(slot).is_some() {
             self.slots[slot].waker.wake_by_ref();
         }
     }

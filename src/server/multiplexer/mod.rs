@@ -2,7 +2,7 @@
 //!
 //! Such a request has no neighbours to share its cache misses with, and waking a task for it costs
 //! as much as running it. So these connections leave their own tasks and share one, which reads
-//! all that are ready, prefetches their keys together, and then lets each run and write.
+//! all that are ready, prefetches their keys together, runs them, and then writes the replies.
 //!
 //! A connection is the same future wherever it is polled. It moves back to a task of its own
 //! before anything that could be slow, so that it holds nobody up.
@@ -10,6 +10,8 @@
 mod balance;
 mod group;
 mod seat;
+#[cfg(test)]
+mod tests;
 
 use std::future::poll_fn;
 use std::pin::Pin;

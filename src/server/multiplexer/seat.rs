@@ -9,6 +9,8 @@ use crate::dispatch::LoneRequest;
 /// A connection joins a group after this many lone, quick requests in a row. A move costs about as
 /// much as one request.
 const STREAK_TO_JOIN: u32 = 16;
+/// A larger reply is written at once, while it is in the cache, and frees its buffer for the next.
+const LARGEST_WAITING_REPLY: usize = 16 * 1024;
 
 #[derive(Clone, Copy)]
 pub(super) enum Wish {
@@ -16,6 +18,8 @@ pub(super) enum Wish {
     Leave,
     /// To go on once the keys of all ready connections have been prefetched.
     Prefetch(LoneRequest),
+    /// To go on once the others have run too.
+    Reply,
 }
 
 thread_local! {
@@ -41,17 +45,29 @@ impl Seat {
     ) -> impl Future<Output = ()> + use<> {
         let is_in_group = self.streak == STREAK_TO_JOIN;
         self.streak = request.map_or(0, |_| STREAK_TO_JOIN.min(self.streak + 1));
-        let mut wish = match request {
+        let wish = match request {
             Some(request) if is_in_group => Some(Wish::Prefetch(request)),
             Some(_) => (self.streak == STREAK_TO_JOIN).then_some(Wish::Join),
             None => is_in_group.then_some(Wish::Leave),
         };
-        poll_fn(move |_| match wish.take() {
-            None => Poll::Ready(()),
-            wish => {
-                WISH.set(wish);
-                Poll::Pending
-            }
-        })
+        ask(wish)
     }
+
+    /// Comes after each batch, with the size of the output.
+    #[inline]
+    pub fn before_reply(&self, size: usize) -> impl Future<Output = ()> + use<> {
+        let waits = self.streak == STREAK_TO_JOIN && size <= LARGEST_WAITING_REPLY;
+        ask(waits.then_some(Wish::Reply))
+    }
+}
+
+#[inline]
+fn ask(mut wish: Option<Wish>) -> impl Future<Output = ()> {
+    poll_fn(move |_| match wish.take() {
+        None => Poll::Ready(()),
+        wish => {
+            WISH.set(wish);
+            Poll::Pending
+        }
+    })
 }
