@@ -1,19 +1,19 @@
 //! The `cmsgpack` library: Lua values to and from MessagePack.
 
-use mlua::Either::Right;
-use mlua::{Error, IntoLua, Lua, LuaString, MultiValue, Result, Table, Value};
-use rmp::Marker;
+use mlua::{Error, Lua, LuaString, Result, Table, Value};
 use rmp::encode::{self, ByteBuf};
+use rmp::{Marker, decode};
 
-use super::items::{Item, index_item, table_of, text_item};
 use super::memory::{Cap, uncapped};
 use super::params::{Params, define};
+use super::recipe::{Recipe, build_results};
 use super::{MAX_DEPTH, spend};
 
 /// A table deeper than this is packed as nil, which also ends a cycle.
 const MAX_PACKED_DEPTH: usize = 16;
 /// Lua 5.1's limit on a function's arguments and results together.
 const MAX_RESULTS: usize = 8000;
+const USUAL_LEN: usize = 256;
 
 pub fn library(lua: &Lua) -> Result<Table> {
     let library =
@@ -26,6 +26,9 @@ pub fn library(lua: &Lua) -> Result<Table> {
     define(lua, &library, "unpack_limit", |it| {
         unpack(&it, it.integer(2)?, it.optional_integer(3)?.unwrap_or(0))
     })?;
+    for name in ["unpack", "unpack_one", "unpack_limit"] {
+        build_results(lua, &library, name)?;
+    }
     Ok(library)
 }
 
@@ -34,7 +37,7 @@ fn pack(params: Params) -> Result<LuaString> {
         return Err(params.bad(0, "MessagePack pack needs input."));
     }
     uncapped(params.lua, |cap| {
-        let mut packed = ByteBuf::new();
+        let mut packed = ByteBuf::with_capacity(USUAL_LEN);
         for value in &params.values {
             write(cap, &mut packed, value, 0)?;
         }
@@ -87,7 +90,7 @@ fn write_table(cap: &Cap, out: &mut ByteBuf, table: &Table, depth: usize) -> Res
 }
 
 /// With a limit or an offset, the values come after the next offset, which is -1 at the end.
-fn unpack(params: &Params, limit: i64, offset: i64) -> Result<MultiValue> {
+fn unpack(params: &Params, limit: i64, offset: i64) -> Result<LuaString> {
     let data = params.bytes(1)?;
     let len = data.len();
     let (Ok(limit), Ok(start)) = (usize::try_from(limit), usize::try_from(offset)) else {
@@ -101,36 +104,36 @@ fn unpack(params: &Params, limit: i64, offset: i64) -> Result<MultiValue> {
         ))
     })?;
     let wants_all = limit == 0 && start == 0;
-    uncapped(params.lua, |cap| {
-        let (mut reader, mut values) = (Reader { cap, rest }, MultiValue::new());
-        while !reader.rest.is_empty() && (wants_all || values.len() < limit) {
-            if params.len() + values.len() >= MAX_RESULTS {
+    Recipe::write(params.lua, |recipe| {
+        let (mut reader, mut values) = (Reader { recipe, rest }, 0);
+        while !reader.rest.is_empty() && (wants_all || values < limit) {
+            if params.len() + values >= MAX_RESULTS {
                 return Err(Error::runtime(
                     "stack overflow (too many return values at once; use unpack_one or unpack_limit \
                      instead.)",
                 ));
             }
-            values.push_back(reader.value(0)?.into_lua(cap.lua)?);
+            reader.value(0)?;
+            values += 1;
         }
         if !wants_all {
-            values.push_front(Value::Number(match reader.rest.len() {
+            reader.recipe.leading_number(match reader.rest.len() {
                 0 => -1.0,
                 left => (len - left) as f64,
-            }));
+            });
         }
-        Ok(values)
+        Ok(())
     })
 }
 
-struct Reader<'a> {
-    cap: &'a Cap<'a>,
+struct Reader<'a, 'lua> {
+    recipe: &'a mut Recipe<'lua>,
     rest: &'a [u8],
 }
 
-impl<'a> Reader<'a> {
-    fn value(&mut self, depth: usize) -> Result<Item<'a>> {
-        spend(0)?;
-        self.cap.check(0)?;
+impl<'a> Reader<'a, '_> {
+    fn value(&mut self, depth: usize) -> Result<()> {
+        self.recipe.check()?;
         let marker = Marker::from_u8(self.unsigned(1)? as u8);
         let size = match marker {
             Marker::FixStr(len) | Marker::FixArray(len) | Marker::FixMap(len) => len.into(),
@@ -147,58 +150,66 @@ impl<'a> Reader<'a> {
     }
 
     /// `bits` is the number or the length that came with the marker.
-    fn interpret(&mut self, marker: Marker, bits: u64, depth: usize) -> Result<Item<'a>> {
-        Ok(Right(match marker {
-            Marker::Null => Value::Nil,
-            Marker::True | Marker::False => Value::Boolean(marker == Marker::True),
-            Marker::FixPos(number) => Value::Number(number.into()),
-            Marker::FixNeg(number) => Value::Number(number.into()),
-            Marker::U8 | Marker::U16 | Marker::U32 | Marker::U64 => Value::Number(bits as f64),
-            Marker::I8 => Value::Number((bits as i8).into()),
-            Marker::I16 => Value::Number((bits as i16).into()),
-            Marker::I32 => Value::Number((bits as i32).into()),
-            Marker::I64 => Value::Number(bits as i64 as f64),
-            Marker::F32 => Value::Number(f32::from_bits(bits as u32).into()),
-            Marker::F64 => Value::Number(f64::from_bits(bits)),
+    fn interpret(&mut self, marker: Marker, bits: u64, depth: usize) -> Result<()> {
+        match marker {
+            Marker::Null => self.recipe.nil(),
+            Marker::True | Marker::False => self.recipe.boolean(marker == Marker::True),
+            Marker::FixPos(number) => self.recipe.number(number.into()),
+            Marker::FixNeg(number) => self.recipe.number(number.into()),
+            Marker::U8 | Marker::U16 | Marker::U32 | Marker::U64 => self.recipe.number(bits as f64),
+            Marker::I8 => self.recipe.number((bits as i8).into()),
+            Marker::I16 => self.recipe.number((bits as i16).into()),
+            Marker::I32 => self.recipe.number((bits as i32).into()),
+            Marker::I64 => self.recipe.number(bits as i64 as f64),
+            Marker::F32 => self.recipe.number(f32::from_bits(bits as u32).into()),
+            Marker::F64 => self.recipe.number(f64::from_bits(bits)),
             Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => {
-                return text_item(self.cap.lua, self.take(bits as usize)?);
+                let text = self.take(bits as usize)?;
+                self.recipe.text(text);
             }
             Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
-                self.table(bits, depth + 1, |_, index| Ok(index_item(index)))?
+                self.table(depth + 1)?;
+                for index in 1..=bits as u32 {
+                    self.value(depth + 1)?;
+                    self.recipe.set_item(index);
+                }
             }
             Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
-                self.table(bits, depth + 1, |reader, _| reader.key(depth + 1))?
+                self.table(depth + 1)?;
+                (0..bits).try_for_each(|_| self.field(depth + 1))?;
             }
             _ => return Err(Error::runtime("Bad data format in input.")),
-        }))
+        }
+        Ok(())
     }
 
-    fn table(
-        &mut self,
-        len: u64,
-        depth: usize,
-        key: impl Fn(&mut Self, u64) -> Result<Item<'a>>,
-    ) -> Result<Value> {
+    fn table(&mut self, depth: usize) -> Result<()> {
         if depth > MAX_DEPTH {
             return Err(Error::runtime(format!(
                 "Found too many nested data structures ({depth})"
             )));
         }
-        let mut indices = 1..=len;
-        let table = table_of(self.cap.lua, || {
-            let entry = |index| Ok((key(self, index)?, self.value(depth)?));
-            indices.next().map(entry).transpose()
-        })?;
-        Ok(Value::Table(table))
+        self.recipe.table();
+        Ok(())
     }
 
-    fn key(&mut self, depth: usize) -> Result<Item<'a>> {
-        // These are Lua's own errors, which name no line.
-        match self.value(depth)? {
-            Right(Value::Nil) => Err(Error::external("table index is nil")),
-            Right(Value::Number(key)) if key.is_nan() => Err(Error::external("table index is NaN")),
-            key => Ok(key),
+    /// Lua would refuse a bad key itself, but only after any fault in the rest of the input.
+    fn field(&mut self, depth: usize) -> Result<()> {
+        let key = self.rest;
+        self.value(depth)?;
+        self.value(depth)?;
+        let is_nan = match Marker::from_u8(key[0]) {
+            // These are Lua's own errors, which name no line.
+            Marker::Null => return Err(Error::external("table index is nil")),
+            Marker::F32 => decode::read_f32(&mut &*key).is_ok_and(f32::is_nan),
+            Marker::F64 => decode::read_f64(&mut &*key).is_ok_and(f64::is_nan),
+            _ => false,
+        };
+        if is_nan {
+            return Err(Error::external("table index is NaN"));
         }
+        self.recipe.set_field();
+        Ok(())
     }
 
     fn unsigned(&mut self, width: usize) -> Result<u64> {

@@ -8,6 +8,7 @@ mod items;
 mod memory;
 mod params;
 mod random;
+mod recipe;
 mod redis;
 mod register;
 mod replies;
@@ -28,6 +29,7 @@ use crate::error::Result;
 use crate::resp::Protocol;
 use errors::Failure;
 use items::string;
+use recipe::BUILT;
 pub use redis::sha1_hex;
 use register::Registration;
 use returned::Returned;
@@ -38,9 +40,6 @@ const INSTRUCTIONS_PER_CHECK: u32 = 2000;
 /// What handling one value costs, in bytes copied.
 const WORK_PER_VALUE: usize = 64;
 const WORK_PER_CHECK: usize = 64 << 10;
-
-/// The patched Lua's function that makes a table read-only.
-const FREEZE: &str = "freeze";
 
 /// The server, as running code sees it.
 pub trait Host {
@@ -124,7 +123,7 @@ impl Vm {
     fn build(kind: ProgramType) -> mlua::Result<Self> {
         let standard = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::OS;
         let lua = Lua::new_with(standard, LuaOptions::default())?;
-        lua.set_named_registry_value(FREEZE, lua.globals().get::<Function>(FREEZE)?)?;
+        lua.set_named_registry_value(BUILT, lua.globals().get::<Function>(BUILT)?)?;
         let native = lua.create_table()?;
         native.set("redis", redis::library(&lua, kind)?)?;
         native.set("loading_redis", register::library(&lua)?)?;
@@ -233,8 +232,4 @@ impl Vm {
         }
         self.memory.store(used, Relaxed);
     }
-}
-
-fn frozen(lua: &Lua, table: Table) -> mlua::Result<Table> {
-    lua.named_registry_value::<Function>(FREEZE)?.call(table)
 }

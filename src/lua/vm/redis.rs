@@ -57,7 +57,7 @@ pub fn common(lua: &Lua) -> Result<Table> {
 /// The inner error is the command's, which `redis.call` raises and `redis.pcall` returns.
 fn try_call(lua: &Lua, request: Request) -> Result<Result<Value>> {
     let failed = |message| Ok(Err(mlua::Error::external(CommandError(message))));
-    with_args(request, |args| match args {
+    with_args(&request, |args| match args {
         Ok(args) => HOST.with(|host| match host.call(args) {
             Ok([b'-', message @ .., b'\r', b'\n']) => {
                 failed(String::from_utf8_lossy(message).into())
@@ -134,7 +134,7 @@ fn setresp(params: Params) -> Result<()> {
 }
 
 fn acl_check_cmd(_: &Lua, request: Request) -> Result<bool> {
-    with_args(request, |args| {
+    with_args(&request, |args| {
         let args = args.map_err(raise)?;
         HOST.with(|host| host.is_permitted(args)).map_err(raise)
     })

@@ -5,7 +5,7 @@ local check, must_end, plain, locate = native.check, native.must_end, native.pla
 local error, type, xpcall = error, type, xpcall
 
 -- `freeze` makes a table read-only, and `forceset` alone can then change it. These two, `guarded`
--- and `packed` are from vendor/lua/lbaselib.c.
+-- and `packed` are from lbaselib.c and lbridge.c in vendor/lua.
 local forceset, freeze = forceset, freeze
 
 local missing_is_error = freeze({

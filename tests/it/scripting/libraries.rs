@@ -36,6 +36,68 @@ fn cjson_decodes() {
 }
 
 #[test]
+fn decoded_values_are_whole_however_many_or_deep() {
+    let depth = "local depth = 0 while t do t, depth = t[1], depth + 1 end return depth";
+    TestServer::start().client().check_scripts(&[
+        (
+            r#"local t = {} for i = 1, 2e4 do t[i] = {id = i, tags = {"\255" .. i, i % 2 == 0}} end
+               for _, copy in ipairs({cjson.decode(cjson.encode(t)), (cmsgpack.unpack(cmsgpack.pack(t)))}) do
+                 for i, it in ipairs(t) do
+                   local tags = copy[i].tags
+                   if copy[i].id ~= i or tags[1] ~= it.tags[1] or tags[2] ~= it.tags[2] then return i end
+                 end
+               end"#,
+            "nil",
+        ),
+        (
+            &format!(r#"local t = cjson.decode(("["):rep(1000) .. ("]"):rep(1000)) {depth}"#),
+            "1000",
+        ),
+        (
+            &format!(r#"local t = cmsgpack.unpack(("\145"):rep(999) .. "\144") {depth}"#),
+            "1000",
+        ),
+        (r##"return select("#", cmsgpack.unpack(""))"##, "0"),
+        (r##"return select("#", cmsgpack.unpack("\192\192"))"##, "2"),
+        (
+            r#"local json = cjson.new() json.decode_array_with_array_mt(true)
+               local t = json.decode("[[], {}]")
+               return {json.encode(t), (pcall(rawset, getmetatable(t), 1, 1))}"#,
+            "[[[],{}], nil]",
+        ),
+    ]);
+}
+
+#[test]
+fn cmsgpack_reports_the_first_fault_in_its_input() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    for (packed, fault) in [
+        (r"\130\192\1", "table index is nil"),
+        (r"\130\202\127\192\0\0\1", "table index is NaN"),
+        (r"\130\203\127\248\0\0\0\0\0\0\1", "table index is NaN"),
+        (r"\129\192", "user_script:1: Missing bytes in input."),
+    ] {
+        let reply = client.eval(&format!(r#"return cmsgpack.unpack("{packed}")"#));
+        assert_eq!(reply, format!("ERR {fault}"));
+    }
+}
+
+#[test]
+fn cjson_rounds_an_integer_only_past_its_precision() {
+    TestServer::start().client().check_scripts(&[
+        (
+            "return cjson.encode({0, 1 / -math.huge, -7, 1e14 - 1, 1e14, -2^63})",
+            "[0,-0,-7,99999999999999,1e+14,-9.2233720368548e+18]",
+        ),
+        (
+            "cjson.encode_number_precision(3) return cjson.encode({999, -1234})",
+            "[999,-1.23e+03]",
+        ),
+    ]);
+}
+
+#[test]
 fn cmsgpack_packs_and_unpacks() {
     TestServer::start().client().check_scripts(&[
         (

@@ -137,7 +137,26 @@ fn integers_become_text_as_other_numbers_do() {
     )]);
 }
 
-/// The leading arguments are packed into 4 KB, and the rest are not.
+#[test]
+fn numbers_reach_a_command_with_all_their_digits_and_in_their_places() {
+    TestServer::start().client().check_scripts(&[(
+        r#"redis.call("rpush", "list", 0, 0 * -1, -1, 0.5, "a", 1e15 - 1, 1e15, -2^62, 1/0, 10)
+           return redis.call("lrange", "list", 0, -1)"#,
+        "[0, 0, -1, 0.5, a, 999999999999999, 1000000000000000, -4611686018427387904, inf, 10]",
+    )]);
+}
+
+#[test]
+fn garbage_leaves_half_of_the_smallest_memory_limit() {
+    let server = TestServer::with(&[("script-memory-limit", "1mb")]);
+    server.client().check_scripts(&[(
+        r#"local kept = {} for i = 1, 300 do kept[i] = ("x"):rep(1000) .. i end
+           for i = 1, 1e5 do local _ = {i .. "", cjson.decode("[1, {}]")} end return #kept"#,
+        "300",
+    )]);
+}
+
+/// Arguments are packed into 4 KB, and those that do not fit are not.
 #[test]
 fn arguments_reach_a_command_whole_wherever_the_packing_ends() {
     TestServer::start().client().check_scripts(&[

@@ -77,7 +77,7 @@ fn memory_is_capped_and_comes_back() {
         "local t = {} for i = 1, 1e9 do t[i] = {} end",
         r#"return #redis.call("get", "big")"#,
         r#"return #cjson.decode("[" .. ("{},"):rep(200000) .. "1]")"#,
-        r#"return #cmsgpack.unpack("\221\0\16\0\0" .. ("\144"):rep(200000))"#,
+        r#"return #cmsgpack.unpack("\221\0\3\13\64" .. ("\144"):rep(200000))"#,
         &format!("{shared} return #cjson.encode(t)"),
         &format!("{shared} return #cmsgpack.pack(t)"),
     ] {

@@ -1,45 +1,47 @@
 //! `cjson.decode`.
 
-use mlua::Either::Right;
-use mlua::{Error, IntoLua, Result, Table, Value};
+use mlua::{Error, Result};
 
-use super::super::items::{Item, index_item, table_of, text_item};
-use super::super::memory::Cap;
-use super::super::{MAX_DEPTH, frozen, spend};
+use super::super::recipe::Recipe;
+use super::super::{MAX_DEPTH, spend};
 use super::{ARRAY_MARK, Settings, Switch};
 
-pub(super) fn from_json(cap: &Cap, settings: Settings, json: &[u8]) -> Result<Value> {
+pub(super) fn from_json(recipe: &mut Recipe, settings: Settings, json: &[u8]) -> Result<()> {
     if let [0, _, ..] | [_, 0, ..] = json {
         return Err(Error::runtime(
             "JSON parser does not support UTF-16 or UTF-32",
         ));
     }
     let mut decoder = Decoder {
-        cap,
+        recipe,
         settings,
         json,
         next: 0,
         token_start: 0,
     };
     let first = decoder.token()?;
-    let value = decoder.value(first, 1)?;
+    decoder.value(first, 1)?;
     match decoder.token()? {
-        Token::End => value.into_lua(cap.lua),
-        other => Err(decoder.expected("the end", &other)),
+        Token::End => Ok(()),
+        other => Err(decoder.expected("the end", other)),
     }
 }
 
-enum Token<'a> {
+/// Reading a string or another scalar has also added it to the recipe.
+#[derive(Clone, Copy)]
+enum Token {
     Punctuation(u8),
-    Text(Item<'a>),
-    Scalar(Value),
+    Text,
+    Number,
+    Boolean,
+    Null,
     End,
     Invalid(&'static str),
 }
 
-impl Token<'_> {
+impl Token {
     /// As cjson's errors have it.
-    fn name(&self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Self::Punctuation(b'{') => "T_OBJ_BEGIN",
             Self::Punctuation(b'}') => "T_OBJ_END",
@@ -47,18 +49,18 @@ impl Token<'_> {
             Self::Punctuation(b']') => "T_ARR_END",
             Self::Punctuation(b':') => "T_COLON",
             Self::Punctuation(_) => "T_COMMA",
-            Self::Text(_) => "T_STRING",
-            Self::Scalar(Value::Number(_)) => "T_NUMBER",
-            Self::Scalar(Value::Boolean(_)) => "T_BOOLEAN",
-            Self::Scalar(_) => "T_NULL",
+            Self::Text => "T_STRING",
+            Self::Number => "T_NUMBER",
+            Self::Boolean => "T_BOOLEAN",
+            Self::Null => "T_NULL",
             Self::End => "T_END",
             Self::Invalid(what) => what,
         }
     }
 }
 
-struct Decoder<'a> {
-    cap: &'a Cap<'a>,
+struct Decoder<'a, 'lua> {
+    recipe: &'a mut Recipe<'lua>,
     settings: Settings,
     json: &'a [u8],
     next: usize,
@@ -66,13 +68,11 @@ struct Decoder<'a> {
     token_start: usize,
 }
 
-impl<'a> Decoder<'a> {
-    fn value(&mut self, first: Token<'a>, depth: usize) -> Result<Item<'a>> {
-        spend(0)?;
-        self.cap.check(0)?;
+impl Decoder<'_, '_> {
+    fn value(&mut self, first: Token, depth: usize) -> Result<()> {
+        self.recipe.check()?;
         match first {
-            Token::Text(text) => Ok(text),
-            Token::Scalar(value) => Ok(Right(value)),
+            Token::Text | Token::Number | Token::Boolean | Token::Null => Ok(()),
             Token::Punctuation(b'[' | b'{')
                 if depth > self.settings.decode_depth.min(MAX_DEPTH) =>
             {
@@ -81,109 +81,138 @@ impl<'a> Decoder<'a> {
                     self.next
                 )))
             }
-            Token::Punctuation(b'[') => Ok(Right(Value::Table(self.table(b']', depth + 1)?))),
-            Token::Punctuation(b'{') => Ok(Right(Value::Table(self.table(b'}', depth + 1)?))),
-            other => Err(self.expected("value", &other)),
+            Token::Punctuation(b'[') => self.array(depth + 1),
+            Token::Punctuation(b'{') => self.object(depth + 1),
+            other => Err(self.expected("value", other)),
         }
     }
 
-    fn table(&mut self, closer: u8, depth: usize) -> Result<Table> {
-        let (lua, mut index) = (self.cap.lua, 0);
-        let table = table_of(lua, || {
+    fn array(&mut self, depth: usize) -> Result<()> {
+        let mut index = 0;
+        self.table(b']', "comma or array end", |decoder, first| {
+            decoder.value(first, depth)?;
             index += 1;
-            self.entry(closer, index, depth)
+            decoder.recipe.set_item(index);
+            Ok(())
         })?;
-        if closer == b']' && self.settings.marks_arrays == Switch::On {
-            let mark = lua.create_table_from([(ARRAY_MARK, true)])?;
-            table.set_metatable(Some(frozen(lua, mark)?))?;
+        if self.settings.marks_arrays == Switch::On {
+            self.recipe.table();
+            self.recipe.text(ARRAY_MARK.as_bytes());
+            self.recipe.boolean(true);
+            self.recipe.set_field();
+            self.recipe.set_metatable();
         }
-        Ok(table)
+        Ok(())
     }
 
-    /// The next key and value of an array or object, or none at its end.
-    fn entry(
+    fn object(&mut self, depth: usize) -> Result<()> {
+        self.table(b'}', "comma or object end", |decoder, key| {
+            let Token::Text = key else {
+                return Err(decoder.expected("object key string", key));
+            };
+            let first = match decoder.token()? {
+                Token::Punctuation(b':') => decoder.token()?,
+                other => return Err(decoder.expected("colon", other)),
+            };
+            decoder.value(first, depth)?;
+            decoder.recipe.set_field();
+            Ok(())
+        })
+    }
+
+    /// Gives `entry` the first token of each entry, up to the closing bracket.
+    fn table(
         &mut self,
         closer: u8,
-        index: u64,
-        depth: usize,
-    ) -> Result<Option<(Item<'a>, Item<'a>)>> {
-        let token = match self.token()? {
-            Token::Punctuation(it) if it == closer => return Ok(None),
-            first if index == 1 => first,
-            Token::Punctuation(b',') => self.token()?,
-            other if closer == b']' => return Err(self.expected("comma or array end", &other)),
-            other => return Err(self.expected("comma or object end", &other)),
+        after_entry: &str,
+        mut entry: impl FnMut(&mut Self, Token) -> Result<()>,
+    ) -> Result<()> {
+        self.recipe.table();
+        let mut first = match self.token()? {
+            Token::Punctuation(it) if it == closer => return Ok(()),
+            first => first,
         };
-        let (key, first) = match closer {
-            b']' => (index_item(index), token),
-            _ => (self.key(token)?, self.token()?),
-        };
-        Ok(Some((key, self.value(first, depth)?)))
-    }
-
-    /// A key and its colon.
-    fn key(&mut self, token: Token<'a>) -> Result<Item<'a>> {
-        let Token::Text(key) = token else {
-            return Err(self.expected("object key string", &token));
-        };
-        match self.token()? {
-            Token::Punctuation(b':') => Ok(key),
-            other => Err(self.expected("colon", &other)),
+        loop {
+            entry(self, first)?;
+            first = match self.token()? {
+                Token::Punctuation(b',') => self.token()?,
+                Token::Punctuation(it) if it == closer => return Ok(()),
+                other => return Err(self.expected(after_entry, other)),
+            };
         }
     }
 
-    fn expected(&self, wanted: &str, found: &Token) -> Error {
+    fn expected(&self, wanted: &str, found: Token) -> Error {
         let (found, place) = (found.name(), self.token_start + 1);
         Error::runtime(format!(
             "Expected {wanted} but found {found} at character {place}"
         ))
     }
 
-    fn token(&mut self) -> Result<Token<'a>> {
-        let blanks = self.json[self.next..].iter();
-        self.next += blanks.take_while(|it| b" \t\r\n".contains(it)).count();
+    #[inline(always)]
+    fn token(&mut self) -> Result<Token> {
+        while let Some(b' ' | b'\t' | b'\r' | b'\n') = self.json.get(self.next) {
+            self.next += 1;
+        }
         self.token_start = self.next;
-        let (token, len) = match &self.json[self.next..] {
-            [] | [0, ..] => (Token::End, 0),
-            [b'"', ..] => return self.string(),
-            [mark @ (b'{' | b'}' | b'[' | b']' | b':' | b','), ..] => {
-                (Token::Punctuation(*mark), 1)
+        match self.json.get(self.next) {
+            None | Some(0) => Ok(Token::End),
+            Some(b'"') => self.string(),
+            Some(&mark @ (b'{' | b'}' | b'[' | b']' | b':' | b',')) => {
+                self.next += 1;
+                Ok(Token::Punctuation(mark))
             }
-            [b't', b'r', b'u', b'e', ..] => (Token::Scalar(Value::Boolean(true)), 4),
-            [b'f', b'a', b'l', b's', b'e', ..] => (Token::Scalar(Value::Boolean(false)), 5),
-            [b'n', b'u', b'l', b'l', ..] => (Token::Scalar(Value::NULL), 4),
-            rest => {
-                let is_lenient = self.settings.decodes_invalid_numbers != Switch::Off;
-                match (number(rest, is_lenient), rest[0]) {
-                    (Some((number, len)), _) => (Token::Scalar(Value::Number(number)), len),
-                    (None, b'-' | b'0'..=b'9') => (Token::Invalid("invalid number"), 0),
-                    (None, b'+') if is_lenient => (Token::Invalid("invalid number"), 0),
-                    (None, _) => (Token::Invalid("invalid token"), 0),
-                }
-            }
-        };
-        self.next += len;
-        Ok(token)
+            Some(_) => Ok(self.literal()),
+        }
     }
 
-    fn string(&mut self) -> Result<Token<'a>> {
+    fn literal(&mut self) -> Token {
+        let rest = &self.json[self.next..];
+        let is_lenient = self.settings.decodes_invalid_numbers != Switch::Off;
+        let (token, len) = match rest {
+            [b't', b'r', b'u', b'e', ..] => {
+                self.recipe.boolean(true);
+                (Token::Boolean, 4)
+            }
+            [b'f', b'a', b'l', b's', b'e', ..] => {
+                self.recipe.boolean(false);
+                (Token::Boolean, 5)
+            }
+            [b'n', b'u', b'l', b'l', ..] => {
+                self.recipe.null();
+                (Token::Null, 4)
+            }
+            _ if let Some((number, len)) = number(rest, is_lenient) => {
+                self.recipe.number(number);
+                (Token::Number, len)
+            }
+            [b'-' | b'0'..=b'9', ..] => (Token::Invalid("invalid number"), 0),
+            [b'+', ..] if is_lenient => (Token::Invalid("invalid number"), 0),
+            _ => (Token::Invalid("invalid token"), 0),
+        };
+        self.next += len;
+        token
+    }
+
+    fn string(&mut self) -> Result<Token> {
         let mut text = Vec::new();
         self.next += 1;
         let fault = loop {
             let rest = &self.json[self.next..];
             let plain = memchr::memchr3(b'"', b'\\', 0, rest).unwrap_or(rest.len());
-            spend(plain)?;
             self.next += plain;
             if text.is_empty() && rest.get(plain) == Some(&b'"') {
                 self.next += 1;
-                return text_item(self.cap.lua, &rest[..plain]).map(Token::Text);
+                self.recipe.text(&rest[..plain]);
+                return Ok(Token::Text);
             }
+            spend(plain)?;
             text.extend_from_slice(&rest[..plain]);
             let (character, len) = match &rest[plain..] {
                 [b'"', ..] => {
                     self.next += 1;
-                    let text = self.cap.lua.create_string(text)?;
-                    return Ok(Token::Text(Right(Value::String(text))));
+                    self.recipe.text(&text);
+                    return Ok(Token::Text);
                 }
                 escape @ [b'\\', b'u', ..] => match unicode_escape(escape) {
                     Some(decoded) => decoded,

@@ -8,12 +8,14 @@ use super::super::{MAX_DEPTH, WORK_PER_CHECK, spend};
 use super::{ANY, ARRAY_MARK, Settings, Switch};
 
 const SHALLOW: usize = 8;
+const USUAL_LEN: usize = 256;
 
 pub(super) fn to_json(cap: &Cap, settings: Settings, value: &Value) -> Result<Vec<u8>> {
-    let json = Vec::new();
+    let json = Vec::with_capacity(USUAL_LEN);
     let mut encoder = Encoder {
         cap,
         settings,
+        least_rounded: 10u64.pow(settings.digits as u32),
         json,
     };
     encoder.value(value, 1)?;
@@ -23,6 +25,8 @@ pub(super) fn to_json(cap: &Cap, settings: Settings, value: &Value) -> Result<Ve
 struct Encoder<'a> {
     cap: &'a Cap<'a>,
     settings: Settings,
+    /// Integers below this keep all their digits.
+    least_rounded: u64,
     json: Vec<u8>,
 }
 
@@ -116,6 +120,12 @@ impl Encoder<'_> {
     }
 
     fn number(&mut self, number: f64) -> Result<()> {
+        let integer = number as i64;
+        let is_integer = (integer as f64).to_bits() == number.to_bits();
+        if is_integer && integer.unsigned_abs() < self.least_rounded {
+            (self.json).extend_from_slice(itoa::Buffer::new().format(integer).as_bytes());
+            return Ok(());
+        }
         let text = match self.settings.encodes_invalid_numbers {
             _ if number.is_finite() => significant(number, self.settings.digits),
             Switch::Off => return Err(cannot("number", "must not be NaN or Inf")),
@@ -156,9 +166,6 @@ impl Encoder<'_> {
 
 /// What C prints for `%.<digits>g`.
 fn significant(number: f64, digits: usize) -> String {
-    if number.fract() == 0.0 && number != 0.0 && number.abs() < 10f64.powi(digits as i32) {
-        return (number as i64).to_string();
-    }
     let scientific = format!("{number:.*e}", digits - 1);
     let (mantissa, exponent) = scientific.split_once('e').expect("it has an exponent");
     let exponent: i32 = exponent.parse().expect("which is an integer");

@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 
 use super::memory::uncapped;
 use super::params::{Params, define};
+use super::recipe::{Recipe, build_results};
 use super::{MAX_DEPTH, spend};
 
 #[derive(Clone, Copy)]
@@ -92,6 +93,7 @@ pub fn library(lua: &Lua) -> Result<Table> {
     cjson.set("null", Value::NULL)?;
     home.define(lua, &cjson, "encode", ANY, encode)?;
     home.define(lua, &cjson, "decode", ANY, decode)?;
+    build_results(lua, &cjson, "decode")?;
     home.define(lua, &cjson, "encode_sparse_array", 3, |it, home| {
         Ok((
             switch(&it, home, |json| &mut json.encodes_sparse_as_object)?,
@@ -138,9 +140,12 @@ fn encode(params: Params, home: &Home) -> Result<LuaString> {
     })
 }
 
-fn decode(params: Params, home: &Home) -> Result<Value> {
+fn decode(params: Params, home: &Home) -> Result<LuaString> {
     let (settings, text) = (settings(&params, home)?, params.bytes(1)?);
-    uncapped(params.lua, |cap| decode::from_json(cap, settings, &text))
+    spend(text.len())?;
+    Recipe::write(params.lua, |recipe| {
+        decode::from_json(recipe, settings, &text)
+    })
 }
 
 fn settings(params: &Params, home: &Home) -> Result<Settings> {
