@@ -1,7 +1,7 @@
 //! A script that has run too long, as other clients see it. A short script never comes here.
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, RecvTimeoutError::Timeout};
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
@@ -11,6 +11,8 @@ use crate::error::{Error, Result};
 
 /// A server that is stopping lets a script run this long, so that ordinary ones end whole.
 const GRACE: Duration = Duration::from_secs(5);
+/// Ample time for a new thread to take over a worker's tasks.
+const TAKEOVER: Duration = Duration::from_millis(500);
 const NOT_STOPPING: u8 = 0;
 
 const UNKILLABLE: &str = "UNKILLABLE Sorry the script already executed write commands against the \
@@ -70,6 +72,11 @@ impl Watchdog {
     pub async fn busy(&self) {
         let is_busy = |it: &Option<Overdue>| it.as_ref().is_some_and(|it| it.fate != Fate::Killed);
         _ = self.overdue.subscribe().wait_for(is_busy).await;
+    }
+
+    /// Changes whenever a script becomes overdue, and when that script ends.
+    pub fn subscribe(&self) -> watch::Receiver<Option<Overdue>> {
+        self.overdue.subscribe()
     }
 
     /// What clients are told meanwhile.
@@ -144,7 +151,8 @@ impl Watchdog {
         tokio::task::block_in_place(|| {
             let (has_run, wait) = mpsc::channel::<()>();
             tokio::spawn(async move { drop(has_run) });
-            _ = wait.recv();
+            // A runtime that is shutting down starts no thread.
+            while wait.recv_timeout(TAKEOVER) == Err(Timeout) && !self.is_stopping() {}
         });
     }
 

@@ -87,14 +87,10 @@ impl SocketLoop {
             }
             seat.before_batch(self.connection.lone_request()).await;
             self.connection.run().await;
-            seat.before_reply(self.connection.output().len()).await;
-            let workers = &self.connection.instance().engine.workers;
-            if self.connection.awaits_script_reply() && workers.len() == 1 {
-                // Scripts that are ready run first, so that their replies go together and wake
-                // the clients once. Among several workers, yielding would wake one of those.
-                tokio::task::yield_now().await;
-                self.has_waited = true;
-            }
+            let has_run_script = self.connection.has_run_script();
+            // In the scripts' lane, the others have their turn before the reply.
+            self.has_waited |= has_run_script;
+            (seat.before_reply(self.connection.output().len(), has_run_script)).await;
             if let Some(replica) = self.connection.take_replica() {
                 tokio::spawn(feed_replica(replica, self.socket.clone()));
             }

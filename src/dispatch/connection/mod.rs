@@ -88,10 +88,11 @@ impl Connection {
         self.has_requests
     }
 
-    /// Whether the last batch ran a script, and the client now waits for its replies.
+    /// Whether the last batch ran a script, and both the connection and the server go on.
     #[inline]
-    pub fn awaits_script_reply(&self) -> bool {
-        self.session.has_run_script && !self.has_requests && !self.is_closing()
+    pub fn has_run_script(&self) -> bool {
+        let watchdog = &self.instance.scripts.watchdog;
+        self.session.has_run_script && !self.is_closing() && !watchdog.is_stopping()
     }
 
     pub fn has_input(&self) -> bool {

@@ -12,8 +12,13 @@ use crate::resp::Limits;
 impl Connection {
     /// Runs one batch of requests.
     pub async fn run(&mut self) {
-        self.session.has_run_script = false;
+        let follows_script = std::mem::take(&mut self.session.has_run_script);
+        let has_peers = self.instance.engine.workers.len() > 1;
         let stop = match self.instance.engine.workers.try_lock_own() {
+            // One script is often followed by another, which would only start again.
+            Some(_) if follows_script && has_peers && self.starts_exclusively() => {
+                Stop::NeedsExclusive
+            }
             Some(guard) => self.run_batch(guard),
             // Waiting for one worker first would put a script in the queue of other requests.
             None if self.starts_exclusively() => Stop::NeedsExclusive,

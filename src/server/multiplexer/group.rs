@@ -180,7 +180,7 @@ impl Group {
         match (outcome, take_wish()) {
             (Ok(Poll::Pending), None) => {}
             (Ok(Poll::Pending), wish @ Some(Wish::Prefetch(_) | Wish::Reply)) => return wish,
-            (Ok(Poll::Pending), Some(Wish::Leave | Wish::Join)) => {
+            (Ok(Poll::Pending), Some(Wish::Leave | Wish::Join | Wish::Lane)) => {
                 let connection = self.vacate(slot)?;
                 self.multiplexer.spawn(connection);
             }

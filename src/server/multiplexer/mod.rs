@@ -5,10 +5,13 @@
 //! all that are ready, prefetches their keys together, runs them, and then writes the replies.
 //!
 //! A connection is the same future wherever it is polled. It moves back to a task of its own
-//! before anything that could be slow, so that it holds nobody up.
+//! before anything that could be slow, so that it holds nobody up. Connections that run
+//! scripts share a task too, for another reason: see `lane.rs`.
 
 mod balance;
+mod doorbell;
 mod group;
+mod lane;
 mod seat;
 #[cfg(test)]
 mod tests;
@@ -22,7 +25,9 @@ use std::time::Instant;
 use crate::dispatch::Instance;
 use balance::Loads;
 use group::{Group, Inbox};
+use lane::ScriptLane;
 pub use seat::Seat;
+use seat::Wish;
 
 type ConnectionTask = Pin<Box<dyn Future<Output = ()> + Send>>;
 
@@ -32,6 +37,7 @@ pub struct Multiplexer {
     instance: Arc<Instance>,
     groups: Box<[Arc<Inbox>]>,
     loads: Loads,
+    lane: ScriptLane,
 }
 
 impl Multiplexer {
@@ -40,6 +46,7 @@ impl Multiplexer {
         let groups = workers.clone().map(|_| Arc::default()).collect();
         let loads = Loads::new(workers.len(), Instant::now());
         let multiplexer = Arc::new(Self {
+            lane: ScriptLane::start(instance.clone()),
             instance,
             groups,
             loads,
@@ -54,17 +61,22 @@ impl Multiplexer {
         multiplexer
     }
 
-    /// Runs a connection as a task of its own, until its [`Seat`] asks to join a group.
+    /// Runs a connection as a task of its own, until its [`Seat`] asks to join a group or the lane.
     pub fn spawn(self: &Arc<Self>, mut connection: ConnectionTask) {
         let multiplexer = self.clone();
         tokio::spawn(async move {
-            let joins = poll_fn(|cx| match connection.as_mut().poll(cx) {
-                Poll::Ready(()) => Poll::Ready(false),
-                Poll::Pending if seat::take_wish().is_some() => Poll::Ready(true),
-                Poll::Pending => Poll::Pending,
+            let wish = poll_fn(|cx| match connection.as_mut().poll(cx) {
+                Poll::Ready(()) => Poll::Ready(None),
+                Poll::Pending => seat::take_wish().map_or(Poll::Pending, |it| Some(it).into()),
             });
-            if joins.await {
-                multiplexer.groups[0].add([connection]);
+            match wish.await {
+                Some(Wish::Lane) => {
+                    if let Some(connection) = multiplexer.lane.host(connection).await {
+                        multiplexer.spawn(connection);
+                    }
+                }
+                Some(_) => multiplexer.groups[0].add([connection]),
+                None => {}
             }
         });
     }

@@ -98,6 +98,9 @@ fn a_kill_reaches_into_library_functions_and_the_reply() {
         &format!("return string.gmatch({backtracks})()"),
         &format!(r#"while true do pcall(string.gsub, {backtracks}, "") end"#),
         r#"return ("a"):rep(1e7):find(("a"):rep(5e6) .. "b", 1, true)"#,
+        r#"local json = "[" .. ("[],"):rep(1e4) .. "1]" while true do cjson.decode(json) end"#,
+        r#"local json = (" "):rep(1e6) while true do pcall(cjson.decode, json) end"#,
+        r#"local cut = "\221\1\0\0\0" .. ("\1"):rep(1e5) while true do pcall(cmsgpack.unpack, cut) end"#,
         "while true do table.insert({}, -2^31 + 1, 1) end",
         "while true do load(function() while true do end end) end",
     ] {
@@ -134,6 +137,19 @@ fn dropping_the_server_ends_a_script_that_is_not_overdue() {
     runner.send(format!("EVAL '{ENDLESS}' 0\r\n"));
     other
         .set_read_timeout(Some(Duration::from_millis(200)))
+        .unwrap();
+    eventually(|| redis::cmd("PING").exec(&mut *other).is_err());
+    drop(server);
+    assert_ne!(runner.read_to_end(), "$-1\r\n");
+}
+
+#[test]
+fn dropping_the_server_ends_a_script_that_becomes_overdue_meanwhile() {
+    let server = TestServer::with(&[("threads", "1"), ("busy-reply-threshold", "500")]);
+    let (mut runner, mut other) = (server.raw(), server.client());
+    runner.send(format!("EVAL '{ENDLESS}' 0\r\n"));
+    other
+        .set_read_timeout(Some(Duration::from_millis(100)))
         .unwrap();
     eventually(|| redis::cmd("PING").exec(&mut *other).is_err());
     drop(server);

@@ -2,6 +2,7 @@ mod busy;
 mod errors;
 mod eval;
 mod functions;
+mod lane;
 mod libraries;
 mod runtime;
 mod sandbox;
