@@ -42,10 +42,10 @@ async fn a_group_reads_all_then_runs_all_then_writes_all_but_large_replies() {
             seat.before_batch(REQUEST).await;
             if reply_size == 10 {
                 steps.lock().push("run");
-                seat.before_reply(reply_size).await;
+                seat.before_reply(reply_size, false).await;
                 steps.lock().push("write");
             } else {
-                seat.before_reply(reply_size).await;
+                seat.before_reply(reply_size, false).await;
                 assert!(!steps.lock().contains(&"write"));
                 steps.lock().insert(0, "large");
             }
