@@ -106,7 +106,8 @@ fn advance(connection: &mut ConnectionTask, cx: &mut Context) -> Poll<bool> {
         (Poll::Ready(()), _) => Poll::Ready(false),
         (Poll::Pending, None) => Poll::Pending,
         (Poll::Pending, Some(Wish::Lane)) => {
-            // The other scripts run first, so that the replies go together and wake clients once.
+            // The scripts that are ready run first, so that the replies go together. Holding them
+            // back for longer saves a few wake-ups, but worsens the latency of other clients.
             cx.waker().wake_by_ref();
             Poll::Pending
         }
