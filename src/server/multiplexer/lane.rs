@@ -69,16 +69,14 @@ impl Queue {
     async fn keep_running(self: Arc<Self>, instance: Arc<Instance>) {
         let mut overdue = instance.scripts.watchdog.subscribe();
         loop {
-            // A plain yield serves if there is no other worker to wake, or no descriptor left.
-            let has_peers = instance.engine.workers.len() > 1;
-            let doorbell = has_peers.then(Doorbell::new).and_then(Result::ok);
-            let runner = tokio::spawn(unconstrained(self.clone().run(doorbell)));
+            let runner = tokio::spawn(unconstrained(self.clone().run()));
             _ = overdue.changed().await;
             runner.abort();
         }
     }
 
-    async fn run(self: Arc<Self>, doorbell: Option<Doorbell>) {
+    async fn run(self: Arc<Self>) {
+        let doorbell = Doorbell::new().ok();
         loop {
             let (started, mut worked) = (Instant::now(), Duration::ZERO);
             while worked < TURN
@@ -90,6 +88,7 @@ impl Queue {
             match &doorbell {
                 _ if worked < BRIEF => self.has_work.notified().await,
                 Some(doorbell) => doorbell.give_way().await,
+                // The process is out of descriptors.
                 None => yield_now().await,
             }
         }
