@@ -1,22 +1,21 @@
 //! What it takes to read a compressed string: its frame, and the dictionary that it was made with.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use zstd_safe::{DCtx, DDict, DParameter, FrameFormat};
+use zstd_safe::{DCtx, DDict, find_frame_compressed_size};
 
 use super::digests;
 
 thread_local! {
-    static DECODER: RefCell<DCtx<'static>> = {
-        let mut decoder = DCtx::create();
-        let format = decoder.set_parameter(DParameter::Format(FrameFormat::Magicless));
-        format.expect("zstd has this format");
-        decoder.into()
-    };
+    static DECODER: RefCell<DCtx<'static>> = DCtx::create().into();
 }
 
+/// The largest distance of a match, as a power of two.
+pub(super) const WINDOW_LOG: u8 = 19;
+/// This would do for every frame, so none is stored: the magic number, no options, and the window.
+pub(super) const ZSTD_HEADER: [u8; 6] = [0x28, 0xb5, 0x2f, 0xfd, 0, (WINDOW_LOG - 10) << 3];
 const IS_OWN: &str = "this process made the frame";
 
 /// Every frame holds on to its dictionary, so none can outlive it. The default is an empty one.
@@ -80,6 +79,37 @@ impl Dictionary {
         self.read_bytes.swap(0, Relaxed)
     }
 
+    /// Notes that a frame of this dictionary is stored.
+    pub fn count(&self, plain_len: usize, frame_len: usize) {
+        self.values.fetch_add(1, Relaxed);
+        self.plain_bytes.fetch_add(plain_len, Relaxed);
+        self.frame_bytes.fetch_add(frame_len, Relaxed);
+    }
+
+    pub fn discount(&self, plain_len: usize, frame_len: usize) {
+        self.values.fetch_sub(1, Relaxed);
+        self.plain_bytes.fetch_sub(plain_len, Relaxed);
+        self.frame_bytes.fetch_sub(frame_len, Relaxed);
+    }
+
+    /// Replaces what `plain` holds with the string of a frame, which may be in two parts.
+    pub fn decompress(&self, [start, end]: [&[u8]; 2], plain_len: usize, plain: &mut Vec<u8>) {
+        let whole = [&ZSTD_HEADER, start, end].concat();
+        plain.clear();
+        plain.reserve_exact(plain_len);
+        match whole.split_at(find_frame_compressed_size(&whole).expect(IS_OWN)) {
+            (zstd, []) => self.decode(zstd, plain),
+            (zstd, packed) => digests::REST.with_borrow_mut(|rest| {
+                rest.clear();
+                rest.reserve(plain_len);
+                self.decode(zstd, rest);
+                digests::put_back(rest, packed, plain);
+            }),
+        }
+        assert_eq!(plain.len(), plain_len, "{IS_OWN}");
+        self.read_bytes.fetch_add(plain_len, Relaxed);
+    }
+
     fn decode(&self, zstd: &[u8], text: &mut Vec<u8>) {
         let len = DECODER.with_borrow_mut(|decoder| match &self.tables {
             Some(tables) => decoder.decompress_using_ddict(text, zstd, tables),
@@ -89,106 +119,10 @@ impl Dictionary {
     }
 }
 
-/// A compressed string: the length of its digests in two bytes, the digests, and the rest as a zstd
-/// frame without magic number, length, checksum or dictionary id.
+/// A compressed string: a zstd frame without its header, and then the digests.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
-    pub(super) bytes: &'a [u8],
-    pub(super) plain_len: usize,
-    pub(super) dictionary: &'a Arc<Dictionary>,
-}
-
-impl<'a> Frame<'a> {
-    pub fn bytes(self) -> &'a [u8] {
-        self.bytes
-    }
-
-    /// Replaces what `plain` holds.
-    pub fn decompress(self, plain: &mut Vec<u8>) {
-        plain.clear();
-        plain.reserve_exact(self.plain_len);
-        let (packed_len, bytes) = self.bytes.split_first_chunk().expect(IS_OWN);
-        match bytes.split_at(u16::from_le_bytes(*packed_len).into()) {
-            ([], zstd) => self.dictionary.decode(zstd, plain),
-            (packed, zstd) => digests::REST.with_borrow_mut(|rest| {
-                rest.clear();
-                rest.reserve(self.plain_len);
-                self.dictionary.decode(zstd, rest);
-                digests::put_back(rest, packed, plain);
-            }),
-        }
-        assert_eq!(plain.len(), self.plain_len, "{IS_OWN}");
-        (self.dictionary.read_bytes).fetch_add(self.plain_len, Relaxed);
-    }
-}
-
-/// What is stored beside a frame's bytes. While it lives, it counts in its dictionary's savings.
-pub struct FrameHeader {
-    dictionary: Arc<Dictionary>,
-    plain_len: u32,
-    frame_len: [u8; 3],
-    reads: Cell<u8>,
-}
-
-impl FrameHeader {
-    /// `None` if the frame is longer than [`super::LONGEST`].
-    pub fn of(frame: Frame) -> Option<Self> {
-        let [frame_len @ .., 0] = u32::try_from(frame.bytes.len()).ok()?.to_le_bytes() else {
-            return None;
-        };
-        let (plain_len, dictionary) = (frame.plain_len.try_into().ok()?, frame.dictionary.clone());
-        dictionary.values.fetch_add(1, Relaxed);
-        dictionary.plain_bytes.fetch_add(frame.plain_len, Relaxed);
-        dictionary.frame_bytes.fetch_add(frame.bytes.len(), Relaxed);
-        Some(Self {
-            dictionary,
-            plain_len,
-            frame_len,
-            reads: Cell::new(0),
-        })
-    }
-
-    /// The frame, given the bytes that this header was made for.
-    pub fn frame<'a>(&'a self, bytes: &'a [u8]) -> Frame<'a> {
-        Frame {
-            bytes,
-            plain_len: self.plain_len(),
-            dictionary: &self.dictionary,
-        }
-    }
-
-    pub fn dictionary(&self) -> &Arc<Dictionary> {
-        &self.dictionary
-    }
-
-    pub fn plain_len(&self) -> usize {
-        self.plain_len as usize
-    }
-
-    pub fn frame_len(&self) -> usize {
-        let [low, middle, high] = self.frame_len;
-        u32::from_le_bytes([low, middle, high, 0]) as usize
-    }
-
-    pub fn count_read(&self) {
-        self.reads.set(self.reads.get().saturating_add(1));
-    }
-
-    /// The reads since the last call, up to 255.
-    pub fn take_reads(&self) -> u8 {
-        // Most have had none, and their cache lines stay clean.
-        match self.reads.get() {
-            0 => 0,
-            _ => self.reads.take(),
-        }
-    }
-}
-
-impl Drop for FrameHeader {
-    fn drop(&mut self) {
-        let dictionary = &self.dictionary;
-        dictionary.values.fetch_sub(1, Relaxed);
-        dictionary.plain_bytes.fetch_sub(self.plain_len(), Relaxed);
-        dictionary.frame_bytes.fetch_sub(self.frame_len(), Relaxed);
-    }
+    pub bytes: &'a [u8],
+    pub plain_len: usize,
+    pub dictionary: &'a Arc<Dictionary>,
 }

@@ -4,11 +4,11 @@ use std::io::Cursor;
 use std::sync::Arc;
 
 use zstd_safe::zstd_sys::ZSTD_EndDirective::{ZSTD_e_continue, ZSTD_e_end};
-use zstd_safe::{CCtx, CParameter, FrameFormat, InBuffer, OutBuffer, ResetDirective};
+use zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, ResetDirective};
 
+use super::dictionary::{WINDOW_LOG, ZSTD_HEADER};
 use super::{Dictionary, Frame, digests};
 
-const NO_DIGESTS: [u8; 2] = [0; 2];
 const HAS_ROOM: &str = "the buffer has room for the worst case";
 
 pub struct Encoder {
@@ -31,7 +31,7 @@ impl Encoder {
         // The level's own tables would take twelve times the dictionary's size.
         let table_log = content.len().next_power_of_two().ilog2().max(12) - 2;
         // The encoder's buffers take four times the size of a block.
-        let block = (content.len() / 2).clamp(4096, Self::PART);
+        let block = (content.len() / 4).clamp(2048, Self::PART);
         // On JSON and HTML, level 1 holds 6% less in 20% less time, and level 5 at most 8% more in
         // twice the time.
         let mut encoder = Self::new(Arc::new(Dictionary::new(content)), 3, table_log, block);
@@ -46,9 +46,8 @@ impl Encoder {
             CParameter::CompressionLevel(level),
             CParameter::HashLog(table_log),
             CParameter::ChainLog(table_log),
-            CParameter::WindowLog(19),
+            CParameter::WindowLog(WINDOW_LOG.into()),
             CParameter::MaxBlockSize(block as u32),
-            CParameter::Format(FrameFormat::Magicless),
             CParameter::ContentSizeFlag(false),
             CParameter::DictIdFlag(false),
         ] {
@@ -76,17 +75,17 @@ impl Encoder {
                 ..=Self::PART => digests::take_out(text, buffer, scratch),
                 _ => text,
             };
-            let (end, packed_len) = (buffer.len(), buffer.len() - NO_DIGESTS.len());
-            buffer[..NO_DIGESTS.len()].copy_from_slice(&(packed_len as u16).to_le_bytes());
+            let packed_len = buffer.len();
             let mut output = Cursor::new(&mut *buffer);
-            output.set_position(end as u64);
+            output.set_position(packed_len as u64);
             self.context.compress2(&mut output, rest).expect(HAS_ROOM);
+            buffer.rotate_left(packed_len);
         });
         self.frame(buffer, text.len())
     }
 
     /// Compresses the part of `text` that starts at `from`, which is 0 for the first, and returns
-    /// where the next one starts. After the last, `buffer` holds the bytes of a [`Self::frame`].
+    /// where the next one starts. After the last, `buffer` is ready for [`Self::frame`].
     pub fn compress_part(
         &mut self,
         text: &[u8],
@@ -110,9 +109,9 @@ impl Encoder {
         next
     }
 
-    pub fn frame<'a>(&'a self, bytes: &'a [u8], plain_len: usize) -> Frame<'a> {
+    pub fn frame<'a>(&'a self, buffer: &'a [u8], plain_len: usize) -> Frame<'a> {
         Frame {
-            bytes,
+            bytes: &buffer[ZSTD_HEADER.len()..],
             plain_len,
             dictionary: &self.dictionary,
         }
@@ -121,6 +120,5 @@ impl Encoder {
 
 fn clear_for(text: &[u8], buffer: &mut Vec<u8>) {
     buffer.clear();
-    buffer.extend(NO_DIGESTS);
     buffer.reserve(zstd_safe::compress_bound(text.len()));
 }

@@ -7,7 +7,7 @@ mod digests;
 mod encoder;
 mod samples;
 
-pub use dictionary::{Dictionary, Frame, FrameHeader, Savings};
+pub use dictionary::{Dictionary, Frame, Savings};
 pub use encoder::Encoder;
 pub use samples::Samples;
 
@@ -42,6 +42,12 @@ mod tests {
         format!(r#"{{"id":{id},"currency":"EUR","price":{price},"availability":"in stock","shipping":"within two working days"}}"#).into()
     }
 
+    fn plain(frame: Frame) -> Vec<u8> {
+        let mut text = Vec::new();
+        (frame.dictionary).decompress([frame.bytes, &[]], frame.plain_len, &mut text);
+        text
+    }
+
     #[test]
     fn noise_is_told_from_text() {
         let mut random = StdRng::seed_from_u64(1);
@@ -55,14 +61,13 @@ mod tests {
     fn a_dictionary_shrinks_a_record_that_alone_does_not() {
         let mut samples = Samples::default();
         (0..1000).for_each(|id| samples.add(&record(id)));
-        let (text, mut buffer, mut plain) = (record(5000), Vec::new(), Vec::new());
+        let (text, mut buffer) = (record(5000), Vec::new());
         let mut alone = Encoder::without_dictionary(Default::default());
         assert!(alone.compress(&text, &mut buffer).bytes.len() > text.len() * 3 / 4);
         let mut trained = Encoder::with_dictionary(&samples.train(4096).unwrap());
         let frame = trained.compress(&text, &mut buffer);
         assert!(frame.bytes.len() < text.len() / 3);
-        frame.decompress(&mut plain);
-        assert_eq!(plain, text);
+        assert_eq!(plain(frame), text);
     }
 
     #[test]
@@ -75,11 +80,10 @@ mod tests {
         let mut samples = Samples::default();
         (0..1000).for_each(|id| samples.add(&signed(id)));
         let mut encoder = Encoder::with_dictionary(&samples.train(4096).unwrap());
-        let (text, mut buffer, mut plain) = (signed(5000), Vec::new(), Vec::new());
+        let (text, mut buffer) = (signed(5000), Vec::new());
         let frame = encoder.compress(&text, &mut buffer);
         assert!(frame.bytes.len() < 32 + 30, "{}", frame.bytes.len());
-        frame.decompress(&mut plain);
-        assert_eq!(plain, text);
+        assert_eq!(plain(frame), text);
     }
 
     #[test]
@@ -87,13 +91,12 @@ mod tests {
         let mut encoder = Encoder::without_dictionary(Default::default());
         let all: Vec<u8> = (0..9000).flat_map(record).collect();
         for len in [0, 1, Encoder::PART, Encoder::PART + 1, all.len()] {
-            let (text, mut buffer, mut plain) = (&all[..len], Vec::new(), Vec::new());
+            let (text, mut buffer) = (&all[..len], Vec::new());
             let mut next = Some(0);
             while let Some(from) = next {
                 next = encoder.compress_part(text, from, &mut buffer);
             }
-            encoder.frame(&buffer, len).decompress(&mut plain);
-            assert!(plain == text, "{len}");
+            assert!(plain(encoder.frame(&buffer, len)) == text, "{len}");
         }
     }
 }

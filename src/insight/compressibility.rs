@@ -1,7 +1,6 @@
 //! How much compression would gain, measured on a sample of the strings.
 
-use crate::compression::{Encoder, FrameHeader, Samples, may_shrink};
-use crate::heap::block_size;
+use crate::compression::{Encoder, Samples, may_shrink};
 use crate::keyspace::Entry;
 
 /// Training would take too long for a checkup, so the first strings serve as the dictionary, as they
@@ -10,8 +9,7 @@ const DICTIONARY_BYTES: usize = 32 * 1024;
 const SAMPLE_BYTES: usize = 96 * 1024;
 /// Of a long string, only the start is taken.
 const LONGEST_SAMPLE: usize = 8 * 1024;
-/// A header and a usual key.
-const ENTRY_OVERHEAD: usize = 48;
+const USUAL_KEY_LEN: usize = 32;
 const FEWEST_SAMPLES: usize = 10;
 
 /// Keys come in the order of their hashes, so the first ones are a fair sample.
@@ -56,9 +54,8 @@ impl Compressibility {
         let mut encoder = Encoder::with_dictionary(&[&[0], &self.dictionary[..]].concat());
         let mut buffer = Vec::new();
         let saving = |(sample, &(len, size)): (&[u8], &(usize, usize))| {
-            let frame_len = encoder.compress(sample, &mut buffer).bytes().len();
-            let left = size_of::<FrameHeader>() + frame_len * len / sample.len();
-            size.saturating_sub(block_size(ENTRY_OVERHEAD + left))
+            let frame_len = encoder.compress(sample, &mut buffer).bytes.len() * len / sample.len();
+            size.saturating_sub(Entry::size_when_compressed(USUAL_KEY_LEN, frame_len))
         };
         let saved: usize = self.samples.iter().zip(&self.originals).map(saving).sum();
         Some(Gain {

@@ -32,9 +32,12 @@ impl Victims {
 
     #[inline]
     fn score(self, entry: &Entry, meter: &Meter) -> u64 {
+        /// A larger key frees more, but is also dearer to load again.
+        const LARGEST_WEIGHT: usize = 2048;
         match self.ranking {
-            Ranking::Lru | Ranking::Lrm | Ranking::Lfu | Ranking::Adaptive => {
-                meter.staleness(entry.usage())
+            Ranking::Lru | Ranking::Lrm | Ranking::Lfu => meter.staleness(entry.usage()),
+            Ranking::Adaptive => {
+                meter.staleness(entry.usage()) * entry.size().min(LARGEST_WEIGHT) as u64
             }
             Ranking::Ttl => !entry.deadline().map_or(u64::MAX, i64::unsigned_abs),
             Ranking::Random => rand::random(),

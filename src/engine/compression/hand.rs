@@ -3,7 +3,7 @@
 //! A string is copied under its shard's lock, compressed without it, and put back only if it is
 //! still the same.
 
-use std::sync::Arc;
+use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hashbrown::HashSet;
@@ -221,6 +221,7 @@ impl Compressor {
             || !may_shrink(text)
             || self.rejects.contains(&(entry.address(), text.len()))
         {
+            self.stretch.hopeless_bytes += entry.size();
             return;
         }
         let staleness = db.meter().staleness(entry.usage());
@@ -261,8 +262,8 @@ impl Compressor {
                     .push(Pick::Hot(EntryLocation::of(self.db, entry)));
             }
         }
-        let retiring = self.families.retiring.as_ref();
-        if retiring.is_some_and(|it| Arc::ptr_eq(it, header.dictionary())) {
+        let retiring = self.families.retiring.as_deref();
+        if retiring.is_some_and(|it| ptr::eq(it, header.dictionary())) {
             self.picks
                 .push(Pick::Cold(EntryLocation::of(self.db, entry)));
         }
@@ -280,7 +281,7 @@ impl Compressor {
             return family.learn(&self.text, None, 0);
         };
         let frame = encoder.compress(&self.text, &mut self.frame);
-        let (frame_len, saved) = (frame.bytes().len(), original.replace(db, &self.text, frame));
+        let (frame_len, saved) = (frame.bytes.len(), original.replace(db, &self.text, frame));
         family.learn(&self.text, Some(frame_len), saved.unwrap_or(0));
         self.note_outcome(original, saved);
     }

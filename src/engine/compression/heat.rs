@@ -3,7 +3,7 @@
 //! Entries come in the order of their hashes, so any stretch of the hand's way is a fair sample.
 
 /// The hottest plain strings are spared until they take one part in this many of the memory…
-pub const HOT_SHARE: usize = 32;
+pub const HOT_SHARE: usize = 64;
 /// …or one part in this many of all plain strings, so that the coldest go first.
 const SPARED_SHARE: usize = 4;
 
@@ -14,6 +14,8 @@ pub struct Stretch {
     pub bytes: usize,
     /// The staleness and size of each string that could be compressed.
     plain: Vec<(u64, usize)>,
+    /// Of strings that are known not to shrink.
+    pub hopeless_bytes: usize,
     pub saved_bytes: usize,
 }
 
@@ -29,6 +31,11 @@ impl Stretch {
 
     pub fn is_complete(&self, used_memory: usize) -> bool {
         self.plain.len() >= 256 || self.entries >= 16 * 1024 || self.bytes >= used_memory
+    }
+
+    /// Whether it is mostly of strings that do not shrink, and has none that might.
+    pub fn is_hopeless(&self) -> bool {
+        self.plain.is_empty() && self.hopeless_bytes > self.bytes / 2
     }
 
     pub fn plain_bytes(&self) -> usize {

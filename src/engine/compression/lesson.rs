@@ -53,7 +53,7 @@ impl Lesson {
     pub fn train(&self) -> Option<Encoder> {
         let mut encoder = Encoder::with_dictionary(&self.samples.train(self.dictionary_size)?);
         let mut buffer = Vec::new();
-        let compress = |text| encoder.compress(text, &mut buffer).bytes().len();
+        let compress = |text| encoder.compress(text, &mut buffer).bytes.len();
         let size: usize = self.held_out.iter().map(compress).sum();
         (size < self.size_to_beat - self.size_to_beat / 12).then_some(encoder)
     }

@@ -4,9 +4,9 @@ use super::heat::Stretch;
 
 /// Laps while writes fill the cache once. More would leave fewer new strings plain, but the hand
 /// would pass more compressed ones for each that it finds.
-const LAPS_PER_TURNOVER: usize = 16;
+const LAPS_PER_TURNOVER: usize = 32;
 /// While there is nothing to gain, the hand slows down by up to two to this power.
-const MOST_HALVINGS: u32 = 7;
+const MOST_HALVINGS: u32 = 8;
 /// New data is worth a search once it takes one part in this many of the memory.
 const NEWS_SHARE: usize = 64;
 /// Passing an entry costs about a hundredth of decompressing it.
@@ -60,8 +60,14 @@ impl Pace {
         self.for_hot = self.for_hot.saturating_sub(bytes);
     }
 
-    /// Slows down after a stretch that gave next to nothing, and goes on after a rich one.
+    /// Slows down after a stretch that gave next to nothing, at once if it had nothing to give, and
+    /// goes on after a rich one.
     pub fn judge(&mut self, stretch: &Stretch) {
+        if stretch.is_hopeless() {
+            self.halvings = MOST_HALVINGS;
+            self.for_cold = self.for_cold.min(self.lap.saturating_sub(stretch.bytes));
+            return;
+        }
         if stretch.saved_bytes < stretch.bytes / 256 {
             self.halvings = MOST_HALVINGS.min(self.halvings + 1);
             return;

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! a string:              | Header | key | value |
-//! a compressed string:   | Header | FrameHeader | key | frame |
+//! a compressed string:   | Header | key | FrameHeader | frame |
 //! anything else:         | Header | Boxed | key |
 //! ```
 #![allow(unsafe_code)]
@@ -22,7 +22,6 @@ pub use ordering::Strings;
 
 use super::usage::Usage;
 use crate::clock::Millis;
-use crate::compression::FrameHeader;
 use crate::heap::block_size;
 use crate::values::{Value, Variant};
 use deadline::Lifetime;
@@ -141,9 +140,8 @@ impl Entry {
     #[inline]
     pub fn key(&self) -> &[u8] {
         let (offset, len) = match self.boxed_part() {
-            _ if self.is_inline() => (0, self.header().key_len.into()),
             Some(boxed) => (size_of::<Boxed>(), boxed.key_len as usize),
-            None => (size_of::<FrameHeader>(), self.header().key_len.into()),
+            None => (0, self.header().key_len.into()),
         };
         // SAFETY: the constructors put the key there, and it never changes.
         unsafe { slice::from_raw_parts(self.body().add(offset), len) }
@@ -192,7 +190,7 @@ impl Entry {
     fn copied_as(&self, key: &[u8]) -> Self {
         let copy = match self.value() {
             Some(value) => Self::boxed(key, value.clone()),
-            None => (self.frame().and_then(|frame| Self::from_frame(key, frame)))
+            None => (self.frame_copied_as(key))
                 .unwrap_or_else(|| Self::from_string(key, &self.string().unwrap_or_default())),
         };
         copy.with_history_of(self)
@@ -282,7 +280,10 @@ impl Entry {
     /// Apart, so that [`Self::size`] stays small enough to be inlined in every write.
     #[inline(never)]
     fn size_unless_inline(&self) -> usize {
-        layout(self.body_len()).size() + self.value().map_or(0, Value::heap_size)
+        match self.cut() {
+            Some(cut) => cut.size(),
+            None => layout(self.body_len()).size() + self.value().map_or(0, Value::heap_size),
+        }
     }
 
     /// Where the entry lives, which also tells it from every other live entry.
@@ -318,8 +319,8 @@ impl Entry {
         if self.is_inline() {
             return usize::from(self.header().key_len) + usize::from(self.header().value_len);
         }
-        match self.frame_header() {
-            Some(header) => size_of::<FrameHeader>() + self.key().len() + header.frame_len(),
+        match self.cut() {
+            Some(cut) => cut.body_len,
             None => size_of::<Boxed>() + self.key().len(),
         }
     }
@@ -351,7 +352,7 @@ impl Drop for Entry {
         unsafe {
             match self.header().value_len {
                 ..COMPRESSED => {}
-                COMPRESSED => self.body().cast::<FrameHeader>().drop_in_place(),
+                COMPRESSED => self.drop_frame(),
                 BOXED => self.body().cast::<Value>().drop_in_place(),
             }
             alloc::dealloc(self.block().cast(), layout);
