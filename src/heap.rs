@@ -24,13 +24,14 @@ pub const fn block_size(bytes: usize) -> usize {
     }
 }
 
-/// The largest block that `bytes` would fill, or `bytes` itself where sizes are close together.
-pub const fn class_within(bytes: usize) -> usize {
+/// The largest block that `bytes` would fill, among the sizes that are a quarter apart.
+#[inline]
+pub const fn class_within(bytes: usize) -> Option<usize> {
     if bytes <= 128 || bytes > LARGEST_CLASS {
-        return bytes;
+        return None;
     }
     let step = 1 << (bytes.ilog2() - 2);
-    bytes & !(step - 1)
+    Some(bytes & !(step - 1))
 }
 
 /// Larger blocks come in larger steps, of at most an eighth of their size.

@@ -70,6 +70,16 @@ fn a_full_cache_compresses_rather_than_evicts_and_a_flush_frees_its_dictionaries
 }
 
 #[test]
+fn a_dictionary_is_ready_before_the_cache_is_full() {
+    let (_server, mut client) = cache("allkeys-lru", 4);
+    write(&mut client, "item", 1, 0..4000);
+    eventually(|| client.info("compression_dictionaries") == 1);
+    assert_eq!(client.info("compressed_values"), 0);
+    client.pipeline((0..3000).map(|id| format!("DEL item:{id}")));
+    eventually(|| client.info("used_memory_dictionaries") == 0);
+}
+
+#[test]
 fn each_prefix_has_its_dictionary_until_its_keys_are_gone() {
     let (_server, mut client) = cache("noeviction", 4);
     for first in (0..6000).step_by(100) {

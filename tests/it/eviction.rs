@@ -76,6 +76,17 @@ fn the_adaptive_policy_keeps_favourites_through_a_scan() {
 }
 
 #[test]
+fn the_adaptive_policy_gives_up_a_large_key_before_a_small_one_as_old() {
+    let server = limited("allkeys-adaptive");
+    let mut client = server.client();
+    client.pipeline((0..300).map(|number| format!("SET small{number} v")));
+    write(&mut client, "large", 0..300, "");
+    write(&mut client, "later", 0..3000, "");
+    assert_eq!(touch(&mut client, "small", 0..300), 300);
+    assert_eq!(touch(&mut client, "large", 0..300), 0);
+}
+
+#[test]
 fn a_cold_database_gives_way_to_a_busy_one() {
     let server = limited("allkeys-lru");
     let mut client = server.client();

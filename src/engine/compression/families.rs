@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::Compression;
-use super::lesson::Lesson;
+use super::lesson::{Lesson, Trained};
 use super::trainer::Trainer;
 use crate::compression::{Dictionary, Encoder};
 use crate::insight::{ByPrefix, Tally};
@@ -56,7 +56,7 @@ pub struct Family {
     idle_stretches: u32,
     passes_to_skip: usize,
     batch: Batch,
-    /// The ratio of the first batch after the last training, and the batches since.
+    /// The ratio at the last training, and the batches since.
     usual: Option<(f64, usize)>,
     wants_renewal: bool,
 }
@@ -70,8 +70,9 @@ struct Batch {
 }
 
 impl Family {
-    pub fn takes_strings(&self) -> bool {
-        self.encoder.is_some() || self.lesson.as_ref().is_some_and(|it| !it.is_complete())
+    /// Whether it still collects the samples for its first dictionary.
+    pub fn lacks_samples(&self) -> bool {
+        self.encoder.is_none() && self.lesson.as_ref().is_some_and(|it| !it.is_complete())
     }
 
     /// Notes that the hand passes one of its plain strings, and returns whether it is left alone.
@@ -126,6 +127,10 @@ impl Families {
 
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
+    }
+
+    pub fn lack_samples(&self) -> bool {
+        self.is_empty() || self.list.iter().any(Family::lacks_samples)
     }
 
     pub fn is_training(&self) -> bool {
@@ -205,14 +210,16 @@ impl Families {
     }
 
     fn finish_training(&mut self, shared: &Compression) -> bool {
-        let Some((prefix, encoder)) = self.trainer.finish(self.is_awaited) else {
+        let Some((prefix, trained)) = self.trainer.finish(self.is_awaited) else {
             return false;
         };
         let Some(family) = self.list.iter_mut().find(|it| it.prefix == prefix) else {
             return false;
         };
         (family.batch, family.usual, family.wants_renewal) = Default::default();
-        if let Some(encoder) = encoder {
+        if let Some(Trained { encoder, ratio }) = trained {
+            // The dictionary may wait a long time for its first batch, and the data change meanwhile.
+            family.usual = Some((ratio, 0));
             shared
                 .dictionaries
                 .lock()

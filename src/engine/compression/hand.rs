@@ -11,13 +11,12 @@ use hashbrown::HashSet;
 use super::families::Families;
 use super::heat::{HOT_SHARE, Stretch};
 use super::pace::Pace;
+use super::pressure::{Pressure, spare_bytes};
 use crate::compression::{Encoder, Frame, may_shrink};
 use crate::config::Policy;
 use crate::engine::Db;
 use crate::keyspace::{Entry, EntryLocation, SHARDS, Slot};
 
-/// Compression starts when less than one part in this many of `maxmemory` is free.
-const HEADROOM: usize = 8;
 /// A string is made plain after this many reads in a lap. They cost about twice as much as
 /// compressing it again will.
 const HOT_READS: u8 = 8;
@@ -38,7 +37,7 @@ pub struct Compressor {
     families: Families,
     /// The addresses and lengths of strings that did not shrink.
     rejects: HashSet<(usize, usize)>,
-    maxmemory: usize,
+    pressure: Pressure,
     /// The memory in use when it last caught up with a load.
     caught_up_at: usize,
     /// The string in hand, with its key and its frame.
@@ -75,11 +74,14 @@ impl Compressor {
         } else {
             0
         };
-        if shared.is_flushed.swap(false, Relaxed) || maxmemory == 0 && self.maxmemory != 0 {
+        if shared.is_flushed.swap(false, Relaxed) || maxmemory == 0 && self.pressure.maxmemory != 0
+        {
             *self = Self::default();
         }
         self.pace.earn(used, evicted, shared.take_read_bytes());
-        if std::mem::replace(&mut self.maxmemory, maxmemory) != maxmemory {
+        let has_new_limit = std::mem::replace(&mut self.pressure.maxmemory, maxmemory) != maxmemory;
+        // Until the peak the hand has saved nothing, and so has slowed down.
+        if self.pressure.update(db) || has_new_limit {
             self.pace.start_afresh();
         }
         // Writes that are refused earn nothing, so a hand that has slowed down would stay so.
@@ -87,7 +89,7 @@ impl Compressor {
             self.pace.start_afresh();
             self.families.stop_skipping();
         }
-        if used < maxmemory - 2 * (maxmemory / HEADROOM) {
+        if self.pressure.is_low(db) {
             self.families.drop_unused();
             self.long_encoder.take_if(|_| self.unfinished.is_none());
         }
@@ -95,7 +97,11 @@ impl Compressor {
     }
 
     fn review(&mut self, db: &Db) {
-        if (self.families).review(&db.engine.compression, self.maxmemory, self.pace.lap()) {
+        if (self.families).review(
+            &db.engine.compression,
+            self.pressure.maxmemory,
+            self.pace.lap(),
+        ) {
             self.pace.start_afresh();
             self.rejects.clear();
         }
@@ -118,7 +124,7 @@ impl Compressor {
                     .decompress(location);
                 db.release();
             }
-            None if self.pace.may_move(self.is_pressed(db)) => self.advance(db),
+            None if self.pace.may_move(self.seeks_plain(db)) => self.advance(db),
             None => return false,
         }
         true
@@ -155,25 +161,26 @@ impl Compressor {
     /// Whether only a change of settings can give it work.
     pub fn is_off(&self, db: &Db) -> bool {
         let shared = &db.engine.compression;
-        self.maxmemory == 0
+        self.pressure.maxmemory == 0
             && self.families.is_empty()
             && shared.memory() + shared.savings().values == 0
     }
 
-    fn is_pressed(&self, db: &Db) -> bool {
-        self.maxmemory != 0 && spare_bytes(db) == 0
+    /// Whether plain strings are wanted, to compress or as samples.
+    fn seeks_plain(&self, db: &Db) -> bool {
+        self.pressure.is_high(db) || self.pressure.is_rising(db) && self.families.lack_samples()
     }
 
     /// A longer string would take most of the room for hot ones by itself.
     fn longest_spared(&self) -> usize {
-        self.maxmemory / HOT_SHARE / 2
+        self.pressure.maxmemory / HOT_SHARE / 2
     }
 
     /// Passes a few entries, and picks those to change.
     fn advance(&mut self, db: &Db) {
         /// So that empty tables use up the hand's way too.
         const LEAST_DISTANCE: usize = 64;
-        let (is_pressed, before) = (self.is_pressed(db), self.stretch.bytes);
+        let (seeks_plain, before) = (self.seeks_plain(db), self.stretch.bytes);
         let shard = db.engine.shards[self.shard].shard.lock();
         let mut spare = spare_bytes(db);
         let next = shard.keyspace.table(self.db).and_then(|table| {
@@ -181,7 +188,7 @@ impl Compressor {
                 self.stretch.pass(entry.size());
                 if entry.frame_header().is_some() {
                     self.consider_compressed(db, entry, &mut spare);
-                } else if is_pressed {
+                } else if seeks_plain {
                     self.consider_plain(db, entry);
                 }
             })
@@ -196,15 +203,16 @@ impl Compressor {
         drop(shard);
         let distance = LEAST_DISTANCE.max(self.stretch.bytes - before);
         self.pace.spend(distance);
-        self.hot_allowance =
-            (self.hot_allowance + distance / HOT_SHARE / 2).min(self.maxmemory / HOT_SHARE);
-        if !is_pressed {
+        self.hot_allowance = (self.hot_allowance + distance / HOT_SHARE / 2)
+            .min(self.pressure.maxmemory / HOT_SHARE);
+        if !seeks_plain {
             self.stretch = Stretch::default();
         } else if self.stretch.is_complete(self.pace.lap()) {
             let mut stretch = std::mem::take(&mut self.stretch);
             self.cold_line = Some(stretch.cold_line());
             self.pace.judge(&stretch);
-            self.families.end_stretch(stretch.bytes, self.maxmemory);
+            self.families
+                .end_stretch(stretch.bytes, self.pressure.maxmemory);
             self.review(db);
         }
     }
@@ -214,8 +222,9 @@ impl Compressor {
             return;
         };
         let family = self.families.of_key(entry.key());
-        let (is_skipped, is_taken) =
-            family.map_or((false, false), |it| (it.skips(), it.takes_strings()));
+        let (is_skipped, is_sample, has_encoder) = family.map_or((false, false, false), |it| {
+            (it.skips(), it.lacks_samples(), it.encoder.is_some())
+        });
         let is_long = text.len() > Encoder::PART;
         if is_skipped && !is_long
             || !may_shrink(text)
@@ -233,7 +242,8 @@ impl Compressor {
             self.families.count(entry.key(), text.len());
         }
         let is_cold = !may_be_spared || self.cold_line.is_some_and(|line| staleness >= line);
-        if is_cold && (is_taken || is_long) {
+        let may_compress = self.pressure.is_high(db) && (has_encoder || is_long);
+        if is_cold && (may_compress || is_sample && !is_long) {
             self.picks
                 .push(Pick::Cold(EntryLocation::of(self.db, entry)));
         }
@@ -333,13 +343,5 @@ impl Original {
         let saved = keyspace.compress(self.location, text, frame, |size| size <= self.most_bytes);
         db.release();
         saved
-    }
-}
-
-/// How much memory may be taken before compression starts.
-pub(super) fn spare_bytes(db: &Db) -> usize {
-    match db.config().maxmemory {
-        0 => usize::MAX,
-        limit => (limit - limit / HEADROOM).saturating_sub(db.engine.reserved.0.load(Relaxed)),
     }
 }

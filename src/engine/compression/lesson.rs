@@ -9,6 +9,12 @@ const AMPLE_SAMPLE_BYTES: usize = 384 << 10;
 /// One sample in this many is kept out of the training, to judge its result.
 const HELD_OUT: usize = 6;
 
+pub struct Trained {
+    pub encoder: Encoder,
+    /// How many times smaller the held-out samples get.
+    pub ratio: f64,
+}
+
 pub struct Lesson {
     dictionary_size: usize,
     sample_bytes: usize,
@@ -49,12 +55,13 @@ impl Lesson {
         self.samples.bytes().len() >= self.sample_bytes && self.held_out.count() >= 4
     }
 
-    /// An encoder, if the new dictionary is clearly better.
-    pub fn train(&self) -> Option<Encoder> {
+    /// `None` unless the new dictionary is clearly better.
+    pub fn train(&self) -> Option<Trained> {
         let mut encoder = Encoder::with_dictionary(&self.samples.train(self.dictionary_size)?);
         let mut buffer = Vec::new();
         let compress = |text| encoder.compress(text, &mut buffer).bytes.len();
         let size: usize = self.held_out.iter().map(compress).sum();
-        (size < self.size_to_beat - self.size_to_beat / 12).then_some(encoder)
+        let ratio = self.held_out.bytes().len() as f64 / size as f64;
+        (size < self.size_to_beat - self.size_to_beat / 12).then_some(Trained { encoder, ratio })
     }
 }

@@ -1,7 +1,7 @@
 //! Compressing the colder strings of a cache that is near its limit, so that fewer are evicted.
 //!
-//! A hand goes round all entries in the background (`hand.rs`), at a pace that follows the writes
-//! (`pace.rs`). It compresses the plain strings that are not hot (`heat.rs`) with the dictionary of
+//! When memory is short (`pressure.rs`), a hand goes round all entries in the background
+//! (`hand.rs`), at a pace that follows the writes (`pace.rs`). It compresses the plain strings that are not hot (`heat.rs`) with the dictionary of
 //! their key prefix (`families.rs`, `lesson.rs`, `trainer.rs`), and makes those that are read often
 //! plain again. No command does any of this work: a read only decompresses a copy. A load does it as
 //! it goes.
@@ -11,6 +11,7 @@ mod hand;
 mod heat;
 mod lesson;
 mod pace;
+mod pressure;
 mod trainer;
 
 use std::sync::Arc;
@@ -107,7 +108,7 @@ impl Db<'_> {
     /// Keeps data that fits only when compressed within the limit while it is loaded, which is
     /// faster than the background compresses. No shard may be held.
     pub fn compress_loaded(&mut self) {
-        if self.config().compression && hand::spare_bytes(self) == 0 {
+        if self.config().compression && pressure::spare_bytes(self) == 0 {
             self.engine.compression.compressor().catch_up(self);
         }
     }

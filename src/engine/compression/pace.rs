@@ -51,8 +51,8 @@ impl Pace {
         self.baseline = self.baseline.saturating_sub(bytes);
     }
 
-    pub fn may_move(&self, is_pressed: bool) -> bool {
-        self.for_hot > 0 || is_pressed && self.for_cold > 0
+    pub fn may_move(&self, seeks_plain: bool) -> bool {
+        self.for_hot > 0 || seeks_plain && self.for_cold > 0
     }
 
     pub fn spend(&mut self, bytes: usize) {

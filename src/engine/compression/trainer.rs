@@ -9,8 +9,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::lesson::Lesson;
-use crate::compression::Encoder;
+use super::lesson::{Lesson, Trained};
 
 const PATIENCE: Duration = Duration::from_millis(500);
 /// Renewals take at most one part in this many of a core's time.
@@ -22,14 +21,14 @@ const LONGEST_TRAINING: Duration = Duration::from_millis(100);
 pub struct Trainer {
     training: Option<Training>,
     /// A thread that was late. While it lasts, the cores are taken to be busy still.
-    overtaken: Option<JoinHandle<Option<Encoder>>>,
+    overtaken: Option<JoinHandle<Option<Trained>>>,
     rests_until: Option<Instant>,
 }
 
 struct Training {
     prefix: Vec<u8>,
     lesson: Arc<Lesson>,
-    thread: JoinHandle<Option<Encoder>>,
+    thread: JoinHandle<Option<Trained>>,
     gives_way: bool,
     started: Instant,
 }
@@ -51,8 +50,8 @@ impl Trainer {
         self.training = Training::start(prefix, Arc::new(lesson), gives_way);
     }
 
-    /// Once a training has ended: its prefix, and an encoder if the dictionary is clearly better.
-    pub fn finish(&mut self, is_awaited: bool) -> Option<(Vec<u8>, Option<Encoder>)> {
+    /// Once a training has ended: its prefix, and the dictionary if that is clearly better.
+    pub fn finish(&mut self, is_awaited: bool) -> Option<(Vec<u8>, Option<Trained>)> {
         let is_late = |it: &mut Training| {
             it.gives_way
                 && !it.thread.is_finished()
@@ -63,10 +62,10 @@ impl Trainer {
             self.training = Training::start(late.prefix, late.lesson, false);
         }
         let ended = (self.training).take_if(|it| is_awaited || it.thread.is_finished())?;
-        let encoder = ended.thread.join().unwrap_or_default();
+        let trained = ended.thread.join().unwrap_or_default();
         let worked = ended.started.elapsed().min(LONGEST_TRAINING);
         self.rests_until = Some(Instant::now() + worked * REST_PER_TRAINING);
-        Some((ended.prefix, encoder))
+        Some((ended.prefix, trained))
     }
 }
 

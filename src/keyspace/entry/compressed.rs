@@ -9,6 +9,7 @@
 //! ```
 
 use std::cell::Cell;
+use std::hint::select_unpredictable;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::{ptr, slice};
@@ -107,39 +108,40 @@ pub(super) struct Cut {
     frame_at: usize,
     /// Zero for no tail.
     tail_len: usize,
+    /// Of both blocks.
+    pub size: usize,
 }
 
 impl Cut {
+    #[inline]
     fn of(key_len: usize, frame_len: usize) -> Self {
         let frame_at = key_len + size_of::<FrameHeader>();
+        let len = size_of::<Header>() + frame_at + frame_len;
         let whole = Self {
             body_len: frame_at + frame_len,
             frame_at,
             tail_len: 0,
+            size: block_size(len),
         };
-        let body_len = class_within(size_of::<Header>() + whole.body_len) - size_of::<Header>();
-        let frame_at = frame_at + size_of::<Address>();
+        let Some(head) = class_within(len) else {
+            return whole;
+        };
+        let tail_len = len + size_of::<Address>() - head;
         let divided = Self {
-            body_len,
-            frame_at,
-            tail_len: frame_at + frame_len - body_len,
+            body_len: head - size_of::<Header>(),
+            frame_at: frame_at + size_of::<Address>(),
+            tail_len,
+            size: head + block_size(tail_len),
         };
-        if frame_at <= body_len && divided.size() < whole.size() {
-            divided
-        } else {
-            whole
-        }
-    }
-
-    pub fn size(self) -> usize {
-        block_size(size_of::<Header>() + self.body_len) + block_size(self.tail_len)
+        let pays = (tail_len <= frame_len) & (divided.size < whole.size);
+        select_unpredictable(pays, divided, whole)
     }
 }
 
 impl Entry {
     /// What an entry with a key and a frame of these lengths takes.
     pub fn size_when_compressed(key_len: usize, frame_len: usize) -> usize {
-        Cut::of(key_len, frame_len).size()
+        Cut::of(key_len, frame_len).size
     }
 
     /// `None` if the key or the frame is too long for this form.
@@ -196,6 +198,7 @@ impl Entry {
         Self::from_frame(key, frame)
     }
 
+    #[inline]
     pub(super) fn cut(&self) -> Option<Cut> {
         let frame_len = self.frame_header()?.frame_len.get();
         Some(Cut::of(self.header().key_len.into(), frame_len))

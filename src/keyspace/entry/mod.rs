@@ -281,7 +281,7 @@ impl Entry {
     #[inline(never)]
     fn size_unless_inline(&self) -> usize {
         match self.cut() {
-            Some(cut) => cut.size(),
+            Some(cut) => cut.size,
             None => layout(self.body_len()).size() + self.value().map_or(0, Value::heap_size),
         }
     }
