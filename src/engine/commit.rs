@@ -100,6 +100,9 @@ impl Db<'_> {
             return;
         }
         let change = (used + slack).wrapping_sub(shard.reserved);
+        if self.config().compression && limit != 0 && used > shard.reserved {
+            self.engine.compression.note_growth(change, limit);
+        }
         shard.reserved = used + slack;
         let total = self
             .engine
@@ -121,8 +124,9 @@ impl Db<'_> {
             self.engine.memory_mover.notify_waiters();
         }
         if limit != 0 && total > limit {
-            // The next write evicts. This is for when none comes.
-            self.engine.alarm.ring_by(self.now() + 20);
+            // The next write evicts. This is for when none comes, and no sooner than need be, as
+            // a timer that is about to end makes every wait for a request dearer.
+            self.engine.alarm.ring_by(self.now() + 100);
         }
     }
 

@@ -12,11 +12,9 @@ use crate::engine::{Compressor, Db, Engine};
 /// Every client that is ready is served between two slices, so a busy server compresses less.
 const SLICE: Duration = Duration::from_micros(50);
 const LONGEST_ROUND: Duration = Duration::from_millis(2);
-const SHORTEST_REST: Duration = Duration::from_millis(1);
-const LONGEST_REST: Duration = Duration::from_millis(20);
-/// Writes at 20 MB a second fill one percent of the limit during the usual rest.
-const BYTES_PER_MILLI_OF_REST: usize = 2 << 20;
-const FRUITLESS_REST: Duration = Duration::from_millis(100);
+/// Writes end a rest sooner. A short timer would not do instead: while one is set, every wait for
+/// a request programs the clock, which on a virtual machine costs more than a GET.
+const LONGEST_REST: Duration = Duration::from_millis(100);
 /// Reads wake nobody, though they may have made a string hot.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
 
@@ -46,15 +44,11 @@ pub async fn run(instance: Arc<Instance>) {
         if worked.is_zero() && !is_training {
             _ = timeout(LONGEST_SLEEP, engine.memory_moved()).await;
         }
-        let millis = (engine.config().maxmemory / BYTES_PER_MILLI_OF_REST) as u64;
-        let rest = if is_fruitless && !is_training {
-            FRUITLESS_REST
-        } else if worked > SHORTEST_REST {
-            SHORTEST_REST
+        if is_fruitless && !is_training {
+            sleep(LONGEST_REST).await;
         } else {
-            Duration::from_millis(millis).clamp(SHORTEST_REST, LONGEST_REST)
-        };
-        sleep(rest).await;
+            _ = timeout(LONGEST_REST, engine.compression.enough_written()).await;
+        }
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Lesson {
 }
 
 impl Lesson {
-    /// A dictionary takes about seven times its size in all, so a small cache gets a small one.
+    /// A dictionary takes about six times its size in all, so a small cache gets a small one.
     pub fn new(maxmemory: usize) -> Self {
         let dictionary_size = 1 << (maxmemory / 256).clamp(8 << 10, 64 << 10).ilog2();
         Self {

@@ -40,6 +40,9 @@ pub struct Compression {
     has_no_room: AtomicBool,
     is_flushed: AtomicBool,
     settings_changed: Notify,
+    /// The bytes that writes have added since they last woke the compressor.
+    unannounced: AtomicUsize,
+    enough_written: Notify,
     test_encoder: Mutex<Option<Encoder>>,
 }
 
@@ -71,12 +74,25 @@ impl Compression {
         self.settings_changed.notify_one();
     }
 
+    pub async fn enough_written(&self) {
+        self.enough_written.notified().await;
+    }
+
+    pub(super) fn note_growth(&self, bytes: usize, maxmemory: usize) {
+        const WAKINGS_PER_TURNOVER: usize = 256;
+        if self.unannounced.fetch_add(bytes, Relaxed) + bytes > maxmemory / WAKINGS_PER_TURNOVER {
+            self.unannounced.store(0, Relaxed);
+            self.enough_written.notify_one();
+        }
+    }
+
     pub(super) fn note_eviction(&self, bytes: usize) {
         self.evicted_bytes.fetch_add(bytes, Relaxed);
     }
 
     pub(super) fn note_no_room(&self) {
         self.has_no_room.store(true, Relaxed);
+        self.enough_written.notify_one();
     }
 
     pub(super) fn note_flush_of_all(&self) {

@@ -11,6 +11,8 @@ use crate::keyspace::{Entry, KeyHash};
 const FILL: usize = 1560;
 /// A segment with fewer entries than this joins its neighbour.
 const SPARSE: usize = FILL / 5;
+/// So few that a smaller segment would save next to nothing.
+const FEW_BUCKETS: usize = 16;
 
 impl Table {
     #[cold]
@@ -32,7 +34,8 @@ impl Table {
         if self.totals.keys == 0 {
             self.capture = std::mem::take(self).capture;
             self.capture.iter_mut().for_each(|it| it.forget_segments());
-        } else if self.segments.len() > 1 || segment.len() * 8 < segment.buckets() {
+        } else if self.segments.len() > 1 || segment.buckets() > FEW_BUCKETS.max(3 * segment.len())
+        {
             self.rehash(self.with_neighbour(index));
         }
     }
