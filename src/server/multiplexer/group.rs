@@ -99,7 +99,7 @@ impl Group {
     }
 
     /// Serves the connections that have been woken, once each.
-    pub fn poll(&mut self, cx: &mut Context) -> Poll<()> {
+    pub fn poll(&mut self, cx: &mut Context) {
         let (started, mut ready) = (Instant::now(), std::mem::take(&mut self.ready));
         let mut queues = self.inbox().queues.lock();
         std::mem::swap(&mut ready, &mut queues.ready);
@@ -122,7 +122,17 @@ impl Group {
         if let Some(load) = self.meter.add_work(started, Instant::now()) {
             self.share_load(load);
         }
-        Poll::Pending
+    }
+
+    /// Makes another task the one to poll it next.
+    pub fn wake_with(&self, task: &Waker) {
+        let mut queues = self.inbox().queues.lock();
+        let Some(waker) = &mut queues.group else {
+            // The former one has been woken in vain.
+            drop(queues);
+            return task.wake_by_ref();
+        };
+        waker.clone_from(task);
     }
 
     fn inbox(&self) -> &Arc<Inbox> {

@@ -16,6 +16,7 @@ use tokio::task::{unconstrained, yield_now};
 
 use super::ConnectionTask;
 use super::doorbell::Doorbell;
+use super::host::SharedGroup;
 use super::seat::{Wish, take_wish};
 use crate::dispatch::Instance;
 
@@ -28,11 +29,10 @@ const BRIEF: Duration = Duration::from_micros(50);
 pub struct ScriptLane(Weak<Queue>);
 
 impl ScriptLane {
-    pub fn start(instance: Arc<Instance>) -> Self {
+    /// The caller keeps the queue running.
+    pub fn new() -> (Self, Arc<Queue>) {
         let queue = Arc::new(Queue::default());
-        let lane = Self(Arc::downgrade(&queue));
-        tokio::spawn(queue.keep_running(instance));
-        lane
+        (Self(Arc::downgrade(&queue)), queue)
     }
 
     /// Runs a connection in the lane, and returns it if it leaves before it ends.
@@ -57,7 +57,7 @@ impl ScriptLane {
 }
 
 #[derive(Default)]
-struct Queue {
+pub struct Queue {
     /// The connections that have been woken.
     ready: Mutex<VecDeque<Runnable>>,
     has_work: Notify,
@@ -66,16 +66,17 @@ struct Queue {
 impl Queue {
     /// A script that has run too long keeps the task that it is in. A new one takes over the other
     /// connections, so that they get BUSY and can kill the script.
-    async fn keep_running(self: Arc<Self>, instance: Arc<Instance>) {
+    pub async fn keep_running(self: Arc<Self>, instance: Arc<Instance>, group: SharedGroup) {
         let mut overdue = instance.scripts.watchdog.subscribe();
         loop {
-            let runner = tokio::spawn(unconstrained(self.clone().run()));
+            let runner = tokio::spawn(unconstrained(self.clone().run(group.clone())));
             _ = overdue.changed().await;
             runner.abort();
         }
     }
 
-    async fn run(self: Arc<Self>) {
+    /// Between its turns it serves `group`, whose requests could not run beside scripts anyway.
+    async fn run(self: Arc<Self>, group: SharedGroup) {
         let doorbell = Doorbell::new().ok();
         loop {
             let (started, mut worked) = (Instant::now(), Duration::ZERO);
@@ -86,8 +87,8 @@ impl Queue {
                 worked = started.elapsed();
             }
             match &doorbell {
-                _ if worked < BRIEF => self.has_work.notified().await,
-                Some(doorbell) => doorbell.give_way().await,
+                _ if worked < BRIEF => group.serve_during(self.has_work.notified()).await,
+                Some(doorbell) => group.serve_during(doorbell.give_way()).await,
                 // The process is out of descriptors.
                 None => yield_now().await,
             }

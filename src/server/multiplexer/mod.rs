@@ -11,6 +11,7 @@
 mod balance;
 mod doorbell;
 mod group;
+mod host;
 mod lane;
 mod seat;
 #[cfg(test)]
@@ -25,6 +26,7 @@ use std::time::Instant;
 use crate::dispatch::Instance;
 use balance::Loads;
 use group::{Group, Inbox};
+use host::SharedGroup;
 use lane::ScriptLane;
 pub use seat::Seat;
 use seat::Wish;
@@ -45,19 +47,16 @@ impl Multiplexer {
         let workers = 0..instance.engine.workers.len();
         let groups = workers.clone().map(|_| Arc::default()).collect();
         let loads = Loads::new(workers.len(), Instant::now());
+        let (lane, queue) = ScriptLane::new();
         let multiplexer = Arc::new(Self {
-            lane: ScriptLane::start(instance.clone()),
             instance,
             groups,
             loads,
+            lane,
         });
-        for index in workers {
-            let mut group = Group::new(multiplexer.clone(), index);
-            // Running out of tokio's budget would wake another worker. A pass is bounded anyway.
-            tokio::spawn(tokio::task::unconstrained(poll_fn(move |cx| {
-                group.poll(cx)
-            })));
-        }
+        let group = |index| SharedGroup::spawn(Group::new(multiplexer.clone(), index));
+        let groups: Vec<_> = workers.map(group).collect();
+        tokio::spawn(queue.keep_running(multiplexer.instance.clone(), groups[0].clone()));
         multiplexer
     }
 

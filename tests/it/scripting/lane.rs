@@ -51,6 +51,22 @@ fn a_script_keeps_none_of_its_neighbours_from_killing_it() {
 }
 
 #[test]
+fn a_group_that_the_lane_serves_outlasts_a_script_that_runs_too_long() {
+    for threads in ["1", "3"] {
+        let server = TestServer::with(&[("threads", threads), ("busy-reply-threshold", "10")]);
+        let [mut runner, mut killer, mut reader] = [(); 3].map(|()| in_lane(&server));
+        for _ in 0..4 {
+            (0..40).for_each(|_| reader.check(&[("GET k", "nil")]));
+            runner.check(&[("EVAL 'return 1' 0", "1")]);
+            runner.send("EVAL 'while true do end' 0");
+            eventually(|| reader.call("GET k").starts_with("BUSY"));
+            killer.check(&[("SCRIPT KILL", "OK")]);
+            assert!(runner.receive().starts_with("ERR Script killed"));
+        }
+    }
+}
+
+#[test]
 fn a_reply_is_not_lost_behind_a_script_that_runs_too_long() {
     let server = TestServer::with(&[("threads", "1"), ("busy-reply-threshold", "50")]);
     let [mut slow, mut quick, mut runner] = [(); 3].map(|()| in_lane(&server));
