@@ -3,6 +3,10 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 
+/// Starts on a cache line. A vector that straddles two is slow to read, and slower to write.
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);
+
 /// Runs `work` with the widest instructions that this processor has. The compiler vectorises what
 /// is inlined here, so the closure and all that it calls must be `#[inline(always)]`.
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! Registers of six bits, four to every three bytes, starting from the low bits.
 
 use super::{Observation, REGISTERS};
-use crate::values::simd::{shuffle, vectorised};
+use crate::values::simd::{Aligned, shuffle, vectorised};
 
 const BITS: usize = 6;
 const MASK: u32 = (1 << BITS) - 1;
@@ -23,7 +23,7 @@ pub fn raise(body: &mut [u8], Observation { register, rank }: Observation) -> bo
 
 pub fn store(body: &mut [u8], ranks: &[u8; REGISTERS]) {
     const NARROWING: [u8; 12] = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14];
-    let mut groups = [[0; 4]; BATCH];
+    let Aligned(groups) = &mut Aligned([[0; 4]; BATCH]);
     for (body, ranks) in body.chunks_mut(3 * BATCH).zip(ranks.chunks(4 * BATCH)) {
         vectorised(
             #[inline(always)]
@@ -39,13 +39,13 @@ pub fn store(body: &mut [u8], ranks: &[u8; REGISTERS]) {
 
 pub fn merge_into(ranks: &mut [u8; REGISTERS], body: &[u8]) {
     const WIDENING: [u8; 16] = [0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0];
-    let mut groups = [[0; 4]; BATCH];
+    let Aligned(groups) = &mut Aligned([[0; 4]; BATCH]);
     for (body, ranks) in body.chunks(3 * BATCH).zip(ranks.chunks_mut(4 * BATCH)) {
         shuffle::<12, 16>(body, WIDENING, groups.as_flattened_mut());
         vectorised(
             #[inline(always)]
             || {
-                for group in &mut groups {
+                for group in groups.iter_mut() {
                     *group = unpack(*group);
                 }
                 for (rank, other) in ranks.iter_mut().zip(groups.as_flattened()) {

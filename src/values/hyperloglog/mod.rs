@@ -8,6 +8,8 @@ mod dense;
 mod estimate;
 mod sparse;
 
+use super::simd::Aligned;
+
 const INDEX_BITS: u32 = 14;
 const REGISTERS: usize = 1 << INDEX_BITS;
 /// The bits of a hash that are left to count zeros in.
@@ -110,7 +112,7 @@ impl<Bytes: AsRef<[u8]> + AsMut<Vec<u8>>> HyperLogLog<Bytes> {
         }
         self.forget_count();
         if self.is_dense() {
-            dense::store(&mut self.0.as_mut()[HEADER..], &union.ranks);
+            dense::store(&mut self.0.as_mut()[HEADER..], &union.ranks.0);
             return Ok(());
         }
         union
@@ -127,7 +129,7 @@ impl<Bytes: AsRef<[u8]> + AsMut<Vec<u8>>> HyperLogLog<Bytes> {
         string.truncate(HEADER);
         string.resize(HEADER + dense::LEN, 0);
         string[ENCODING] = DENSE;
-        dense::store(&mut string[HEADER..], &registers.ranks);
+        dense::store(&mut string[HEADER..], &registers.ranks.0);
         Ok(())
     }
 
@@ -160,14 +162,14 @@ impl Observation {
 
 /// The union of any number of counters, unpacked to a byte a register.
 pub struct Registers {
-    ranks: [u8; REGISTERS],
+    ranks: Aligned<[u8; REGISTERS]>,
     has_dense_source: bool,
 }
 
 impl Default for Registers {
     fn default() -> Self {
         Self {
-            ranks: [0; REGISTERS],
+            ranks: Aligned([0; REGISTERS]),
             has_dense_source: false,
         }
     }
@@ -175,26 +177,26 @@ impl Default for Registers {
 
 impl Registers {
     pub fn ranks(&self) -> &[u8] {
-        &self.ranks
+        &self.ranks.0
     }
 
     pub fn merge(&mut self, counter: &HyperLogLog<impl AsRef<[u8]>>) -> Result<(), Invalid> {
         if !counter.is_dense() {
-            return sparse::merge_into(&mut self.ranks, counter.body());
+            return sparse::merge_into(&mut self.ranks.0, counter.body());
         }
         self.has_dense_source = true;
-        dense::merge_into(&mut self.ranks, counter.body());
+        dense::merge_into(&mut self.ranks.0, counter.body());
         Ok(())
     }
 
     pub fn count(&self) -> u64 {
-        estimate::cardinality(&self.ranks)
+        estimate::cardinality(&self.ranks.0)
     }
 
     fn observations(&self) -> impl Iterator<Item = Observation> {
         // Only sparse counters get here, and they are mostly zeros.
         const STRIDE: usize = 16;
-        let strides = self.ranks.as_chunks().0.iter().enumerate();
+        let strides = self.ranks.0.as_chunks().0.iter().enumerate();
         let ranks = strides
             .filter(|(_, ranks)| **ranks != [0; STRIDE])
             .flat_map(|(stride, ranks)| (stride * STRIDE..).zip(*ranks));
