@@ -193,7 +193,7 @@ fn replications_traffic_is_counted_at_both_ends() {
     eventually(|| reader.call("INFO").contains("master_link_status:up"));
     writer.call(&format!("SET a {}", "x".repeat(100_000)));
     writer.check(&[("WAIT 1 0", "1")]);
-    assert!(writer.info("total_net_repl_output_bytes") > 100_000);
+    eventually(|| writer.info("total_net_repl_output_bytes") > 100_000);
     assert!(reader.info("total_net_repl_input_bytes") > 100_000);
     assert!(reader.info("total_net_input_bytes") > 100_000);
     assert_eq!(reader.info("master_total_sync_attempts"), 1);
