@@ -67,6 +67,8 @@ impl Queue {
     /// A script that has run too long keeps the task that it is in. A new one takes over the other
     /// connections, so that they get BUSY and can kill the script.
     pub async fn keep_running(self: Arc<Self>, instance: Arc<Instance>, group: SharedGroup) {
+        // A runner's doorbell takes four descriptors, so none starts before the first script.
+        self.has_work.notified().await;
         let mut overdue = instance.scripts.watchdog.subscribe();
         loop {
             let runner = tokio::spawn(unconstrained(self.clone().run(group.clone())));

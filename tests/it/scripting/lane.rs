@@ -133,3 +133,20 @@ fn stopping_the_server_closes_them() {
         assert_eq!(client.read_to_end(), "");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_lane_takes_no_descriptors_before_the_first_script() {
+    let mut server = crate::cli::Process::start(&[]);
+    let mut client = server.client();
+    let folder = format!("/proc/{}/fd", server.child.id());
+    let pipes = || {
+        let files = std::fs::read_dir(&folder).unwrap().flatten();
+        let targets = files.flat_map(|file| file.path().read_link());
+        (targets.filter(|it| it.to_string_lossy().starts_with("pipe:"))).count()
+    };
+    client.check(&[("PING", "PONG")]);
+    let before = pipes();
+    assert_eq!(client.eval("return 1"), "1");
+    assert_eq!(pipes(), before + 4);
+}
