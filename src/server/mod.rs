@@ -17,6 +17,7 @@ mod socket;
 mod socket_loop;
 mod stopper;
 mod testing;
+mod turn;
 
 use std::io;
 use std::net::SocketAddr;

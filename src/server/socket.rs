@@ -4,8 +4,9 @@ use std::future::poll_fn;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::pin::{Pin, pin};
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
+use bytes::BufMut;
 use either::Either::{Left, Right};
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -14,8 +15,12 @@ use tokio::net::{TcpStream, UnixStream};
 use tokio_rustls::server::TlsStream;
 
 use super::plain_socket::PlainSocket;
+use super::turn::Turn;
 use crate::clients::Peer;
 use crate::replication::Outlet;
+
+/// tokio-rustls goes on while it has bytes and room, so one call could outlast any [`Turn`].
+const LARGEST_TLS_TRANSFER: usize = 64 * 1024;
 
 /// It is shared, so that a pusher can see that a blocked client has left before it hands over an
 /// element.
@@ -65,7 +70,7 @@ impl Socket {
     pub fn poll_write(&self, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         match self {
             Self::Plain(socket) => socket.poll_write(cx, bytes),
-            Self::Tls(stream) => Pin::new(&mut *stream.lock()).poll_write(cx, bytes),
+            Self::Tls(stream) => poll_write_tls(stream, cx, bytes),
         }
     }
 
@@ -94,10 +99,15 @@ impl Socket {
     pub async fn finish(&self) -> io::Result<()> {
         poll_fn(|cx| self.poll_shutdown(cx)).await?;
         let mut unwanted = Vec::with_capacity(16 * 1024);
-        while poll_fn(|cx| self.poll_read(cx, &mut unwanted)).await? > 0 {
-            unwanted.clear();
-        }
-        Ok(())
+        poll_fn(|cx| {
+            let mut turn = Turn::default();
+            while ready!(self.poll_read(cx, &mut unwanted))? > 0 {
+                unwanted.clear();
+                ready!(turn.poll_proceed(cx));
+            }
+            Poll::Ready(Ok(()))
+        })
+        .await
     }
 }
 
@@ -106,12 +116,22 @@ fn poll_read_tls(
     cx: &mut Context,
     buffer: &mut Vec<u8>,
 ) -> Poll<io::Result<usize>> {
-    let outcome = pin!(stream.lock().read_buf(buffer)).poll(cx);
+    let mut room = buffer.limit(LARGEST_TLS_TRANSFER);
+    let outcome = pin!(stream.lock().read_buf(&mut room)).poll(cx);
     // Most clients end TLS without saying so. A request cut short is never run in any case.
     outcome.map(|read| match read {
         Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(0),
         read => read,
     })
+}
+
+fn poll_write_tls(
+    stream: &Mutex<TlsStream<TcpStream>>,
+    cx: &mut Context,
+    bytes: &[u8],
+) -> Poll<io::Result<usize>> {
+    let piece = &bytes[..bytes.len().min(LARGEST_TLS_TRANSFER)];
+    Pin::new(&mut *stream.lock()).poll_write(cx, piece)
 }
 
 impl Outlet for Socket {

@@ -11,6 +11,7 @@ use tokio::time::{Sleep, sleep_until};
 use super::acceptor::Acceptor;
 use super::multiplexer::Seat;
 use super::socket::Socket;
+use super::turn::Turn;
 use crate::clients::{Endpoints, Peer};
 use crate::dispatch::{Connection, Hold, Instance};
 use crate::replication::feed_replica;
@@ -26,6 +27,7 @@ pub struct SocketLoop {
     hold: Option<Hold>,
     /// Whether other connections have had a turn since the last batch.
     has_waited: bool,
+    turn: Turn,
     /// A blocking command's timeout.
     timeout: Option<Pin<Box<Sleep>>>,
     /// That of the first parked read.
@@ -54,6 +56,7 @@ impl SocketLoop {
             cleared: 0,
             hold: None,
             has_waited: true,
+            turn: Turn::default(),
             timeout: None,
             parked_timeout: None,
         }
@@ -105,6 +108,7 @@ impl SocketLoop {
 
     #[inline(always)]
     fn exchange_and_report(&mut self, cx: &mut task::Context) -> Poll<io::Result<Next>> {
+        self.turn = Turn::default();
         let next = self.exchange(cx);
         self.has_waited |= next.is_pending();
         self.connection.report_to_limits(next.is_pending());
@@ -186,6 +190,7 @@ impl SocketLoop {
 
     #[inline(always)]
     fn read(&mut self, cx: &mut task::Context) -> Poll<io::Result<()>> {
+        ready!(self.turn.poll_proceed(cx));
         let outcome = (self.connection).receive(|buffer| self.socket.poll_read(cx, buffer));
         self.has_input_ended = ready!(outcome)? == 0;
         Poll::Ready(Ok(()))
@@ -224,6 +229,7 @@ impl SocketLoop {
                 }
                 self.cleared = self.connection.output().len();
             }
+            ready!(self.turn.poll_proceed(cx));
             let output = self.connection.output();
             self.cleared = self.cleared.min(output.len());
             let written = ready!(self.socket.poll_write(cx, &output[..self.cleared]))?;

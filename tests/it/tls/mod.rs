@@ -1,5 +1,7 @@
 //! TLS, with certificates made for each test.
 
+mod fairness;
+
 use std::fs;
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
