@@ -390,16 +390,3 @@ fn leases_are_counted_capped_and_reclaimed() {
     eventually(|| client.info("used_memory") <= before);
     miss(&mut client, "k");
 }
-
-#[test]
-fn jitter_spreads_ttls_upwards() {
-    let server = TestServer::start();
-    let mut client = server.client();
-    let ttls = (0..50).map(|n| {
-        let token = miss(&mut client, &n.to_string());
-        client.call(&format!("CACHE.SET {n} v {token} PX 10000 JITTER 20"));
-        client.call(&format!("PTTL {n}")).parse().unwrap()
-    });
-    let ttls: std::collections::BTreeSet<u64> = ttls.collect();
-    assert!(ttls.len() > 25 && ttls.iter().all(|it| (10_000..=12_000).contains(it)));
-}

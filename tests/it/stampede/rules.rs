@@ -245,6 +245,19 @@ fn ttls_after(client: &mut Client, write: &str) -> BTreeSet<i64> {
 }
 
 #[test]
+fn jitter_on_a_fill_spreads_ttls_upwards() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let ttls = (0..50).map(|n| {
+        let token = miss(&mut client, &n.to_string());
+        client.call(&format!("CACHE.SET {n} v {token} PX 10000 JITTER 20"));
+        client.call(&format!("PTTL {n}")).parse().unwrap()
+    });
+    let ttls: BTreeSet<u64> = ttls.collect();
+    assert!(ttls.len() > 25 && ttls.iter().all(|it| (10_000..=12_000).contains(it)));
+}
+
+#[test]
 fn jitter_grows_relative_ttls_only() {
     let (_server, mut client) = with_rule("k jitter 10% default-ttl 100s");
     for write in [
