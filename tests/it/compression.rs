@@ -168,6 +168,8 @@ fn writes_that_race_with_the_compressor_are_never_lost() {
     let mut seen_compressed = 0;
     eventually(|| {
         round += 1;
+        // Overwriting adds no memory, so it takes a new limit to send the hand round again.
+        client.call(&format!("CONFIG SET maxmemory {}", 2 * MB + round));
         client.call(&format!("SET long {}", long(round)));
         for _ in 0..round % 40 {
             assert!(client.call("GET long") == long(round));
@@ -250,6 +252,23 @@ fn a_cache_that_refuses_writes_compresses_what_came_after_a_long_time_without_ga
         next += u64::from(client.call(&format!("SET item:{next} {value}")) == "OK");
         next == 300
     });
+}
+
+#[test]
+fn a_few_pages_among_many_counters_are_compressed() {
+    const COUNTERS: u64 = 200_000;
+    let (_server, mut client) = cache("noeviction", 64);
+    for first in (0..COUNTERS).step_by(5000) {
+        let pairs = String::from_iter((first..first + 5000).map(|n| format!(" {n} 1")));
+        client.call(&format!("MSET{pairs}"));
+    }
+    let limit = client.info("used_memory") + MB;
+    // They are so few that most stretches of the hand's way have none.
+    for n in 0..5 {
+        client.call(&format!("SET page:{n} {}", record(1, n).repeat(60)));
+    }
+    client.call(&format!("CONFIG SET maxmemory {limit}"));
+    eventually(|| client.info("compressed_values") >= 3);
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub struct Compressor {
     stretch: Stretch,
     /// The staleness from which a string is cold, once a stretch has shown it.
     cold_line: Option<u64>,
+    /// The same by the last stretch alone, for the strings that may be made plain.
+    hot_line: Option<u64>,
     /// How many bytes may be made plain although memory is short.
     hot_allowance: usize,
     families: Families,
@@ -80,7 +82,7 @@ impl Compressor {
         }
         self.pace.earn(used, evicted, shared.take_read_bytes());
         let has_new_limit = std::mem::replace(&mut self.pressure.maxmemory, maxmemory) != maxmemory;
-        // Until the peak the hand has saved nothing, and so has slowed down.
+        // Until the peak the hand has saved nothing, and may have slowed down.
         if self.pressure.update(db) || has_new_limit {
             self.pace.start_afresh();
         }
@@ -209,7 +211,8 @@ impl Compressor {
             self.stretch = Stretch::default();
         } else if self.stretch.is_complete(self.pace.lap()) {
             let mut stretch = std::mem::take(&mut self.stretch);
-            self.cold_line = Some(stretch.cold_line());
+            self.hot_line = stretch.cold_line();
+            self.cold_line = self.hot_line.or(self.cold_line);
             self.pace.judge(&stretch);
             self.families
                 .end_stretch(stretch.bytes, self.pressure.maxmemory);
@@ -259,7 +262,7 @@ impl Compressor {
                 && !db.engine.is_following();
             let staleness = db.meter().staleness(entry.usage());
             let is_among_hottest = header.plain_len() <= self.longest_spared()
-                && self.cold_line.is_none_or(|line| staleness <= line);
+                && self.hot_line.is_none_or(|line| staleness <= line);
             let room = if may_evict && is_among_hottest && *spare < header.plain_len() {
                 &mut self.hot_allowance
             } else {
@@ -288,6 +291,7 @@ impl Compressor {
             return self.compress_long(db, original, 0);
         };
         let Some(encoder) = &mut family.encoder else {
+            self.stretch.saved_bytes += self.text.len() / 2;
             return family.learn(&self.text, None, 0);
         };
         let frame = encoder.compress(&self.text, &mut self.frame);

@@ -1,6 +1,6 @@
 //! Telling hot strings from cold ones, by the eviction policy's own ranking.
 //!
-//! Entries come in the order of their hashes, so any stretch of the hand's way is a fair sample.
+//! Entries come in the order of their hashes, so a stretch is a fair sample of its database.
 
 /// The hottest plain strings are spared until they take one part in this many of the memory…
 pub const HOT_SHARE: usize = 64;
@@ -16,6 +16,7 @@ pub struct Stretch {
     plain: Vec<(u64, usize)>,
     /// Of strings that are known not to shrink.
     pub hopeless_bytes: usize,
+    /// With what the samples for a first dictionary promise.
     pub saved_bytes: usize,
 }
 
@@ -42,8 +43,11 @@ impl Stretch {
         self.plain.iter().map(|(_, bytes)| bytes).sum()
     }
 
-    /// The staleness from which a string is cold.
-    pub fn cold_line(&mut self) -> u64 {
+    /// The staleness from which a string is cold, if it has any to tell by.
+    pub fn cold_line(&mut self) -> Option<u64> {
+        if self.plain.is_empty() {
+            return None;
+        }
         let (room, mut taken) = (
             (self.bytes / HOT_SHARE).max(self.plain_bytes() / SPARED_SHARE),
             0,
@@ -53,6 +57,6 @@ impl Stretch {
             taken += bytes;
             taken > room
         });
-        first_cold.map_or(u64::MAX, |(staleness, _)| *staleness)
+        Some(first_cold.map_or(u64::MAX, |(staleness, _)| *staleness))
     }
 }

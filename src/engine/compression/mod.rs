@@ -1,10 +1,10 @@
 //! Compressing the colder strings of a cache that is near its limit, so that fewer are evicted.
 //!
 //! When memory is short (`pressure.rs`), a hand goes round all entries in the background
-//! (`hand.rs`), at a pace that follows the writes (`pace.rs`). It compresses the plain strings that are not hot (`heat.rs`) with the dictionary of
-//! their key prefix (`families.rs`, `lesson.rs`, `trainer.rs`), and makes those that are read often
-//! plain again. No command does any of this work: a read only decompresses a copy. A load does it as
-//! it goes.
+//! (`hand.rs`), at a pace that follows the writes (`pace.rs`). It compresses the plain strings that
+//! are not hot (`heat.rs`) with the dictionary of their key prefix (`families.rs`, `lesson.rs`,
+//! `trainer.rs`), and makes those that are read often plain again. No command does any of this
+//! work: a read only decompresses a copy. A load does it as it goes.
 
 mod families;
 mod hand;
