@@ -285,8 +285,8 @@ mod tests {
             model[register] = model[register].max(observation.rank);
         }
         assert!(!sparse.is_dense());
-        assert_eq!(sparse.registers().unwrap().ranks, model);
-        assert_eq!(dense.registers().unwrap().ranks, model);
+        assert_eq!(sparse.registers().unwrap().ranks.0, model);
+        assert_eq!(dense.registers().unwrap().ranks.0, model);
     }
 
     #[test]
@@ -299,7 +299,7 @@ mod tests {
             })
             .unwrap();
         assert!(counter.is_dense());
-        assert_eq!(counter.registers().unwrap().ranks[7], 33);
+        assert_eq!(counter.registers().unwrap().ranks.0[7], 33);
     }
 
     #[test]
