@@ -162,7 +162,10 @@ impl SocketLoop {
                     Poll::Pending
                 };
             }
-            ready!(self.socket.poll_readable(cx))?;
+            if self.socket.poll_readable(cx)?.is_pending() {
+                self.connection.return_input_buffer();
+                return Poll::Pending;
+            }
             ready!(self.read(cx))?;
             if self.connection.is_closing() {
                 return self.exchange_again(cx);

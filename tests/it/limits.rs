@@ -253,6 +253,18 @@ fn the_memory_of_a_large_request_goes_although_the_next_has_begun() {
 }
 
 #[test]
+fn a_connection_that_is_idle_or_blocked_holds_no_buffer() {
+    let server = TestServer::start();
+    let [mut idle, mut blocked, mut admin] = [(); 3].map(|()| server.client());
+    let key = "k".repeat(300_000);
+    idle.check(&[(&format!("ECHO {key}"), &key)]);
+    blocked.check(&[(&format!("EXISTS {key}"), "0")]);
+    blocked.send("BLPOP list 0");
+    server.wait_for_blocked_clients(1);
+    eventually(|| admin.info("mem_clients_normal") < 100_000);
+}
+
+#[test]
 fn a_blocked_client_that_sends_too_much_takes_no_element() {
     let server = TestServer::start();
     let mut admin = server.client();

@@ -188,6 +188,12 @@ impl Connection {
         outcome
     }
 
+    /// Gives up the buffer, unless it holds part of a request.
+    #[inline]
+    pub fn return_input_buffer(&mut self) {
+        buffers::return_reader(&mut self.reader);
+    }
+
     /// The input, if it is one small request that can't take long.
     #[inline]
     pub fn lone_request(&mut self) -> Option<LoneRequest> {
