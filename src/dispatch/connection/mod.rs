@@ -173,7 +173,7 @@ impl Connection {
         let outcome = read(buffer);
         let received = buffer.len() - before;
         buffers::widen_if_full(buffer);
-        buffers::return_reader(&mut self.reader);
+        self.return_input_buffer();
         self.traffic.bytes_in += received as u64;
         self.traffic.reads += u64::from(received > 0);
         (self.session.client.activity.reads).add(usize::from(received > 0));
