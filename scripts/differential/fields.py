@@ -1,5 +1,6 @@
 """Compares the names of the fields that tools read from INFO, CLIENT, MEMORY and SLOWLOG."""
 
+import socket
 import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -50,30 +51,42 @@ def _names(server: Server) -> set[str]:
 
 
 def _names_as_replica(server: Server, primary: Server) -> set[str]:
-    """With the log on, while the link is up and once it has broken."""
-    with server.connect() as connection, primary.connect() as upstream:
-        call = connection.call
-        if connection.info("cluster")["cluster_enabled"] == "1":
+    """With the log on, while the link is down, while it syncs and once it is up.
+
+    A primary that stalls holds the first two states still. Behind one that refuses, Redis would
+    pass through both, again and again.
+    """
+    with (
+        server.connect() as replica,
+        primary.connect() as upstream,
+        socket.create_server(("127.0.0.1", 0)) as stalled,
+    ):
+        if replica.info("cluster")["cluster_enabled"] == "1":
             return set()
+        replica.call("CONFIG", "SET", "appendonly", "yes")
+        replica.call("REPLICAOF", *stalled.getsockname())
+        names = _names_when(replica, "master_link_status:down")
+        stalled.settimeout(PATIENCE_SECONDS)
+        with Connection(stalled.accept()[0], PATIENCE_SECONDS) as link:
+            while link.read().items[0].data != b"PSYNC":
+                link.socket.sendall(b"+OK\r\n")
+            link.socket.sendall(b"+FULLRESYNC %b 0\r\n" % (b"0" * 40))
+            names |= _names_when(replica, "master_sync_in_progress:1")
         upstream.call("CONFIG", "SET", "repl-diskless-sync-delay", 0)
-        call("CONFIG", "SET", "appendonly", "yes")
-        call("REPLICAOF", "127.0.0.1", primary.port)
-        names = _names_when(connection, "up")
-        upstream.call("CONFIG", "SET", "requirepass", "unknown")
-        upstream.call("CLIENT", "KILL", "TYPE", "replica")
-        names |= _names_when(connection, "down")
-        upstream.call("CONFIG", "SET", "requirepass", "")
-        call("REPLICAOF", "NO", "ONE")
+        replica.call("REPLICAOF", "127.0.0.1", primary.port)
+        names |= _names_when(replica, "master_link_status:up")
+        replica.call("REPLICAOF", "NO", "ONE")
         return names
 
 
-def _names_when(replica: Connection, status: str) -> set[str]:
+def _names_when(replica: Connection, line: str) -> set[str]:
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while replica.info("replication")["master_link_status"] != status:
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"the link to the primary is never {status}")
+    while time.monotonic() < deadline:
+        reply = replica.call("INFO", "replication", "persistence")
+        if line in reply.data.decode().splitlines():
+            return set(_info(reply))
         time.sleep(0.02)
-    return set(_info(replica.call("INFO", "replication", "persistence")))
+    raise TimeoutError(f"the replica never reports {line}")
 
 
 def compare_fields(reference: Server, subject: Server) -> int:

@@ -50,8 +50,9 @@ def encode(command: Sequence[Argument]) -> bytes:
 
 
 class Connection:
-    def __init__(self, port: int, timeout: float = 60) -> None:
-        self.socket = socket.create_connection(("127.0.0.1", port), timeout)
+    def __init__(self, connected: socket.socket, timeout: float) -> None:
+        self.socket = connected
+        self.socket.settimeout(timeout)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._input = self.socket.makefile("rb")
 

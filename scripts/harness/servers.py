@@ -85,7 +85,7 @@ class Server:
         self._folder.cleanup()
 
     def connect(self, timeout: float = 60) -> Connection:
-        return Connection(self.port, timeout)
+        return Connection(socket.create_connection(("127.0.0.1", self.port), timeout), timeout)
 
     def log_tail(self) -> str:
         return "\n".join(self._log.read_text(errors="replace").splitlines()[-15:])

@@ -220,9 +220,12 @@ async fn sync_fully(
     link: &mut Link,
     position: Position,
 ) -> Result<(), Break> {
-    upstream.status().stage = LinkStage::Syncing;
     let (started, mut spool) = (Instant::now(), Spool::new(instance));
-    upstream.status().snapshot_bytes = (0, None);
+    {
+        let mut status = upstream.status();
+        (status.stage, status.snapshot_bytes) = (LinkStage::Syncing, (0, None));
+        status.heard_at = Some(started);
+    }
     let count = |len, size| {
         (instance.roles.from_primary).add(len, instance.engine.clock.now());
         let mut status = upstream.status();

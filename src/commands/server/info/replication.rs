@@ -137,12 +137,11 @@ fn link(upstream: &Upstream, config: &Config, out: &mut Fields) {
     if status.stage == LinkStage::Syncing {
         let (read, size) = status.snapshot_bytes;
         out.field("master_sync_read_bytes", read);
-        if let Some(size) = size {
-            let percent = 100.0 * read as f64 / size.max(1) as f64;
-            out.field("master_sync_total_bytes", size);
-            out.field("master_sync_left_bytes", size - read);
-            out.field("master_sync_perc", Figure::Decimal(percent, 2));
-        }
+        // A primary that streams its snapshot states no size.
+        let percent = size.map_or(0.0, |size| 100.0 * read as f64 / size.max(1) as f64);
+        out.field("master_sync_total_bytes", size.unwrap_or(0));
+        out.field("master_sync_left_bytes", size.map_or(0, |size| size - read));
+        out.field("master_sync_perc", Figure::Decimal(percent, 2));
         out.field("master_sync_last_io_seconds_ago", age(status.heard_at));
     }
     if is_up {

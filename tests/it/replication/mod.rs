@@ -1,7 +1,9 @@
-//! Primaries and replicas, both cachesrv. `scripts/compat --follow` has a real Redis at one end.
+//! Primaries and replicas, both cachesrv. `scripts/compat --replicate` has a real Redis at one end.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+mod mock_primary;
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
 
 use crate::support::{Client, TestServer, eventually};
 
@@ -213,52 +215,6 @@ fn a_replica_logs_in_and_says_why_it_cannot() {
     assert!(reader.call("GET k").starts_with("MASTERDOWN"));
     reader.call("CONFIG SET masteruser default masterauth secret");
     eventually(|| reader.call("GET k") == "nil");
-}
-
-/// Answers one replica's handshake, and then sends `answer` to its PSYNC.
-fn play_primary(listener: &TcpListener, answer: &[u8]) -> TcpStream {
-    let (mut link, _) = listener.accept().unwrap();
-    for line in BufReader::new(link.try_clone().unwrap()).lines() {
-        match &*line.unwrap() {
-            "REPLCONF" => link.write_all(b"+OK\r\n").unwrap(),
-            "PSYNC" => break,
-            _ => {}
-        }
-    }
-    link.write_all(answer).unwrap();
-    link
-}
-
-#[test]
-fn what_a_replica_lacks_breaks_the_link_and_costs_no_data() {
-    let (listener, replica) = (
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-        TestServer::start(),
-    );
-    let (port, mut reader) = (listener.local_addr().unwrap().port(), replica.client());
-    reader.check(&[
-        ("SET own 1", "OK"),
-        (&format!("REPLICAOF 127.0.0.1 {port}"), "OK"),
-    ]);
-    let sync = |snapshot: &[u8], stream: &str| {
-        let head = format!("+FULLRESYNC id 0\r\n\n${}\r\n", snapshot.len());
-        play_primary(
-            &listener,
-            &[head.as_bytes(), snapshot, stream.as_bytes()].concat(),
-        )
-    };
-    let _link = sync(include_bytes!("snapshots/fixtures/array.rdb"), "");
-    await_info(&mut reader, "which cachesrv does not have");
-    assert_eq!(reader.call("GET own"), "1");
-
-    let incr = "*2\r\n$4\r\nINCR\r\n$1\r\nn\r\n";
-    let _link = sync(
-        b"REDIS0009\xff\0\0\0\0\0\0\0\0",
-        &format!("{incr}*1\r\n$3\r\nNEW\r\n{incr}"),
-    );
-    await_info(&mut reader, "unknown command 'NEW'");
-    assert_eq!(reader.call("MGET own n"), "[nil, 1]");
-    assert_eq!(reader.info("slave_repl_offset"), incr.len() as u64);
 }
 
 #[test]
