@@ -122,6 +122,8 @@ SCRIPTS = [
     "return {unpack({1, 2, 3}, $index, $index)}",
     "return #{struct.unpack(('c'):rep($most), ('a'):rep(9000))}",
     "return #{cmsgpack.unpack(('\\161a'):rep($most))}",
+    "return type(cmsgpack.unpack(('\\145'):rep($most - 3999) .. '\\1'))",
+    "return type(cmsgpack.unpack(('\\129'):rep($most) .. ('\\1'):rep($most + 1)))",
     "local t = {} for i = 1, $most do t[i] = 'k' end return #{unpack(t)}",
     "return {string.rep($string, $number % 5), tostring($number), math.mod(7, 4)}",
     "return (function(...) return arg.n end)($scalar, $scalar)",

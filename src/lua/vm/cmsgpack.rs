@@ -3,28 +3,30 @@
 use mlua::{Error, Lua, LuaString, Result, Table, Value};
 use rmp::encode::{self, ByteBuf};
 use rmp::{Marker, decode};
+use smallvec::SmallVec;
 
 use super::memory::{Cap, uncapped};
 use super::params::{Params, define};
 use super::recipe::{Recipe, build_results};
-use super::{MAX_DEPTH, spend};
+use super::spend;
 
 /// A table deeper than this is packed as nil, which also ends a cycle.
 const MAX_PACKED_DEPTH: usize = 16;
-/// Lua 5.1's limit on a function's arguments and results together.
-const MAX_RESULTS: usize = 8000;
+/// Lua 5.1's limit on what one function has on the stack: arguments, results, and in Redis each
+/// unfinished table with the key that is being filled. So this is what limits nesting too.
+const MAX_HEIGHT: usize = 8000;
 const USUAL_LEN: usize = 256;
 
 pub fn library(lua: &Lua) -> Result<Table> {
     let library =
         lua.create_table_from([("_NAME", "cmsgpack"), ("_VERSION", "lua-cmsgpack 0.4.0")])?;
     define(lua, &library, "pack", pack)?;
-    define(lua, &library, "unpack", |it| unpack(&it, 0, 0))?;
+    define(lua, &library, "unpack", |it| unpack(&it, it.len(), 0, 0))?;
     define(lua, &library, "unpack_one", |it| {
-        unpack(&it, 1, it.optional_integer(2)?.unwrap_or(0))
+        unpack(&it, 1, 1, it.optional_integer(2)?.unwrap_or(0))
     })?;
     define(lua, &library, "unpack_limit", |it| {
-        unpack(&it, it.integer(2)?, it.optional_integer(3)?.unwrap_or(0))
+        unpack(&it, 1, it.integer(2)?, it.optional_integer(3)?.unwrap_or(0))
     })?;
     for name in ["unpack", "unpack_one", "unpack_limit"] {
         build_results(lua, &library, name)?;
@@ -90,7 +92,8 @@ fn write_table(cap: &Cap, out: &mut ByteBuf, table: &Table, depth: usize) -> Res
 }
 
 /// With a limit or an offset, the values come after the next offset, which is -1 at the end.
-fn unpack(params: &Params, limit: i64, offset: i64) -> Result<LuaString> {
+/// `base` is how many of the arguments Redis leaves on the stack.
+fn unpack(params: &Params, base: usize, limit: i64, offset: i64) -> Result<LuaString> {
     let data = params.bytes(1)?;
     let len = data.len();
     let (Ok(limit), Ok(start)) = (usize::try_from(limit), usize::try_from(offset)) else {
@@ -105,18 +108,18 @@ fn unpack(params: &Params, limit: i64, offset: i64) -> Result<LuaString> {
     })?;
     let wants_all = limit == 0 && start == 0;
     Recipe::write(params.lua, |recipe| {
-        let (mut reader, mut values) = (Reader { recipe, rest }, 0);
+        let mut reader = Reader {
+            recipe,
+            rest,
+            tables: SmallVec::new(),
+        };
+        let mut values = 0;
         while !reader.rest.is_empty() && (wants_all || values < limit) {
-            if params.len() + values >= MAX_RESULTS {
-                return Err(Error::runtime(
-                    "stack overflow (too many return values at once; use unpack_one or unpack_limit \
-                     instead.)",
-                ));
-            }
-            reader.value(0)?;
+            reader.value(base + values)?;
             values += 1;
         }
         if !wants_all {
+            require_room(base + values, "in function mp_unpack_full")?;
             reader.recipe.leading_number(match reader.rest.len() {
                 0 => -1.0,
                 left => (len - left) as f64,
@@ -126,15 +129,79 @@ fn unpack(params: &Params, limit: i64, offset: i64) -> Result<LuaString> {
     })
 }
 
+fn require_room(height: usize, complaint: &str) -> Result<()> {
+    match height {
+        ..MAX_HEIGHT => Ok(()),
+        _ => Err(Error::runtime(format!("stack overflow ({complaint})"))),
+    }
+}
+
+/// Lua would refuse a bad key itself, but only after any fault in the rest of the input.
+fn check_key(mut packed: &[u8]) -> Result<()> {
+    // These are Lua's own errors, which name no line.
+    let is_nan = match Marker::from_u8(packed[0]) {
+        Marker::Null => return Err(Error::external("table index is nil")),
+        Marker::F32 => decode::read_f32(&mut packed).is_ok_and(f32::is_nan),
+        Marker::F64 => decode::read_f64(&mut packed).is_ok_and(f64::is_nan),
+        _ => false,
+    };
+    match is_nan {
+        true => Err(Error::external("table index is NaN")),
+        false => Ok(()),
+    }
+}
+
 struct Reader<'a, 'lua> {
     recipe: &'a mut Recipe<'lua>,
     rest: &'a [u8],
+    /// Those that are being filled, innermost last. They can be too many for recursion.
+    tables: SmallVec<[OpenTable<'a>; 8]>,
+}
+
+struct OpenTable<'a> {
+    is_map: bool,
+    /// A map's keys count as values here.
+    values: u64,
+    begun: u64,
+    /// The input from a map's latest key on.
+    key: &'a [u8],
+    /// That of Lua's stack, with this table on top.
+    height: usize,
 }
 
 impl<'a> Reader<'a, '_> {
-    fn value(&mut self, depth: usize) -> Result<()> {
+    /// Reads a value with all that is in it, onto a stack of this height.
+    fn value(&mut self, height: usize) -> Result<()> {
+        self.begin_value(height)?;
+        while let Some(table) = self.tables.last_mut() {
+            let wants_key = table.is_map && table.begun.is_multiple_of(2);
+            if table.begun > 0 && wants_key {
+                check_key(table.key)?;
+                self.recipe.set_field();
+            } else if table.begun > 0 && !table.is_map {
+                self.recipe.set_item(table.begun as u32);
+            }
+            if table.begun == table.values {
+                self.tables.pop();
+                continue;
+            }
+            if wants_key {
+                table.key = self.rest;
+            }
+            table.begun += 1;
+            let height = table.height + usize::from(!wants_key);
+            self.begin_value(height)?;
+        }
+        Ok(())
+    }
+
+    /// A table is only opened.
+    fn begin_value(&mut self, height: usize) -> Result<()> {
+        const TOO_MANY: &str =
+            "too many return values at once; use unpack_one or unpack_limit instead.";
         self.recipe.check()?;
         let marker = Marker::from_u8(self.unsigned(1)? as u8);
+        require_room(height, TOO_MANY)?;
         let size = match marker {
             Marker::FixStr(len) | Marker::FixArray(len) | Marker::FixMap(len) => len.into(),
             Marker::U8 | Marker::I8 | Marker::Str8 => self.unsigned(1)?,
@@ -146,11 +213,11 @@ impl<'a> Reader<'a, '_> {
             Marker::U64 | Marker::I64 | Marker::F64 => self.unsigned(8)?,
             _ => 0,
         };
-        self.interpret(marker, size, depth)
+        self.interpret(marker, size, height)
     }
 
     /// `bits` is the number or the length that came with the marker.
-    fn interpret(&mut self, marker: Marker, bits: u64, depth: usize) -> Result<()> {
+    fn interpret(&mut self, marker: Marker, bits: u64, height: usize) -> Result<()> {
         match marker {
             Marker::Null => self.recipe.nil(),
             Marker::True | Marker::False => self.recipe.boolean(marker == Marker::True),
@@ -168,48 +235,26 @@ impl<'a> Reader<'a, '_> {
                 self.recipe.text(text);
             }
             Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
-                self.table(depth + 1)?;
-                for index in 1..=bits as u32 {
-                    self.value(depth + 1)?;
-                    self.recipe.set_item(index);
-                }
+                require_room(height + 1, "in function mp_decode_to_lua_array")?;
+                self.open_table(false, bits, height + 1);
             }
             Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
-                self.table(depth + 1)?;
-                (0..bits).try_for_each(|_| self.field(depth + 1))?;
+                self.open_table(true, 2 * bits, height + 1);
             }
             _ => return Err(Error::runtime("Bad data format in input.")),
         }
         Ok(())
     }
 
-    fn table(&mut self, depth: usize) -> Result<()> {
-        if depth > MAX_DEPTH {
-            return Err(Error::runtime(format!(
-                "Found too many nested data structures ({depth})"
-            )));
-        }
+    fn open_table(&mut self, is_map: bool, values: u64, height: usize) {
         self.recipe.table();
-        Ok(())
-    }
-
-    /// Lua would refuse a bad key itself, but only after any fault in the rest of the input.
-    fn field(&mut self, depth: usize) -> Result<()> {
-        let key = self.rest;
-        self.value(depth)?;
-        self.value(depth)?;
-        let is_nan = match Marker::from_u8(key[0]) {
-            // These are Lua's own errors, which name no line.
-            Marker::Null => return Err(Error::external("table index is nil")),
-            Marker::F32 => decode::read_f32(&mut &*key).is_ok_and(f32::is_nan),
-            Marker::F64 => decode::read_f64(&mut &*key).is_ok_and(f64::is_nan),
-            _ => false,
-        };
-        if is_nan {
-            return Err(Error::external("table index is NaN"));
-        }
-        self.recipe.set_field();
-        Ok(())
+        self.tables.push(OpenTable {
+            is_map,
+            values,
+            begun: 0,
+            key: self.rest,
+            height,
+        });
     }
 
     fn unsigned(&mut self, width: usize) -> Result<u64> {

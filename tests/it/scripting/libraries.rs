@@ -84,6 +84,39 @@ fn cmsgpack_reports_the_first_fault_in_its_input() {
 }
 
 #[test]
+fn cmsgpack_nests_as_deep_as_in_redis() {
+    const IN_ARRAY: &str = "in function mp_decode_to_lua_array";
+    const TOO_MANY: &str = "too many return values at once";
+    let server = TestServer::start();
+    let mut client = server.client();
+    for (call, most, complaint) in [
+        (r#"unpack(("\145"):rep(n) .. "\1")"#, 3999, IN_ARRAY),
+        (r#"unpack(("\145"):rep(n) .. "\144")"#, 3998, IN_ARRAY),
+        (r#"unpack(("\129\1"):rep(n) .. "\1")"#, 3999, TOO_MANY),
+        (
+            r#"unpack(("\129"):rep(n) .. ("\1"):rep(n + 1))"#,
+            7997,
+            TOO_MANY,
+        ),
+        (
+            r#"unpack(("\1"):rep(7000) .. ("\145"):rep(n) .. "\1")"#,
+            499,
+            IN_ARRAY,
+        ),
+        (
+            r#"unpack_limit(("\145"):rep(n) .. "\1", 1, 0)"#,
+            3999,
+            IN_ARRAY,
+        ),
+        (r#"unpack_limit(("\1"):rep(n), n)"#, 7998, "mp_unpack_full"),
+    ] {
+        let mut run = |n| client.eval(&format!("local n = {n} cmsgpack.{call} return 1"));
+        assert_eq!(run(most), "1", "{call}");
+        assert!(run(most + 1).contains(complaint), "{call}");
+    }
+}
+
+#[test]
 fn cjson_rounds_an_integer_only_past_its_precision() {
     TestServer::start().client().check_scripts(&[
         (

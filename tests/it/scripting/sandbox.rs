@@ -116,7 +116,7 @@ fn depth_ends_in_an_error() {
         (r#"return cjson.decode(("["):rep(1e5))"#, "too many nested"),
         (
             r#"return cmsgpack.unpack(("\145"):rep(1e5))"#,
-            "too many nested",
+            "stack overflow",
         ),
         (
             "local function f() return f() + 1 end f()",
