@@ -62,8 +62,13 @@ impl Context<'_> {
     #[cold]
     pub(super) fn check_readiness(&self, own: Flags, all: Flags, origin: Origin) -> Result {
         let log = &self.instance.log;
-        if !matches!(origin, Origin::Client) {
-            return Ok(());
+        match origin {
+            Origin::Client => {}
+            // One that has written must finish.
+            Origin::Script(script) if own.contains(Flags::WRITE) && !script.has_written => {
+                return self.check_log();
+            }
+            Origin::Script(_) | Origin::Exec | Origin::Replay => return Ok(()),
         }
         // A replica may have begun to load since the transaction was queued.
         let queued = (self.session.transaction.iter()).filter(|_| own.contains(Flags::RUNS_QUEUE));
@@ -81,7 +86,16 @@ impl Context<'_> {
             // A read could show a write that the disk lacks.
             refused |= Flags::READONLY | Flags::MAY_WRITE;
         }
-        match log.is_failing() && all.intersects(refused) {
+        match all.intersects(refused) {
+            true => self.check_log(),
+            false => Ok(()),
+        }
+    }
+
+    /// Fails while the log can't be written, unless the request has run elsewhere already.
+    pub(super) fn check_log(&self) -> Result {
+        let log = &self.instance.log;
+        match log.is_failing() && !self.db.is_replaying() {
             true => log.refusal().map_or(Ok(()), Err),
             false => Ok(()),
         }

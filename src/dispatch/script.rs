@@ -54,6 +54,8 @@ impl Context<'_> {
                 ));
             } else if self.is_memory_full && !flags.contains(ScriptFlags::ALLOW_OOM) {
                 return Err(Error::OutOfMemory);
+            } else {
+                self.check_log()?;
             }
         }
         self.session.has_run_script = true;

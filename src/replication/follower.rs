@@ -164,6 +164,7 @@ async fn follow(
                 (silent_seconds, upstream.status().heard_at) = (0, Some(Instant::now()));
                 let refusal = |cause| Break::Data(format!("it sent what can't be run here: {cause}"));
                 replayer.run().await.map_err(refusal)?;
+                instance.log.keep_up_with(&engine.feed);
                 if std::mem::take(&mut upstream.status().owes_ack) {
                     instance.log.demand(engine.feed.end());
                     acknowledge(&mut link, upstream, &mut synced).await?;

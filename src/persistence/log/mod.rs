@@ -4,6 +4,7 @@
 //! serves all the clients that ran meanwhile. A thread of the log's own syncs, and writes what no
 //! reply waits for. docs/append-only-log.md has the promises.
 
+mod failure;
 mod increment;
 mod manifest;
 mod rewrite;
@@ -19,11 +20,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
-use tracing::{info, warn};
 
 use crate::config::{Config, Fsync};
 use crate::engine::{Cursor, Feed, Offset, Waiter};
-use crate::error::Error;
 use increment::Increment;
 pub use increment::open_for_append;
 pub use manifest::{Manifest, newer_than_snapshot};
@@ -33,7 +32,7 @@ type IsOver = Box<dyn Fn() -> bool + Send>;
 
 #[derive(Default)]
 pub struct Log {
-    /// Whether there is a file to write to.
+    /// Whether there is a file to write to, or was until it was given up.
     is_open: AtomicBool,
     /// Whether a manifest names it, so that a restart would load what is written.
     is_complete: AtomicBool,
@@ -62,6 +61,8 @@ pub struct Log {
 struct Files {
     current: Option<Increment>,
     next: Option<Increment>,
+    /// `current` was given up, so only a rewrite can make the log whole.
+    has_gap: bool,
 }
 
 #[derive(Default)]
@@ -110,18 +111,6 @@ impl Log {
         self.is_strict.load(Relaxed)
     }
 
-    #[inline]
-    pub fn is_failing(&self) -> bool {
-        self.is_failing.load(Relaxed)
-    }
-
-    /// What a command is refused with while the log is failing.
-    pub fn refusal(&self) -> Option<Error> {
-        let cause = self.status().write_error.clone()?;
-        let text = format!("MISCONF Errors writing to the AOF file: {cause}");
-        Some(Error::coded(text))
-    }
-
     pub fn size(&self) -> u64 {
         (self.files.lock().current.as_ref()).map_or(0, |it| it.log_size)
     }
@@ -155,9 +144,17 @@ impl Log {
         }
     }
 
+    /// Holds up a writer that waits for no reply, and so could outrun a slow disk.
+    pub fn keep_up_with(&self, feed: &Feed) {
+        const LONGEST_LEAD: Offset = 1 << 20;
+        if self.is_open() {
+            self.write_through(feed.end().saturating_sub(LONGEST_LEAD), feed);
+        }
+    }
+
     /// Syncs and lets go of the files. Returns whether they have everything.
     pub fn turn_off(&self, feed: &Feed) -> bool {
-        let is_whole = self.sync(feed).inspect_err(|it| self.fail(it)).is_ok();
+        let is_whole = self.sync(feed).inspect_err(|it| self.fail(it)).is_ok() && !self.has_gap();
         let _syncing = self.syncing.lock();
         self.change_files(|files| *files = Files::default());
         self.status().write_error = None;
@@ -202,28 +199,10 @@ impl Log {
             self.written.store(written, SeqCst);
             self.synced.store(written, SeqCst);
         }
-        self.is_open.store(written.is_some(), SeqCst);
+        files.has_gap &= files.current.is_none();
+        (self.is_open).store(written.is_some() || files.has_gap, SeqCst);
         self.is_complete.store(files.current.is_some(), SeqCst);
         self.wake_syncer();
         outcome
-    }
-
-    fn fail(&self, error: &io::Error) {
-        let cause = error.to_string();
-        // Redis gives the system's words alone.
-        let cause = cause.split(" (os error").next().unwrap_or_default();
-        let mut status = self.status();
-        self.is_failing.store(true, Relaxed);
-        if status.write_error.replace(cause.into()).is_none() {
-            warn!("Can't write the append-only log: {cause}. Writes are refused until it works");
-        }
-    }
-
-    fn recover(&self) {
-        let mut status = self.status();
-        if status.write_error.take().is_some() {
-            info!("The append-only log can be written again");
-        }
-        self.is_failing.store(false, Relaxed);
     }
 }

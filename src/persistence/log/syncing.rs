@@ -72,8 +72,12 @@ impl Log {
             if self.is_failing() || (is_due && !self.is_synced(end)) {
                 synced_at = Instant::now();
                 match self.sync(feed) {
+                    Ok(()) if self.has_gap() => {}
                     Ok(()) => self.recover(),
-                    Err(error) => self.fail(&error),
+                    Err(error) => {
+                        self.fail(&error);
+                        self.give_up_if_far_behind(feed);
+                    }
                 }
             } else {
                 self.write_through(end, feed);
@@ -100,12 +104,15 @@ impl Log {
         let mut files = self.files.lock();
         let end = self.write(&mut files, feed)?;
         let handles = Vec::from_iter(files.all().map(|it| it.file.clone()));
+        let has_gap = files.has_gap;
         drop(files);
         // The system may drop the pages that it could not write, and then only a rewrite has them.
         (handles.iter().try_for_each(|file| file.sync_data()))
             .inspect_err(|_| self.request_rewrite())?;
-        self.synced.fetch_max(end, SeqCst);
-        self.has_synced.notify_waiters();
+        if !has_gap {
+            self.synced.fetch_max(end, SeqCst);
+            self.has_synced.notify_waiters();
+        }
         Ok(())
     }
 

@@ -11,13 +11,13 @@ use crate::support::Client;
 
 impl Client {
     /// Runs a script with no keys. An error is shown without the script's name and line after it.
-    fn eval(&mut self, script: &str) -> String {
+    pub fn eval(&mut self, script: &str) -> String {
         let reply = self.call(&format!("EVAL '{script}' 0"));
         reply.split(" script: ").next().unwrap().into()
     }
 
     #[track_caller]
-    fn check_scripts(&mut self, steps: &[(&str, &str)]) {
+    pub fn check_scripts(&mut self, steps: &[(&str, &str)]) {
         for (script, expected) in steps {
             assert_eq!(self.eval(script), *expected, "{script}");
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use rustix::process::Signal;
 
 use super::formats::{FIXTURES, WRITERS, play_dataset, play_file};
-use super::process::{Process, after};
+use super::process::Process;
 use super::{Folder, contents, fill};
 use crate::support::{Client, TestServer, eventually};
 
@@ -206,42 +206,6 @@ fn a_kill_loses_no_answered_write_nor_a_blocked_clients_pop() {
             .start(&[ON])
             .client()
             .check(&[("LRANGE jobs 0 -1", "[b]")]);
-    }
-}
-
-#[test]
-fn a_full_disk_refuses_writes_until_there_is_room() {
-    use rustix::process::{Pid, Resource, Rlimit, prlimit};
-    const REFUSAL: &str = "MISCONF Errors writing to the AOF file: File too large";
-    for (policy, read) in [("everysec", "1"), ("always", REFUSAL)] {
-        let (folder, flags) = (
-            Folder::new(),
-            format!("--appendonly yes --appendfsync {policy}"),
-        );
-        let mut server = Process::start_in(folder.path(), "unlimited", &flags);
-        let pid = Some(Pid::from_child(&server.child));
-        let limit = |current| {
-            prlimit(
-                pid,
-                Resource::Fsize,
-                Rlimit {
-                    current,
-                    maximum: None,
-                },
-            )
-            .unwrap()
-        };
-        limit(Some(1000));
-        let mut writer = Client::connect(&server.url);
-        writer.send(&format!("SET big {}", "x".repeat(2000)));
-        after(&mut server.log, "Can't write the append-only log");
-        eventually(|| server.client.call("PING") == REFUSAL);
-        (server.client).check(&[("SET a 1", REFUSAL), ("EXISTS big", read)]);
-        limit(None);
-        assert_eq!(writer.receive(), "OK");
-        eventually(|| server.client.call("SET a 2") == "OK");
-        drop(server);
-        (folder.start(&[ON]).client()).check(&[("STRLEN big", "2000"), ("GET a", "2")]);
     }
 }
 
