@@ -277,3 +277,17 @@ fn info_gives_the_machines_memory() {
     let mut client = server.client();
     assert!(client.info("total_system_memory") > client.info("used_memory_rss"));
 }
+
+#[test]
+fn each_protocol_keeps_its_own_shapes_of_a_commands_description() {
+    let server = TestServer::start();
+    for (mut client, document, spec) in [
+        (server.resp3_client(), "{ping: {summary: ", "{flags: "),
+        (server.client(), "[ping, [summary, ", "[flags, "),
+    ] {
+        assert!(client.call("COMMAND DOCS ping").starts_with(document));
+        let row = client.call("COMMAND INFO OBJECT|Freq object|");
+        assert!(row.starts_with("[[object|freq, 3, ") && row.ends_with(", nil]"));
+        assert!(row.contains(spec), "{row}");
+    }
+}

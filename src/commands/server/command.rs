@@ -1,11 +1,13 @@
 //! COMMAND: the command table, in the shapes that Redis gives its own.
 
-use super::syntax::{self, Argument, Shape};
+use std::sync::LazyLock;
+
 use crate::commands::prelude::*;
 use crate::dispatch::key_specs::{Access, Place, at};
 use crate::dispatch::{Categories, Command, CommandNames, Flags};
 use crate::glob;
 use crate::pubsub::Scope;
+use crate::resp::Memo;
 
 fn flag_names(command: &Command) -> Vec<&'static str> {
     let is_movable = |place| !matches!(place, Place::Range { .. });
@@ -112,18 +114,23 @@ fn listed(cx: &Context) -> Vec<&'static Command> {
     all.filter(|it| cx.instance.names.lists(it)).collect()
 }
 
-fn top_level(cx: &Context) -> Vec<&'static Command> {
+pub(super) fn top_level(cx: &Context) -> Vec<&'static Command> {
     let all = listed(cx).into_iter();
     all.filter(|it| it.parent_name().is_none()).collect()
 }
 
 /// A row by its full name, such as `client|list`.
-fn find(cx: &Context, name: &[u8]) -> Option<&'static Command> {
-    let found = Command::all().iter().find(|it| name.is(it.name));
+pub(super) fn find(cx: &Context, name: &[u8]) -> Option<&'static Command> {
+    let top = Command::named(name.split(|byte| *byte == b'|').next()?)?;
+    let found = (std::iter::once(top).chain(top.subcommands())).find(|it| name.is(it.name));
     found.filter(|it| cx.instance.names.lists(it))
 }
 
-fn status_set(reply: &mut Reply, words: &[impl AsRef<[u8]>]) {
+pub(super) fn memo_for_each_row() -> Vec<Memo> {
+    Command::all().iter().map(|_| Memo::default()).collect()
+}
+
+pub(super) fn status_set(reply: &mut Reply, words: &[impl AsRef<[u8]>]) {
     reply.set(words.len());
     words.iter().for_each(|word| reply.status(word));
 }
@@ -136,6 +143,8 @@ command!("command|info", arity -2, SERVER, ANYTIME | UNORDERED, keys [], info,
     categories: categories!(CONNECTION));
 
 fn info(cx: &mut Context, args: Args) -> Result {
+    // Cluster clients ask for them all whenever they connect.
+    static DESCRIPTIONS: LazyLock<Vec<Memo>> = LazyLock::new(memo_for_each_row);
     let commands: Vec<_> = match args {
         [_] | [_, _] => top_level(cx).into_iter().map(Some).collect(),
         _ => args[2..].iter().map(|name| find(cx, name)).collect(),
@@ -143,7 +152,7 @@ fn info(cx: &mut Context, args: Args) -> Result {
     cx.reply.array(commands.len());
     for command in commands {
         match command {
-            Some(command) => describe(cx.reply, command),
+            Some(it) => DESCRIPTIONS[it.id].write(cx.reply, |reply| describe(reply, it)),
             None => cx.reply.null(),
         }
     }
@@ -273,70 +282,6 @@ fn list(cx: &mut Context, args: Args) -> Result {
     }
     cx.reply.bulks(commands.iter().map(|it| it.name));
     Ok(())
-}
-
-command!("command|docs", arity -2, SERVER, ANYTIME | UNORDERED, keys [], docs,
-    "[command-name...]", "Returns the summaries and arguments of commands.",
-    categories: categories!(CONNECTION));
-
-fn docs(cx: &mut Context, args: Args) -> Result {
-    let commands = match &args[2..] {
-        [] => top_level(cx),
-        names => names.iter().filter_map(|name| find(cx, name)).collect(),
-    };
-    document_all(cx.reply, &commands);
-    Ok(())
-}
-
-fn document_all(reply: &mut Reply, commands: &[&Command]) {
-    reply.map(commands.len());
-    for command in commands {
-        let arguments = syntax::parse(command.syntax).unwrap_or_default();
-        let fields = 2 + usize::from(!arguments.is_empty()) + usize::from(command.has_subcommands);
-        reply.field(command.name).map(fields);
-        reply.field("summary").bulk(command.summary);
-        reply.field("group").bulk(command.group.name);
-        if !arguments.is_empty() {
-            document_arguments(reply, &arguments);
-        }
-        if command.has_subcommands {
-            let subcommands: Vec<_> = command.subcommands().collect();
-            document_all(reply.field("subcommands"), &subcommands);
-        }
-    }
-}
-
-fn document_arguments(reply: &mut Reply, arguments: &[Argument]) {
-    reply.field("arguments").array(arguments.len());
-    for argument in arguments {
-        let token = argument.token;
-        let (name, kind, parts) = match &argument.shape {
-            Shape::TokenOnly => (token.unwrap_or_default(), "pure-token", None),
-            Shape::Value("key") => ("key", "key", None),
-            Shape::Value(name) => (*name, "string", None),
-            Shape::OneOf(parts) => (token.unwrap_or("choice"), "oneof", Some(parts)),
-            Shape::Block(parts) => (token.unwrap_or("group"), "block", Some(parts)),
-        };
-        let flags = [
-            ("optional", argument.is_optional),
-            ("multiple", argument.is_repeated),
-            ("multiple_token", argument.repeats_token),
-        ];
-        let flags: Vec<_> = flags.iter().filter(|it| it.1).map(|it| it.0).collect();
-        reply.map(3 + usize::from(token.is_some()) + usize::from(!flags.is_empty()));
-        reply.field("name").bulk(name.to_lowercase());
-        reply.field("type").bulk(kind);
-        if let Some(token) = token {
-            reply.field("token").bulk(token);
-        }
-        if !flags.is_empty() {
-            status_set(reply.field("flags"), &flags);
-        }
-        match parts {
-            Some(parts) => document_arguments(reply, parts),
-            None => reply.field("display_text").bulk(name.to_lowercase()),
-        }
-    }
 }
 
 command!("command|getkeys", arity -3, SERVER, ANYTIME, keys [], get_keys,

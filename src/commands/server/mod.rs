@@ -2,6 +2,7 @@
 
 mod acl;
 mod command;
+mod command_docs;
 mod hot_keys;
 mod info;
 mod latency;
