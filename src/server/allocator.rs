@@ -17,21 +17,53 @@ use crate::insight::process::resident_bytes;
 const OVERHEAD: usize = 12 << 20;
 const BUSY_INTERVAL: Duration = Duration::from_millis(50);
 const IDLE_INTERVAL: Duration = Duration::from_secs(1);
+const REST_AFTER_REGROWTH: Duration = Duration::from_secs(2);
 /// Compaction gets at most one part in this many of one worker's time.
 const REST_PER_WORK: u32 = 10;
 
 pub async fn tend(instance: Arc<Instance>) {
     instance.uses_mimalloc.store(true, Relaxed);
     let engine = &instance.engine;
-    let (mut compactor, mut was_moving) = (Compactor::default(), false);
+    let (mut purger, mut compactor) = (Purger::default(), Compactor::default());
+    let mut was_moving = false;
     loop {
         let is_moving = timeout(IDLE_INTERVAL, engine.memory_moved()).await.is_ok();
         let has_settled = std::mem::replace(&mut was_moving, is_moving) && !is_moving;
-        if has_settled || excess_over(engine.used_memory()) > 0 {
-            return_free_pages().await;
+        if has_settled || purger.is_due(engine) {
+            purger.purge().await;
         }
         compactor.compact_if_useful(engine).await;
         sleep(BUSY_INTERVAL).await;
+    }
+}
+
+/// Hands free pages back, but seldom if they keep being needed again. A page that comes back from
+/// the kernel costs several times as much as filling it does.
+#[derive(Default)]
+struct Purger {
+    /// When the last purge ended, and what the process held then.
+    last: Option<(Instant, usize)>,
+}
+
+impl Purger {
+    fn is_due(&self, engine: &Engine) -> bool {
+        let (used, limit) = (engine.used_memory(), engine.config().maxmemory);
+        match self.was_undone() {
+            true => limit != 0 && excess_over(limit.max(used)) > 0,
+            false => excess_over(used) > 0,
+        }
+    }
+
+    fn was_undone(&self) -> bool {
+        const NOISE: usize = 1 << 20;
+        self.last.is_some_and(|(ended, held)| {
+            ended.elapsed() < REST_AFTER_REGROWTH && resident_bytes().unwrap_or(0) > held + NOISE
+        })
+    }
+
+    async fn purge(&mut self) {
+        return_free_pages().await;
+        self.last = resident_bytes().map(|held| (Instant::now(), held));
     }
 }
 
