@@ -24,14 +24,16 @@ impl Walk {
             return false;
         };
         let shard = cell.shard.lock();
-        let Some(table) = shard.keyspace.table(self.db) else {
+        if self.db >= shard.keyspace.databases() {
             (self.shard, self.db, self.position) = (self.shard + 1, 0, 0);
             return true;
-        };
-        let next = table.scan(self.position, usize::MAX, |entry| {
-            if entry.is_live(db.now()) {
-                visit(self.db, entry);
-            }
+        }
+        let next = shard.keyspace.table(self.db).and_then(|table| {
+            table.scan(self.position, usize::MAX, |entry| {
+                if entry.is_live(db.now()) {
+                    visit(self.db, entry);
+                }
+            })
         });
         (self.db, self.position) = next.map_or((self.db + 1, 0), |next| (self.db, next));
         true

@@ -68,7 +68,7 @@ impl Db<'_> {
         }
     }
 
-    /// Lets the rest of the engine know a shard's memory and its next deadline.
+    /// Lets the rest of the engine know a shard's memory, its counts of keys and its next deadline.
     #[inline(always)]
     pub(super) fn publish(&mut self, index: usize, shard: &mut Shard) {
         let cell = &self.engine.shards[index];
@@ -79,6 +79,9 @@ impl Db<'_> {
             self.worker.evictor.growth += used.saturating_sub(used_before);
             self.reserve(used, shard);
             self.count_turnover();
+        }
+        if shard.keyspace.take_key_count_change() {
+            cell.keys.publish(shard.keyspace.tables());
         }
         if due != cell.due.load(Relaxed) {
             self.engine.alarm.publish(&cell.due, due);

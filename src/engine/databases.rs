@@ -2,7 +2,9 @@
 
 use super::shard::Shard;
 use super::{Db, Exclusive};
-use crate::keyspace::{Effect, Entry, Event, OwnedKey, POSITION_BITS, SHARDS, ShardSet, Table};
+use crate::keyspace::{
+    Effect, Entry, Event, OwnedKey, POSITION_BITS, Placement, SHARDS, ShardSet, Table,
+};
 
 impl Db<'_> {
     /// Every live key of the selected database.
@@ -114,15 +116,39 @@ impl Db<'_> {
         if a == b {
             return;
         }
-        self.lock_databases([a, b], exclusive);
+        self.lock_observed(exclusive);
         // A key changes if it exists on either side.
         self.record_wholesale(|db| db == a || db == b, false);
-        (self.held.iter()).for_each(|index| self.open(index).0.keyspace.swap_tables(a, b));
+        let mut placement = self.engine.placement.lock();
+        if !placement.reaches(a.max(b)) {
+            *placement = placement.extended_to(a.max(b));
+            self.share_placement(&placement, exclusive);
+        }
+        placement.swap(a, b);
+        drop(placement);
         self.record_keyless_change();
         // Before a key can expire under its new database's number.
         self.feed_with(&[b"SWAPDB"], &[a.to_string(), b.to_string()]);
         self.record_wholesale(|db| db == a || db == b, true);
         self.invalidate_everything(exclusive);
+    }
+
+    fn share_placement(&mut self, placement: &Placement, exclusive: Exclusive) {
+        self.lock_all(exclusive);
+        for index in 0..SHARDS {
+            self.open(index).0.keyspace.set_placement(placement.clone());
+        }
+    }
+
+    /// Locks at least the shards in which someone depends on a key.
+    fn lock_observed(&mut self, exclusive: Exclusive) {
+        let observed = &self.engine.observed.0;
+        self.lock_exclusively(observed.get(), exclusive);
+        for index in observed.get().iter() {
+            if self.shard(index).observers.is_none() {
+                observed.remove(ShardSet::of(index));
+            }
+        }
     }
 
     /// Records a change to every key that someone depends on in some databases. Clients that wait

@@ -305,6 +305,7 @@ impl<'a> Db<'a> {
 
     /// The observers of a key's shard, for adding one.
     pub(super) fn observers_mut(&mut self, hash: KeyHash) -> &mut Observers {
+        self.engine.observed.0.add(ShardSet::of(hash.shard()));
         let (shard, op) = self.open(hash.shard());
         op.journal.is_followed = true;
         shard.observers.get_or_insert_default()

@@ -15,6 +15,7 @@ mod garbage;
 mod grace;
 mod histories;
 mod key_census;
+mod key_tally;
 mod leases;
 mod messages;
 mod prefetch;
@@ -66,12 +67,12 @@ use crate::clients::Registry;
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::insight::Spells;
-use crate::keyspace::SHARDS;
+use crate::keyspace::{Placement, SHARDS};
 use crate::pubsub::Broker;
 use alarm::Alarm;
 use garbage::Garbage;
 use key_census::KeyCensus;
-use shard::ShardCell;
+use shard::{AtomicShardSet, ShardCell};
 use tracking::Tracking;
 
 /// Keeps a value that threads write from sharing a cache line with anything else.
@@ -94,6 +95,10 @@ pub struct Engine {
     broker: Mutex<Broker>,
     config: RwLock<Arc<Config>>,
     shards: Box<[ShardCell; SHARDS]>,
+    /// The one that the shards share.
+    placement: Mutex<Placement>,
+    /// The shards that have observers, and some that have had them.
+    observed: OwnLine<AtomicShardSet>,
     key_census: KeyCensus,
     /// An upper bound on the memory in use: shards reserve a little ahead of what they need.
     reserved: OwnLine<AtomicUsize>,
@@ -133,6 +138,8 @@ impl Engine {
             standstill: Default::default(),
             config: RwLock::new(Arc::new(config)),
             shards: shards.try_into().ok().expect("there are SHARDS of them"),
+            placement: Mutex::default(),
+            observed: OwnLine::default(),
             key_census: KeyCensus::default(),
             reserved: OwnLine(Self::FIXED_MEMORY.into()),
             peak_memory: AtomicUsize::default(),

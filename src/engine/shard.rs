@@ -1,23 +1,25 @@
 //! What one lock guards.
 
-use std::sync::atomic::{AtomicI64, AtomicUsize};
+use std::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 
-use super::{tracking::Readers, wait_queues::WaitQueues, watchers::Watchers};
+use super::{key_tally::KeyTally, tracking::Readers, wait_queues::WaitQueues, watchers::Watchers};
 use crate::clock::{Millis, NEVER};
 use crate::insight::Trace;
-use crate::keyspace::{Entry, Keyspace, OwnedKey, Table};
+use crate::keyspace::{Entry, Keyspace, OwnedKey, ShardSet, Table};
 use crate::stampede::{History, Leases, Timed};
 
-/// A shard, with the two figures that may be read without its lock.
+/// A shard, with the figures that may be read without its lock.
 #[repr(C, align(64))]
 pub struct ShardCell {
     pub used: AtomicUsize,
     pub due: AtomicI64,
-    /// Entries and observers change only while a `Db` holds this, or a census would miss it.
+    /// Entries change only while a `Db` holds this, or a census would miss it.
     pub shard: Mutex<Shard>,
+    /// Last, to share a cache line with the keyspace's size, which a new key changes too.
+    pub keys: KeyTally,
 }
 
 impl Default for ShardCell {
@@ -26,6 +28,31 @@ impl Default for ShardCell {
             used: 0.into(),
             due: NEVER.into(),
             shard: Mutex::default(),
+            keys: KeyTally::default(),
+        }
+    }
+}
+
+/// A set that all workers read and few write.
+#[derive(Default)]
+pub struct AtomicShardSet(AtomicU64);
+
+impl AtomicShardSet {
+    #[inline(always)]
+    pub fn get(&self) -> ShardSet {
+        ShardSet(self.0.load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub fn add(&self, shards: ShardSet) {
+        if !self.get().covers(shards) {
+            self.0.fetch_or(shards.0, Relaxed);
+        }
+    }
+
+    pub fn remove(&self, shards: ShardSet) {
+        if !shards.is_empty() {
+            self.0.fetch_and(!shards.0, Relaxed);
         }
     }
 }
@@ -40,9 +67,9 @@ pub struct Shard {
     /// Absent while nobody depends on a key here, so that they all cost one branch.
     pub observers: Option<Box<Observers>>,
     pub trace: Trace,
-    pub keyspace: Keyspace,
     /// Flushed tables that a snapshot is still reading.
     pub flushed: Vec<Table>,
+    pub keyspace: Keyspace,
 }
 
 impl Shard {

@@ -38,14 +38,8 @@ impl Db<'_> {
     /// Makes this the moment that [`Engine::write_snapshot`] saves. No shard may be held, and any
     /// earlier snapshot has ended.
     pub fn begin_snapshot(&mut self, _: Exclusive) {
-        let mut keys = 0;
-        for cell in self.engine.shards.iter() {
-            let keyspace = &mut cell.shard.lock().keyspace;
-            for (db, table) in keyspace.tables_to_capture().enumerate() {
-                table.begin_capture(db);
-                keys += table.totals().keys;
-            }
-        }
+        let shards = self.engine.shards.iter().map(|cell| cell.shard.lock());
+        let keys = shards.map(|mut it| it.keyspace.begin_capture()).sum();
         self.engine.snapshot.all_keys.store(keys, Relaxed);
     }
 }

@@ -55,8 +55,11 @@ impl Keyspace {
         meter: &Meter,
         candidates: &mut Vec<Candidate>,
     ) {
-        let total: usize = self.tables.iter().map(|table| victims.count(table)).sum();
-        for (db, table) in self.tables.iter_mut().enumerate() {
+        let total: usize = self.tables().iter().map(|table| victims.count(table)).sum();
+        for db in 0..self.databases() {
+            let Some(table) = self.tables.get_mut(db) else {
+                continue;
+            };
             let share = (victims.count(table) * wanted.min(total)).div_ceil(total.max(1));
             table.sample(share, victims.only_volatile, |entry| {
                 candidates.push(Candidate {
@@ -108,7 +111,7 @@ impl Keyspace {
     }
 
     fn remember_ghost(&mut self, hash: KeyHash, count: u32) {
-        let live_keys = self.tables.iter().map(|table| table.totals().keys).sum();
+        let live_keys = self.tables().iter().map(|table| table.totals().keys).sum();
         self.size -= self.ghosts.size();
         self.ghosts.remember(hash, count, live_keys);
         self.size += self.ghosts.size();

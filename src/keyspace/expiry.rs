@@ -19,17 +19,17 @@ impl Keyspace {
     pub fn sweep(&mut self, op: &mut OpContext) {
         self.views = None;
         let (now, mut budget) = (op.now, FIELDS_PER_STEP);
-        for db in 0..self.tables.len() {
+        for db in 0..self.databases() {
             let sweep = |table: &mut Table| {
                 table.sweep(now, |table, slot| {
                     budget -= expire(table, db, slot, budget, op)
                 })
             };
-            if self.change_table(db, sweep) {
+            if self.table(db).is_some() && self.change_table(db, sweep) {
                 break;
             }
         }
-        self.due = self.tables.iter().map(Table::due).min().unwrap_or(NEVER);
+        self.due = self.tables().iter().map(Table::due).min().unwrap_or(NEVER);
     }
 
     /// Returns the slot if the key lives on.

@@ -65,11 +65,6 @@ impl ShardSet {
     }
 
     #[inline]
-    pub fn with(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    #[inline]
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
@@ -77,11 +72,6 @@ impl ShardSet {
     #[inline]
     pub fn covers(self, other: Self) -> bool {
         other.without(self).is_empty()
-    }
-
-    #[inline]
-    pub fn set(&mut self, shard: usize, is_in: bool) {
-        self.0 = self.0 & !(1 << shard) | u64::from(is_in) << shard;
     }
 
     /// In the order of locking.

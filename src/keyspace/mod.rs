@@ -16,11 +16,10 @@ mod recorder;
 mod relocation;
 mod segment;
 mod table;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod usage;
-
-use smallvec::SmallVec;
 
 pub use capture::Batch;
 pub use compression::EntryLocation;
@@ -34,13 +33,14 @@ pub use prefetch::{PrefetchHint, StringHint, TableLayout};
 pub use recorder::Recording;
 pub use segment::{prefetch, prefetch_for_write};
 pub use table::{ScanOrder, Slot, Table, Totals};
+pub use tables::Placement;
 pub use usage::{Meter, Usage};
 
 use crate::clock::{Millis, NEVER};
-use crate::heap::block_size;
 use crate::values::Value;
 use ghosts::Ghosts;
 use table::Counted;
+use tables::Tables;
 
 /// What a write does to a key's TTL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,16 +50,16 @@ pub enum Expiry {
     At(Millis),
 }
 
-/// The order carries on from [`Table`]'s.
+/// In this order, the first [`Table`] of a shard starts on a cache line.
 #[repr(C)]
 pub struct Keyspace {
-    /// By database, up to the highest in use. Most servers use only the first.
-    tables: SmallVec<[Table; 1]>,
+    ghosts: Ghosts,
+    views: hiding::Views,
+    tables: Tables,
     size: usize,
     /// No entry is due before this.
     due: Millis,
-    ghosts: Ghosts,
-    views: hiding::Views,
+    has_key_count_changed: bool,
 }
 
 impl Default for Keyspace {
@@ -67,7 +67,8 @@ impl Default for Keyspace {
         Self {
             size: 0,
             due: NEVER,
-            tables: SmallVec::new(),
+            has_key_count_changed: false,
+            tables: Tables::default(),
             ghosts: Ghosts::default(),
             views: None,
         }
@@ -88,12 +89,33 @@ impl Keyspace {
 
     /// How many databases may have keys here.
     pub fn databases(&self) -> usize {
-        self.tables.len()
+        self.tables.databases()
     }
 
-    /// By database. A snapshot must not change their entries.
+    /// In the order of their [`Placement`].
+    pub fn tables(&self) -> &[Table] {
+        &self.tables.by_place
+    }
+
+    /// Whether any table has gained or lost keys since the last call.
+    #[inline(always)]
+    pub fn take_key_count_change(&mut self) -> bool {
+        self.has_key_count_changed && std::mem::take(&mut self.has_key_count_changed)
+    }
+
+    /// A snapshot must not change their entries.
     pub fn tables_to_capture(&mut self) -> impl Iterator<Item = &mut Table> {
-        self.tables.iter_mut()
+        self.tables.by_place.iter_mut()
+    }
+
+    /// Begins a snapshot of every table, and counts their keys.
+    pub fn begin_capture(&mut self) -> usize {
+        for db in 0..self.databases() {
+            if let Some(table) = self.tables.get_mut(db) {
+                table.begin_capture(db);
+            }
+        }
+        self.tables().iter().map(|it| it.totals().keys).sum()
     }
 
     /// Finds a live key. Whatever of it has expired is removed on the way.
@@ -219,22 +241,21 @@ impl Keyspace {
 
     /// Takes a database's keys away at once, to be freed at leisure.
     pub fn take_table(&mut self, db: usize) -> Table {
-        if db >= self.tables.len() {
+        if self.table(db).is_none() {
             return Table::default();
         }
         let table = self.change_table(db, std::mem::take);
         let is_idle = |table: &Table| table.totals().keys == 0 && table.captured_db().is_none();
-        if self.tables.iter().all(is_idle) {
-            *self = Self::default();
+        if self.tables().iter().all(is_idle) {
+            let old = std::mem::take(self);
+            self.tables.placement = old.tables.placement;
+            self.has_key_count_changed = old.has_key_count_changed;
         }
         table
     }
 
-    pub fn swap_tables(&mut self, a: usize, b: usize) {
-        if a.min(b) < self.tables.len() {
-            self.extend_tables(a.max(b));
-            self.tables.swap(a, b);
-        }
+    pub fn set_placement(&mut self, placement: Placement) {
+        self.tables.placement = placement;
     }
 
     #[inline(always)]
@@ -259,8 +280,8 @@ impl Keyspace {
         }
         op.inserted_bytes += entry.size();
         self.note_due(entry.sweep_time());
-        if key.db >= self.tables.len() {
-            self.extend_tables(key.db);
+        if self.table(key.db).is_none() {
+            self.size += self.tables.add(key.db);
         }
         self.change_table(key.db, |table| table.insert(key.hash, entry))
     }
@@ -290,24 +311,14 @@ impl Keyspace {
     #[inline]
     fn change_table<R>(&mut self, db: usize, change: impl FnOnce(&mut Table) -> R) -> R {
         let table = &mut self.tables[db];
-        let before = table.size();
+        let (size, keys) = (table.size(), table.totals().keys);
         let outcome = change(table);
-        if table.size() != before {
-            self.size = self.size + table.size() - before;
+        if table.size() != size {
+            self.size = self.size + table.size() - size;
+        }
+        if table.totals().keys != keys {
+            self.has_key_count_changed = true;
         }
         outcome
-    }
-
-    #[cold]
-    fn extend_tables(&mut self, db: usize) {
-        let size = |tables: &SmallVec<[Table; 1]>| {
-            block_size(usize::from(tables.spilled()) * tables.capacity() * size_of::<Table>())
-        };
-        let before = size(&self.tables);
-        let missing = (db + 1).saturating_sub(self.tables.len());
-        self.tables.reserve_exact(missing);
-        self.tables
-            .extend(std::iter::repeat_with(Table::default).take(missing));
-        self.size += size(&self.tables) - before;
     }
 }

@@ -87,7 +87,7 @@ pub async fn replace_data(
 ) -> Result<usize, LoadError> {
     let (engine, roles) = (&instance.engine, &instance.roles);
     let has_keys =
-        |db: &mut Db, _: Exclusive| (0..db.config().databases).any(|it| db.totals(it).keys > 0);
+        |db: &mut Db, _: Exclusive| (0..db.config().databases).any(|it| db.key_count(it) > 0);
     if engine.exclusively(has_keys).await {
         spool = verify(spool, engine.config().databases).await?;
     }

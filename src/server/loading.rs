@@ -111,7 +111,7 @@ impl Loader<'_> {
             instance.snapshots.status().saved_writes = db.writes(exclusive);
             persistence::warn_if_over_limit(db);
             (0..config.databases)
-                .map(|it| db.totals(it).keys)
+                .map(|it| db.key_count(it))
                 .sum::<usize>()
         };
         if let Some(path) = &source {

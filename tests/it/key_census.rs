@@ -1,4 +1,4 @@
-//! DBSIZE, INFO and SWAPDB go by a census that looks again only at shards that have been used.
+//! DBSIZE, INFO and SWAPDB, which concern every shard but lock as few as they can.
 
 use std::collections::BTreeMap;
 use std::thread;
@@ -7,13 +7,19 @@ use rand::{RngExt, SeedableRng, rngs::SmallRng};
 
 use crate::support::{Client, TestServer, eventually};
 
+/// More than DBSIZE has a tally for.
+const DATABASES: usize = 4;
+
 /// Each database's keys, found by listing them.
 fn listed_counts(client: &mut Client) -> BTreeMap<usize, usize> {
     let mut count = |db| {
         client.call(&format!("SELECT {db}"));
-        client.call("KEYS *").matches('k').count()
+        let size = client.call("DBSIZE");
+        let listed = client.call("KEYS *").matches('k').count();
+        assert_eq!(size, listed.to_string());
+        listed
     };
-    let all = (0..3).map(|db| (db, count(db)));
+    let all = (0..DATABASES).map(|db| (db, count(db)));
     all.filter(|(_, keys)| *keys > 0).collect()
 }
 
@@ -33,7 +39,7 @@ fn counts_follow_every_kind_of_change() {
     for _ in 0..100 {
         for _ in 0..10 {
             let [a, b] = [(); 2].map(|()| random.random_range(0..40));
-            let [db, other] = [(); 2].map(|()| random.random_range(0..3));
+            let [db, other] = [(); 2].map(|()| random.random_range(0..DATABASES));
             client.call(&format!("SELECT {db}"));
             client.call(&match random.random_range(0..30) {
                 0 => "FLUSHDB".into(),
@@ -114,4 +120,48 @@ fn a_swap_voids_a_lease_in_a_shard_without_keys() {
     assert!(client.info("lease_memory") > 0);
     client.check(&[("DBSIZE", "0"), ("SWAPDB 0 1", "OK")]);
     assert_eq!(client.info("lease_memory"), 0);
+}
+
+#[test]
+fn a_later_swap_reaches_observers_who_have_come_since() {
+    let server = TestServer::start();
+    let (mut swapper, mut watcher, mut waiter) =
+        (server.client(), server.client(), server.client());
+    swapper.check(&[
+        ("RPUSH jobs a b", "2"),
+        ("SET k v", "OK"),
+        ("SWAPDB 0 1", "OK"),
+    ]);
+    for job in ["[jobs, a]", "[jobs, b]"] {
+        watcher.check(&[("WATCH k", "OK"), ("MULTI", "OK")]);
+        waiter.send("BLPOP jobs 0");
+        server.wait_for_blocked_clients(1);
+        swapper.check(&[("SWAPDB 0 1", "OK")]);
+        assert_eq!(waiter.receive(), job);
+        watcher.check(&[("EXEC", "nil")]);
+        swapper.check(&[("SWAPDB 0 1", "OK")]);
+    }
+}
+
+#[test]
+fn swapped_keys_expire_and_are_evicted_under_their_new_number() {
+    let server = TestServer::with(&[("notify-keyspace-events", "Exe")]);
+    let (mut client, mut listener) = (server.client(), server.client());
+    listener.call("PSUBSCRIBE *");
+    client.check(&[
+        ("SET brief v PX 100", "OK"),
+        ("SET k v", "OK"),
+        ("SWAPDB 0 5", "OK"),
+    ]);
+    server.advance_millis(101);
+    assert_eq!(
+        listener.receive(),
+        "[pmessage, *, __keyevent@5__:expired, brief]"
+    );
+    client.check(&[("SWAPDB 5 9", "OK")]);
+    client.call("CONFIG SET maxmemory-policy allkeys-lru maxmemory 1");
+    assert_eq!(
+        listener.receive(),
+        "[pmessage, *, __keyevent@9__:evicted, k]"
+    );
 }

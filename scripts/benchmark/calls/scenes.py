@@ -83,6 +83,12 @@ def _data(size: Size) -> Iterator[list[Argument]]:
     yield ["XREADGROUP", "GROUP", "busy", "alice", "STREAMS", "stream", ">"]
 
 
+def fill_two_databases(stage: Stage) -> None:
+    fill(stage.server, stage.size.keys, expiry="")
+    stage.connection.call("SWAPDB", 0, 1)
+    fill(stage.server, stage.size.keys, expiry="")
+
+
 def block_clients(stage: Stage) -> None:
     """Half wait for one key, and the others for a key each."""
     waiters = stage.size.waiters
@@ -112,6 +118,7 @@ class Scene(NamedTuple):
 
 SCENES = [
     Scene("", load_data, [line for line in cases.ON_DATA.splitlines() if line]),
+    Scene(" with two databases", fill_two_databases, cases.WITH_TWO_DATABASES.strip().splitlines()),
     Scene(" with waiters", block_clients, cases.WITH_WAITERS.strip().splitlines()),
     Scene(" with subscribers", subscribe_clients, cases.WITH_SUBSCRIBERS.strip().splitlines()),
 ]

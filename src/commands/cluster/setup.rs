@@ -111,7 +111,7 @@ fn reset(cx: &mut Context, args: Args) -> Result {
         [_] => return Err(Error::Syntax),
         _ => return Err(Error::subcommand_syntax(args)),
     };
-    if cx.db.totals(0).keys > 0 {
+    if cx.db.key_count(0) > 0 {
         return Err(Error::other(
             "CLUSTER RESET can't be called with master nodes containing keys",
         ));

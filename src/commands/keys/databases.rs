@@ -64,7 +64,7 @@ command!("dbsize", arity 1, SERVER, READONLY | FAST | WALKS_SHARDS, keys [], dbs
     categories: categories!(KEYSPACE), routing: &["all_shards", "agg_sum"]);
 
 fn dbsize(cx: &mut Context, _: Args) -> Result {
-    cx.reply.integer(cx.db.totals(cx.db.selected()).keys);
+    cx.reply.integer(cx.db.key_count(cx.db.selected()));
     Ok(())
 }
 
