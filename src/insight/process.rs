@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use rustix::time::{ClockId, clock_gettime};
 
 #[derive(Clone, Copy)]
 pub struct CpuTime {
@@ -32,6 +33,12 @@ pub fn recent_resident_bytes() -> Option<usize> {
     latest.take_if(|(read_at, _)| read_at.elapsed() > MAX_AGE);
     let read = || (Instant::now(), resident_bytes());
     latest.get_or_insert_with(read).1
+}
+
+/// The CPU time of all threads, from the scheduler's clock, which is finer than its ticks.
+pub fn cpu_clock() -> Duration {
+    let time = clock_gettime(ClockId::ProcessCPUTime);
+    Duration::try_from(time).unwrap_or_default()
 }
 
 pub fn cpu_time() -> Option<CpuTime> {

@@ -21,6 +21,7 @@ use super::socket_loop::SocketLoop;
 use crate::clients::Endpoints;
 use crate::config::Config;
 use crate::dispatch::Instance;
+use crate::insight::process;
 
 pub const TOO_MANY_CLIENTS: &str = "-ERR max number of clients reached\r\n";
 const PROTECTED_MODE: &str = "-DENIED cachesrv is in protected mode: it has no password, \
@@ -56,7 +57,7 @@ impl Drop for ClientSlot {
 impl Acceptor {
     pub fn new(instance: Arc<Instance>) -> Arc<Self> {
         Arc::new(Self {
-            multiplexer: Multiplexer::start(instance.clone()),
+            multiplexer: Multiplexer::start(instance.clone(), process::cpu_clock),
             instance,
             arriving: 0.into(),
             lingering: Semaphore::new(MAX_LINGERING),

@@ -9,7 +9,7 @@ use std::time::Instant;
 use arrayvec::ArrayVec;
 use parking_lot::Mutex;
 
-use super::balance::LoadMeter;
+use super::balance::{LoadMeter, Moment};
 use super::seat::{Wish, take_wish};
 use super::{ConnectionTask, Multiplexer};
 use crate::dispatch::{LoneRequest, READ_TOGETHER};
@@ -238,8 +238,8 @@ impl Group {
 
     fn share_load(&mut self, load: u32) {
         let multiplexer = self.multiplexer.clone();
-        let Some((target, percent)) = multiplexer.loads.report(self.index, load, Instant::now())
-        else {
+        let now = Moment::now(multiplexer.cpu_clock);
+        let Some((target, percent)) = multiplexer.loads.report(self.index, load, now) else {
             return;
         };
         let count = (self.slots.len() - self.vacant.len()) * percent as usize / 100;

@@ -21,10 +21,10 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::Poll;
-use std::time::Instant;
+use std::time::Duration;
 
 use crate::dispatch::Instance;
-use balance::Loads;
+use balance::{Loads, Moment};
 use group::{Group, Inbox};
 use host::SharedGroup;
 use lane::ScriptLane;
@@ -39,19 +39,21 @@ pub struct Multiplexer {
     instance: Arc<Instance>,
     groups: Box<[Arc<Inbox>]>,
     loads: Loads,
+    cpu_clock: fn() -> Duration,
     lane: ScriptLane,
 }
 
 impl Multiplexer {
-    pub fn start(instance: Arc<Instance>) -> Arc<Self> {
+    pub fn start(instance: Arc<Instance>, cpu_clock: fn() -> Duration) -> Arc<Self> {
         let workers = 0..instance.engine.workers.len();
         let groups = workers.clone().map(|_| Arc::default()).collect();
-        let loads = Loads::new(workers.len(), Instant::now());
+        let loads = Loads::new(workers.len(), Moment::now(cpu_clock));
         let (lane, queue) = ScriptLane::new();
         let multiplexer = Arc::new(Self {
             instance,
             groups,
             loads,
+            cpu_clock,
             lane,
         });
         let group = |index| SharedGroup::spawn(Group::new(multiplexer.clone(), index));

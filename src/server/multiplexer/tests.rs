@@ -1,8 +1,9 @@
 //! Groups, with stand-ins for their connections.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -12,8 +13,11 @@ use super::*;
 use crate::config::Config;
 use crate::dispatch::LoneRequest;
 
+/// As on a machine with a core for each group.
 fn start() -> Arc<Multiplexer> {
-    Multiplexer::start(Arc::new(Instance::new(Config::default(), 2)))
+    static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let instance = Arc::new(Instance::new(Config::default(), 2));
+    Multiplexer::start(instance, || 2 * STARTED.elapsed())
 }
 
 async fn eventually(is_true: impl Fn() -> bool) {
