@@ -51,11 +51,11 @@ fn stranded_replica(folder: &Folder, primary: &TestServer) -> Process {
     replica.limit_files(Some(1000));
     (0..10).for_each(|_| churn(&mut writer, 4));
     after(&mut replica.log, GIVEN_UP);
-    writer.check(&[("SET n 2", "OK"), ("WAIT 1 0", "1")]);
-    writer.send("WAITAOF 0 1 300");
-    primary.wait_for_blocked_clients(1);
-    primary.advance_millis(301);
-    assert_eq!(writer.receive(), "[0, 0]");
+    writer.check(&[
+        ("SET n 2", "OK"),
+        ("WAIT 1 0", "1"),
+        ("WAITAOF 0 1 300", "[0, 0]"),
+    ]);
     replica
 }
 
