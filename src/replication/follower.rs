@@ -164,7 +164,9 @@ async fn follow(
                 (silent_seconds, upstream.status().heard_at) = (0, Some(Instant::now()));
                 let refusal = |cause| Break::Data(format!("it sent what can't be run here: {cause}"));
                 replayer.run().await.map_err(refusal)?;
-                instance.log.keep_up_with(&engine.feed);
+                if instance.log.is_outrun_by(engine.feed.end()) {
+                    instance.log.write_through(engine.feed.end(), &engine.feed);
+                }
                 if std::mem::take(&mut upstream.status().owes_ack) {
                     instance.log.demand(engine.feed.end());
                     acknowledge(&mut link, upstream, &mut synced).await?;

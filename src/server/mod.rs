@@ -12,6 +12,8 @@ mod multiplexer;
 pub mod offline;
 mod patrol;
 mod plain_socket;
+#[cfg(test)]
+mod slow_disk_tests;
 mod snapshots;
 mod socket;
 mod socket_loop;

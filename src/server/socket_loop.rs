@@ -94,6 +94,9 @@ impl SocketLoop {
             // In the scripts' lane, the others have their turn before the reply.
             self.has_waited |= has_run_script;
             (seat.before_reply(self.connection.output().len(), has_run_script)).await;
+            if let Some(hold) = self.connection.hold_on_input() {
+                hold.wait(self.connection.instance()).await;
+            }
             if let Some(replica) = self.connection.take_replica() {
                 tokio::spawn(feed_replica(replica, self.socket.clone()));
             }

@@ -76,7 +76,7 @@ impl Server {
     }
 
     /// Runs `act` while no command does, and returns its result unless the server has stopped.
-    fn exclusively<R: Send + 'static>(
+    pub(super) fn exclusively<R: Send + 'static>(
         &self,
         act: impl FnOnce(&Instance, &mut Db, Exclusive) -> R + Send + 'static,
     ) -> Option<R> {

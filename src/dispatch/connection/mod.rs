@@ -236,6 +236,13 @@ impl Connection {
         is_logged.then(|| self.session.hold(&self.instance, self.was_refused))?
     }
 
+    /// What the next batch has to wait for, even if there is no output to hold.
+    #[inline]
+    pub fn hold_on_input(&self) -> Option<Hold> {
+        let own = self.session.last_write();
+        (self.instance.log.is_outrun_by(own)).then_some(Hold::Written(own))
+    }
+
     /// What is still to be sent.
     #[inline]
     pub fn output(&self) -> &[u8] {

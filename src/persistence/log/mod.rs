@@ -144,12 +144,12 @@ impl Log {
         }
     }
 
-    /// Holds up a writer that waits for no reply, and so could outrun a slow disk.
-    pub fn keep_up_with(&self, feed: &Feed) {
+    /// Whether whoever wrote up to `offset` must wait for the file before writing more. One that
+    /// waits for no reply could otherwise outrun a slow disk.
+    #[inline]
+    pub fn is_outrun_by(&self, offset: Offset) -> bool {
         const LONGEST_LEAD: Offset = 1 << 20;
-        if self.is_open() {
-            self.write_through(feed.end().saturating_sub(LONGEST_LEAD), feed);
-        }
+        self.is_open() && self.written() + LONGEST_LEAD < offset && !self.is_failing()
     }
 
     /// Syncs and lets go of the files. Returns whether they have everything.
