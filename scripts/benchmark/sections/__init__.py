@@ -8,6 +8,7 @@ from benchmark.sections import (
     compression,
     cpu,
     expiry,
+    floor,
     growth,
     latency,
     log,
@@ -22,6 +23,7 @@ from benchmark.table import Table
 SECTIONS: dict[str, Callable[[Rig, Table], None]] = {
     "speed": cpu.speed,
     "unpipelined": unpipelined.unpipelined,
+    "floor": floor.floor,
     "memory": memory.per_key,
     "eviction": cpu.eviction,
     "commands": cpu.commands,
