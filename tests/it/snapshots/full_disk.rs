@@ -1,4 +1,4 @@
-//! The append-only log on a disk that is full.
+//! The append-only log on a disk that is full. Only Linux can limit a running server's files.
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, prlimit};
 
@@ -126,4 +126,23 @@ fn under_always_a_write_that_was_given_up_is_answered_after_the_rewrite() {
     assert_eq!(writer.receive(), "1");
     drop(server);
     (folder.start(&[ON]).client()).check(&[("STRLEN k", &(33 * MB).to_string())]);
+}
+
+#[test]
+fn a_parked_read_gets_no_fill_that_the_disk_lacks() {
+    let folder = Folder::new();
+    let flags = "--appendfsync always --cache-rule '* coalesce 30s'";
+    let mut server = Process::with_log(&folder, flags);
+    let (mut loader, mut reader) = (Client::connect(&server.url), Client::connect(&server.url));
+    loader.check(&[("GET k", "nil")]);
+    reader.send("GET k");
+    eventually(|| server.client.info("blocked_clients") == 1);
+    server.limit_files(Some(1));
+    loader.send("SET k fill");
+    after(&mut server.log, "Can't write the append-only log");
+    reader.send("PING");
+    server.limit_files(None);
+    assert_eq!(reader.receive(), "fill");
+    drop(server);
+    folder.start(&[ON]).client().check(&[("GET k", "fill")]);
 }

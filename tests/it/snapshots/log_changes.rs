@@ -1,10 +1,8 @@
 //! The append-only log while its server changes: a full sync, another `dir`, a neighbour.
 
-use rustix::process::{Pid, Resource, Rlimit, prlimit};
-
 use super::process::{Process, after};
 use super::{Folder, fill};
-use crate::support::{Client, TestServer, eventually};
+use crate::support::{TestServer, eventually};
 
 const ON: (&str, &str) = ("appendonly", "yes");
 
@@ -64,30 +62,6 @@ fn a_rewrite_leaves_another_running_servers_log_alone() {
     owner.client.check(&[("SET k 1", "OK")]);
     drop((owner, other));
     folder.start(&[ON]).client().check(&[("GET k", "1")]);
-}
-
-#[test]
-fn a_parked_read_gets_no_fill_that_the_disk_lacks() {
-    let folder = Folder::new();
-    let flags = "--appendonly yes --appendfsync always --cache-rule '* coalesce 30s'";
-    let mut server = Process::start_in(folder.path(), "unlimited", flags);
-    let (mut loader, mut reader) = (Client::connect(&server.url), Client::connect(&server.url));
-    loader.check(&[("GET k", "nil")]);
-    reader.send("GET k");
-    eventually(|| server.client.info("blocked_clients") == 1);
-    let pid = Some(Pid::from_child(&server.child));
-    let limit = |current| {
-        let maximum = None;
-        prlimit(pid, Resource::Fsize, Rlimit { current, maximum }).unwrap()
-    };
-    limit(Some(1));
-    loader.send("SET k fill");
-    after(&mut server.log, "Can't write the append-only log");
-    reader.send("PING");
-    limit(None);
-    assert_eq!(reader.receive(), "fill");
-    drop(server);
-    folder.start(&[ON]).client().check(&[("GET k", "fill")]);
 }
 
 #[test]

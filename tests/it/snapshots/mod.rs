@@ -1,6 +1,7 @@
 //! Snapshots, the append-only log, DUMP and RESTORE. `scripts/snapshots` tries the same against real servers.
 
 mod formats;
+#[cfg(target_os = "linux")]
 mod full_disk;
 mod log;
 mod log_changes;
