@@ -51,6 +51,9 @@ impl Context<'_> {
         if self.has_modes {
             self.check_readiness(command.flags, flags, origin)?;
         }
+        if matches!(origin, Origin::Client) && self.session.transaction.is_some() {
+            self.check_scripts_in_transaction(command, args)?;
+        }
         self.check_subscriber(command, origin)
     }
 
@@ -182,7 +185,7 @@ impl Context<'_> {
 
     /// Writes are refused while they can't be saved.
     #[inline(always)]
-    fn check_persistence(&self, flags: Flags, origin: Origin) -> Result {
+    pub(super) fn check_persistence(&self, flags: Flags, origin: Origin) -> Result {
         let snapshots = &self.instance.snapshots;
         if !snapshots.may_refuse_writes() {
             return Ok(());

@@ -14,6 +14,7 @@ mod batch;
 mod buffers;
 mod connection;
 mod context;
+mod declared_flags;
 mod description;
 mod durability;
 mod execute;

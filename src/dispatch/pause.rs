@@ -85,9 +85,7 @@ impl Context<'_> {
         {
             return (transaction.requests()).any(|(command, args)| self.may_write(command, &args));
         }
-        let declared = (command.script_flags_by.zip(args.get(1)))
-            .and_then(|(find, name)| find(&self.instance.scripts, name));
-        match declared {
+        match self.declared_flags(command, args) {
             Some(flags) => !flags.contains(ScriptFlags::NO_WRITES),
             None => command.is(Flags::MAY_WRITE),
         }

@@ -41,7 +41,7 @@ impl<'a> ScriptCall<'a> {
 impl Context<'_> {
     pub fn run_script(&mut self, program: &Program, mut request: ScriptCall) -> Result {
         if let Some(flags) = program.flags {
-            self.check_role_for_script(flags)?;
+            self.check_declared_flags(flags)?;
             if flags.contains(ScriptFlags::NO_CLUSTER) && self.db.config().cluster.is_enabled {
                 return Err(Error::other(
                     "Can not run script on cluster, 'no-cluster' flag is set.",
@@ -52,10 +52,6 @@ impl Context<'_> {
                 return Err(Error::other(
                     "Can not execute a script with write flag using *_ro command.",
                 ));
-            } else if self.is_memory_full && !flags.contains(ScriptFlags::ALLOW_OOM) {
-                return Err(Error::OutOfMemory);
-            } else {
-                self.check_log()?;
             }
         }
         self.session.has_run_script = true;

@@ -46,11 +46,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// A script that declares flags is judged by them before it begins.
     pub(in crate::dispatch) fn check_role_for_script(&self, flags: ScriptFlags) -> Result {
-        if self.db.is_replaying() {
-            return Ok(());
-        }
         if !flags.contains(ScriptFlags::NO_WRITES) {
             self.check_write()?;
         }

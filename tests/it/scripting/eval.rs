@@ -1,10 +1,10 @@
 use std::thread;
 
+use super::OOM;
 use crate::support::{TestServer, eventually};
 
 const RETURN_1: &str = "e0e1f9fabfc9d4800c877a703b823ac0578ff8db";
 const NOSCRIPT: &str = "NOSCRIPT No matching script. Please use EVAL.";
-const OOM: &str = "OOM command not allowed when used memory > 'maxmemory'.";
 const READ_ONLY: &str = "ERR Write commands are not allowed from read-only scripts.";
 
 #[test]

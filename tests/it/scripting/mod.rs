@@ -1,6 +1,7 @@
 mod busy;
 mod errors;
 mod eval;
+mod flags;
 mod functions;
 mod lane;
 mod libraries;
@@ -8,6 +9,8 @@ mod runtime;
 mod sandbox;
 
 use crate::support::Client;
+
+const OOM: &str = "OOM command not allowed when used memory > 'maxmemory'.";
 
 impl Client {
     /// Runs a script with no keys. An error is shown without the script's name and line after it.

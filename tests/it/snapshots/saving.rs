@@ -177,6 +177,7 @@ fn a_failed_save_stops_writes_until_one_succeeds() {
         "DEL a",
         "PING",
         "EVAL 'redis.call(\"DEL\", \"a\")' 0",
+        "EVAL '#!lua\nreturn 1' 0",
     ] {
         assert!(client.call(refused).starts_with("MISCONF"), "{refused}");
     }
