@@ -52,7 +52,8 @@ impl Db<'_> {
         if !fits && self.config().compression {
             self.engine.compression.note_no_room();
         }
-        fits
+        // A replica or a paused primary may not evict, so the limit is no cause to refuse there.
+        fits || self.keeps_keys()
     }
 
     #[inline]

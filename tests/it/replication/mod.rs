@@ -1,6 +1,7 @@
 //! Primaries and replicas, both cachesrv. `scripts/compat --replicate` has a real Redis at one end.
 
 mod mock_primary;
+mod refusals;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
