@@ -51,8 +51,8 @@ impl Context<'_> {
         if self.has_modes {
             self.check_readiness(command.flags, flags, origin)?;
         }
-        if matches!(origin, Origin::Client) && self.session.transaction.is_some() {
-            self.check_scripts_in_transaction(command, args)?;
+        if matches!(origin, Origin::Client) && flags.contains(Flags::RUNS_SCRIPT) {
+            self.admit_scripts(command, args)?;
         }
         self.check_subscriber(command, origin)
     }
@@ -68,6 +68,7 @@ impl Context<'_> {
             self.check_slots(command, args, Origin::Client)?;
         }
         self.check_role(command, Origin::Client)?;
+        self.check_scripts(command, args, Self::check_role_for_script)?;
         self.check_subscriber(command, Origin::Client)
     }
 
@@ -165,7 +166,7 @@ impl Context<'_> {
 
     /// Calls the `on_oom` of a refused request, and those of the transaction that it dooms.
     #[cold]
-    fn tell_of_oom(&mut self, command: &Command, args: Args, origin: Origin) {
+    pub(super) fn tell_of_oom(&mut self, command: &Command, args: Args, origin: Origin) {
         let mut tell = |command: &Command, args: Args| match (command.on_oom, origin) {
             (Some(on_oom), Origin::Client) => {
                 self.db.lock(command.keys(args));

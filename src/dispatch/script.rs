@@ -40,8 +40,9 @@ impl<'a> ScriptCall<'a> {
 
 impl Context<'_> {
     pub fn run_script(&mut self, program: &Program, mut request: ScriptCall) -> Result {
+        // The writes of a script without flags are judged one by one.
+        self.check_declared_flags(program.flags.unwrap_or(ScriptFlags::NO_WRITES))?;
         if let Some(flags) = program.flags {
-            self.check_declared_flags(flags)?;
             if flags.contains(ScriptFlags::NO_CLUSTER) && self.db.config().cluster.is_enabled {
                 return Err(Error::other(
                     "Can not run script on cluster, 'no-cluster' flag is set.",

@@ -41,7 +41,10 @@ impl Context<'_> {
             return Err(Error::coded(READ_ONLY));
         }
         if !command.is(Flags::STALE) {
-            self.check_freshness()?;
+            self.check_freshness().map_err(|refusal| match origin {
+                Origin::Script(_) => Error::other("Can not execute the command on a stale replica"),
+                _ => refusal,
+            })?;
         }
         Ok(())
     }

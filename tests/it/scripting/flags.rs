@@ -61,3 +61,37 @@ fn it_is_refused_at_exec_before_any_command_runs() {
         }
     }
 }
+
+#[test]
+fn alone_it_counts_as_rejected_and_is_not_compiled() {
+    for (setting, refusal) in OBSTACLES {
+        let server = TestServer::start();
+        let mut client = server.client();
+        let requests = load_scripts(&mut client);
+        client.check(&[(&format!("CONFIG SET {setting} 1"), "OK")]);
+        for request in &requests {
+            client.check(&[("CONFIG RESETSTAT", "OK"), (request, refusal)]);
+            let counts = client.call("INFO commandstats");
+            assert!(
+                counts.contains("rejected_calls=1,failed_calls=0"),
+                "{counts}"
+            );
+        }
+        client.check(&[("EVAL '#!lua\nreturn 2' 0", refusal)]);
+        assert_eq!(client.info("number_of_cached_scripts"), 1);
+    }
+}
+
+#[test]
+fn a_pause_does_not_hold_one_that_is_refused_anyway() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let requests = load_scripts(&mut client);
+    client.check(&[
+        ("CONFIG SET min-replicas-to-write 1", "OK"),
+        ("CLIENT PAUSE 600000 WRITE", "OK"),
+    ]);
+    for request in &requests {
+        client.check(&[(request, TOO_FEW)]);
+    }
+}

@@ -328,6 +328,19 @@ fn a_fill_refused_for_memory_releases_its_lease() {
 }
 
 #[test]
+fn a_fill_whose_transaction_a_script_dooms_releases_its_lease() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let token = miss(&mut client, "k");
+    let [mut waiter] = waiters(&server, WAIT);
+    client.call("MULTI");
+    assert_eq!(fill(&mut client, "v", &token), "QUEUED");
+    server.client().call("CONFIG SET maxmemory 1");
+    assert!(client.call("EVAL '#!lua\nreturn 1' 0").starts_with("OOM"));
+    token_in(&waiter.receive(), MISS);
+}
+
+#[test]
 fn a_script_never_waits_and_releases_on_oom_too() {
     let server = TestServer::start();
     let mut client = server.client();
