@@ -84,6 +84,8 @@ pub struct LargeKey {
     pub key: OwnedKey,
     pub type_name: &'static str,
     pub bytes: usize,
+    /// What a compressed string takes instead.
+    pub compressed_bytes: Option<usize>,
     pub elements: Option<usize>,
 }
 
@@ -182,10 +184,12 @@ impl Survey {
             None => entry.string_len().is_some_and(|len| len >= LARGE_STRING),
         };
         if is_large {
+            let plain_bytes = entry.string_len().unwrap_or(bytes);
             self.large_keys.push(LargeKey {
                 key: Key::new(db, clipped(entry.key())).into(),
                 type_name: entry.type_name(),
-                bytes: entry.string_len().unwrap_or(bytes),
+                bytes: plain_bytes,
+                compressed_bytes: (bytes < plain_bytes).then_some(bytes),
                 elements: elements(entry),
             });
             self.large_keys.sort_by_key(|it| Reverse(it.bytes));

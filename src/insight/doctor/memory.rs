@@ -99,7 +99,12 @@ pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {
         let kept = (it.elements.unwrap_or(0) * TRIMMED_BYTES / it.bytes).clamp(1, TRIMMED_ELEMENTS);
         let (advice, fix) = match it.type_name {
             "string" => (
-                "Compress it, or store its parts apart and read only those that are needed:",
+                match it.compressed_bytes {
+                    Some(_) => "Store its parts apart and read only those that are needed:",
+                    None => {
+                        "Compress it, or store its parts apart and read only those that are needed:"
+                    }
+                },
                 "HSET <new key> <part> <value>".into(),
             ),
             "list" => (
@@ -125,13 +130,14 @@ pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {
         let elements = it
             .elements
             .map(|it| format!("It has {} elements. ", count(it as u64)));
-        let share = (100 * it.bytes)
-            .checked_div(limit)
-            .filter(|share| *share > 0);
+        let compressed =
+            (it.compressed_bytes).map(|it| format!("It is compressed to {}. ", size(it)));
+        let memory = it.compressed_bytes.unwrap_or(it.bytes);
+        let share = (100 * memory).checked_div(limit).filter(|share| *share > 0);
         let share = share.map(|share| format!("It takes {share}% of maxmemory. "));
         Finding {
             kind: Problem::LargeKey,
-            severity: Severity::serious_if(limit != 0 && it.bytes >= limit / 4),
+            severity: Severity::serious_if(limit != 0 && memory >= limit / 4),
             summary: format!(
                 "{} is a {} of {}",
                 named(&it.key),
@@ -140,7 +146,7 @@ pub fn large_keys(evidence: &Evidence) -> Vec<Finding> {
             ),
             evidence: format!(
                 "{}{}Other clients wait while it is read or written whole.",
-                elements.unwrap_or_default(),
+                elements.or(compressed).unwrap_or_default(),
                 share.unwrap_or_default()
             ),
             advice: advice.into(),

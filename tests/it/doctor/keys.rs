@@ -1,6 +1,7 @@
 //! Locks, TTLs, memory and large keys.
 
 use super::*;
+use crate::support::eventually;
 
 #[test]
 fn a_lock_without_a_ttl_is_found_even_after_its_release() {
@@ -173,4 +174,25 @@ fn a_very_large_key_is_found() {
     let cure = cures(client)[0].clone();
     client.call(cure.as_str().unwrap().split(" after").next().unwrap());
     assert_healthy(client);
+}
+
+#[test]
+fn a_large_string_that_is_compressed_counts_as_the_memory_that_it_takes() {
+    let server = TestServer::with(&[
+        ("maxmemory", "10mb"),
+        ("maxmemory-policy", "allkeys-lru"),
+        ("test-compression", "yes"),
+    ]);
+    let client = &mut server.client();
+    client.call(&format!("SET report {}", "x".repeat(3 << 20)));
+    eventually(|| client.info("compressed_values") == 1);
+    let summary = "report is a string of 3 MB";
+    assert_finds(
+        client,
+        ["warning", summary, "HSET <new key> <part> <value>"],
+    );
+    let finding = findings(client)[0].to_string();
+    assert!(finding.contains("It is compressed to "), "{finding}");
+    assert!(!finding.contains("of maxmemory"), "{finding}");
+    assert!(!finding.contains("Compress it"), "{finding}");
 }
