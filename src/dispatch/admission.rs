@@ -43,11 +43,17 @@ impl Context<'_> {
         if self.is_busy {
             return self.check_while_busy(command);
         }
-        self.check_role(command, origin)?;
+        let is_from_script = matches!(origin, Origin::Script(_));
+        if is_from_script {
+            self.check_role(command, origin)?;
+        }
         let flags = self.flags_of(command);
         self.check_memory(flags, origin)
             .inspect_err(|_| self.tell_of_oom(command, args, origin))?;
         self.check_persistence(flags, origin)?;
+        if !is_from_script {
+            self.check_role(command, origin)?;
+        }
         if self.has_modes {
             self.check_readiness(command.flags, flags, origin)?;
         }

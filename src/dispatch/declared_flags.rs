@@ -49,14 +49,13 @@ impl Context<'_> {
         if self.db.is_replaying() {
             return Ok(());
         }
-        self.check_role_for_script(flags)?;
-        if flags.contains(ScriptFlags::NO_WRITES) {
-            return Ok(());
+        if !flags.contains(ScriptFlags::NO_WRITES) {
+            if self.is_memory_full && !flags.contains(ScriptFlags::ALLOW_OOM) {
+                return Err(Error::OutOfMemory);
+            }
+            self.check_persistence(Flags::WRITE, Origin::Client)?;
+            self.check_log()?;
         }
-        if self.is_memory_full && !flags.contains(ScriptFlags::ALLOW_OOM) {
-            return Err(Error::OutOfMemory);
-        }
-        self.check_persistence(Flags::WRITE, Origin::Client)?;
-        self.check_log()
+        self.check_role_for_script(flags)
     }
 }

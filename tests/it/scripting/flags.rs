@@ -1,4 +1,4 @@
-//! A refused script with flags takes its whole transaction with it.
+//! When a script with flags is refused, and what goes with it.
 
 use super::OOM;
 use crate::support::{Client, TestServer};
@@ -93,5 +93,21 @@ fn a_pause_does_not_hold_one_that_is_refused_anyway() {
     ]);
     for request in &requests {
         client.check(&[(request, TOO_FEW)]);
+    }
+}
+
+#[test]
+fn a_lack_of_memory_comes_before_a_lack_of_replicas_except_inside_a_script() {
+    let server = TestServer::start();
+    let mut client = server.client();
+    let requests = load_scripts(&mut client);
+    client.check(&[
+        ("CONFIG SET maxmemory 1 min-replicas-to-write 1", "OK"),
+        ("SET k v", OOM),
+        ("DEL k", TOO_FEW),
+        (r#"EVAL 'return redis.pcall("SET", "k", "v")' 0"#, TOO_FEW),
+    ]);
+    for request in &requests {
+        client.check(&[(request, OOM)]);
     }
 }
