@@ -116,6 +116,8 @@ fn a_script_keeps_to_one_slot_if_it_declares_flags() {
     assert_fails(client, &format!("EVAL '#!lua\n{both}' 1 b"), strayed);
     let at_once = r#"EVAL 'return redis.call("mget", "a", "b")' 0"#;
     assert_fails(client, at_once, "Command 'mget' in script");
+    let at_once = r#"EVAL 'return redis.call("msetex", 2, "a", 1, "b", 2)' 0"#;
+    assert_fails(client, at_once, "Command 'msetex' in script");
     let unfit = "EVAL '#!lua flags=no-cluster\nreturn 1' 0";
     assert_fails(client, unfit, "'no-cluster' flag is set");
     client.check(&[("GET a", "3"), ("GET b", "2")]);
