@@ -43,6 +43,7 @@ impl Context<'_> {
         if self.is_busy {
             return self.check_while_busy(command);
         }
+        // Redis reports the role before memory to a script, and after it to a client.
         let is_from_script = matches!(origin, Origin::Script(_));
         if is_from_script {
             self.check_role(command, origin)?;

@@ -92,10 +92,10 @@ impl Context<'_> {
         }
     }
 
-    /// Fails while the log can't be written, unless the request has run elsewhere already.
+    /// Fails while the log can't be written.
     pub(super) fn check_log(&self) -> Result {
         let log = &self.instance.log;
-        match log.is_failing() && !self.db.is_replaying() {
+        match log.is_failing() {
             true => log.refusal().map_or(Ok(()), Err),
             false => Ok(()),
         }

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | a connection's buffers, and the worker lock that it runs under | `connection` |
 //! | parsing a window of requests, finding their rows and keys | `batch`, `window`, `names`, `table` |
-//! | deciding whether a request may run | `admission`, `permissions` |
+//! | deciding whether a request may run | `admission`, `permissions`, `declared_flags` |
 //! | locking its shards, calling its handler, committing | `execute` |
 //!
 //! Rows register themselves with [`command!`], so nothing here knows a command by name.
